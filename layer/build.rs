@@ -2,7 +2,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const CORE: &str = "../core/src";
+const SOURCES: [&str; 3] = ["../base/src", "../core/src", "../store/src"];
 
 fn main() -> io::Result<()> {
     // The loader unloads a layer with its last instance, but the layer's thread-local destructors
@@ -11,9 +11,11 @@ fn main() -> io::Result<()> {
 
     // Builds from git share a version number, yet may rewrite differently.
     let mut hasher = DefaultHasher::new();
-    hash_tree(Path::new(CORE), &mut hasher)?;
+    for folder in SOURCES {
+        hash_tree(Path::new(folder), &mut hasher)?;
+        println!("cargo::rerun-if-changed={folder}");
+    }
     println!("cargo::rustc-env=CORE_DIGEST={:016x}", hasher.finish());
-    println!("cargo::rerun-if-changed={CORE}");
     Ok(())
 }
 

@@ -4,26 +4,24 @@
 
 #![forbid(unsafe_code)]
 
-pub mod code;
 pub mod dump;
 pub mod env;
 pub mod record;
 pub mod rules;
 
-mod atomic;
 mod case;
 mod engine;
 mod file;
-mod id;
 mod mend;
 mod passes;
 mod summary;
 
-pub use atomic::write_atomically;
 pub use case::{Case, Effort, Mismatch, Trial};
 pub use engine::Damage;
 pub use file::{ReadError, read_module};
-pub use id::{BadShaderId, ShaderId};
 pub use mend::{Mended, mend};
 pub use passes::{Pass, PassSet, UnknownPass};
-pub use summary::{EntryPoint, Stage, Summary, capabilities};
+pub use summary::{EntryPoint, Summary, capabilities};
+pub use vkmend_base::{BadShaderId, ShaderId, Stage, write_atomically};
+#[doc(inline)]
+pub use vkmend_store as code;

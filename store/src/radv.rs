@@ -6,8 +6,9 @@
 
 use std::ops::Range;
 
-use super::{Driver, Entry, Processor, Route};
-use crate::{ShaderId, Stage};
+use vkmend_base::{ShaderId, Stage};
+
+use crate::{Driver, Entry, Processor, Route};
 
 const S_CODE_END: [u8; 4] = 0xbf9f_0000_u32.to_le_bytes();
 
@@ -184,7 +185,7 @@ impl Entry {
     }
 
     /// This entry with other code in one of its programs, and every size that depends on it repaired.
-    pub(super) fn with_code(
+    pub(crate) fn with_code(
         &self,
         old: &Program,
         instructions: &[u8],

@@ -11,9 +11,9 @@
 use std::io;
 
 use serde::{Deserialize, Serialize};
+use vkmend_base::{ShaderId, Stage};
 
-use super::{Digest, Digester, Driver, Route};
-use crate::{ShaderId, Stage};
+use crate::{Digest, Digester, Driver, Route};
 
 const MAGIC: &[u8; 8] = b"vkmendAC";
 const VERSION: u32 = 1;
@@ -24,12 +24,12 @@ const MAX_BLOB_KEY: usize = 32;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub driver: Driver,
-    pub(super) key: Digest,
+    pub(crate) key: Digest,
     /// The key, unless several entries share that. An edit keeps the name of its original.
-    pub(super) name: Digest,
+    pub(crate) name: Digest,
     pub sources: Vec<Source>,
     /// The indices of the programs that a user replaced.
-    pub(super) edited: Vec<usize>,
+    pub(crate) edited: Vec<usize>,
     #[serde(skip)]
     pub blobs: Vec<Blob>,
 }
@@ -126,7 +126,7 @@ impl Entry {
 }
 
 /// Puts the magic number and the checksum in front.
-pub(super) fn seal(body: &[u8]) -> Vec<u8> {
+pub(crate) fn seal(body: &[u8]) -> Vec<u8> {
     [MAGIC.as_slice(), &Digest::of(body).0.to_le_bytes(), body].concat()
 }
 

@@ -2,6 +2,10 @@
 //!
 //! RADV crashes on a damaged blob and silently runs a foreign one, so every guard is here: an [`Entry`] is
 //! checksummed, and a [`Store`] gives it out only from the one path that its [`Driver`] and key name.
+//!
+//! This crate is internal. Programs know it as `vkmend_core::code`.
+
+#![forbid(unsafe_code)]
 
 mod chip;
 mod digest;

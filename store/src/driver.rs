@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Digester};
+use crate::{Digest, Digester};
 
 /// One build of RADV on one kind of card, set up one way. Code goes back only to an equal `Driver`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -51,14 +51,14 @@ impl Driver {
     }
 
     /// The folder of this driver's entries, such as `navi21-shim-0123456789ab`.
-    pub(super) fn folder(&self) -> String {
+    pub(crate) fn folder(&self) -> String {
         let chip: String = self.chip.chars().filter(char::is_ascii_alphanumeric).take(32).collect();
         let digest = self.digester().finish().short();
         format!("{}-{}-{digest}", chip.to_ascii_lowercase(), self.origin)
     }
 
     /// Mesa's major and minor version.
-    pub(super) fn mesa(&self) -> (u32, u32) {
+    pub(crate) fn mesa(&self) -> (u32, u32) {
         (self.version >> 22, self.version >> 12 & 0x3ff)
     }
 

@@ -13,8 +13,9 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{Digest, Driver, Entry, Route, Unusable};
-use crate::write_atomically;
+use vkmend_base::write_atomically;
+
+use crate::{Digest, Driver, Entry, Route, Unusable};
 
 const ENTRY: &str = "entry";
 const EDIT: &str = "edit";

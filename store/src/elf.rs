@@ -9,7 +9,7 @@ use object::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Digester, Entry, Opaque, Processor, Program};
+use crate::{Digest, Digester, Entry, Opaque, Processor, Program};
 
 const OS_ABI_HSA: u8 = 64;
 const OS_ABI_PAL: u8 = 65;

@@ -10,7 +10,7 @@ use twox_hash::XxHash3_128;
 /// An XXH3-128 hash, written as 32 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
-pub struct Digest(pub(super) u128);
+pub struct Digest(pub(crate) u128);
 
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use vkmend_base::Stage;
+
 use super::*;
-use crate::Stage;
 
 const S_ENDPGM: u32 = 0xbf81_0000;
 const S_CODE_END: u32 = 0xbf9f_0000;

@@ -6,7 +6,7 @@ pub struct Processor {
     /// What `-mcpu` takes, such as "gfx1030".
     pub name: &'static str,
     /// `EF_AMDGPU_MACH`, the low byte of an ELF's flags.
-    pub(super) machine: u8,
+    pub(crate) machine: u8,
     /// Mesa's names. It calls the newest chips by their processor.
     families: &'static [&'static str],
 }
@@ -55,14 +55,14 @@ impl Processor {
         row("gfx1201", 0x4e, &[]),
     ];
 
-    pub(super) fn of(chip: &str) -> Option<Self> {
+    pub(crate) fn of(chip: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|processor| {
             processor.families.iter().chain([&processor.name]).any(|n| n.eq_ignore_ascii_case(chip))
         })
     }
 
     /// 10 for gfx1030.
-    pub(super) fn generation(self) -> u32 {
+    pub(crate) fn generation(self) -> u32 {
         self.name["gfx".len()..].parse().map_or(0, |number: u32| number / 100)
     }
 }
