@@ -10,6 +10,7 @@ pub mod record;
 pub mod rules;
 
 mod case;
+mod context;
 mod engine;
 mod file;
 mod mend;
@@ -25,3 +26,11 @@ pub use summary::{EntryPoint, Summary, capabilities};
 pub use vkmend_base::{BadShaderId, ShaderId, Stage, write_atomically};
 #[doc(inline)]
 pub use vkmend_store as code;
+
+// Shared with the layer and the command, and not promised to anyone else.
+#[doc(hidden)]
+pub use {
+    context::{Binding, Context, Pipeline},
+    mend::mend_for,
+    passes::{Needs, Parameter, PassKind, Symptom},
+};

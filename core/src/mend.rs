@@ -1,6 +1,7 @@
 //! Running passes over a module.
 
-use crate::engine::{Damage, Editor, Error, Module};
+use crate::Context;
+use crate::engine::{Damage, Editor, Error, Module, Task};
 use crate::passes::{Pass, PassSet};
 
 #[derive(Debug, Default)]
@@ -12,16 +13,28 @@ pub struct Mended {
     pub applied: Vec<(&'static Pass, usize)>,
     /// The passes that could not handle the module, and why.
     pub skipped: Vec<(&'static Pass, String)>,
+    /// A pass has work that it can do only once the pipeline is known.
+    #[doc(hidden)]
+    pub awaits_pipeline: bool,
 }
 
 /// Applies `passes` in the registry's order, each to what the one before it wrote.
-pub fn mend(code: &[u32], mut passes: PassSet) -> Result<Mended, Damage> {
+///
+/// A pass that needs to know the pipeline does nothing here, and none adds a need for a device
+/// feature but the emulating ones.
+pub fn mend(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
+    mend_for(code, passes, &Context::default())
+}
+
+/// As [`mend`], knowing more.
+pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<Mended, Damage> {
     let mut mended = Mended::default();
     // One scan serves every pass up to the first that changes something.
     'scan: while !passes.is_empty() {
         let module = passes.scan(mended.code.as_deref().unwrap_or(code))?;
         for pass in PassSet::interested_in(&module).iter() {
-            match apply(pass, &module) {
+            let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
+            match apply(pass, &module, Task { watch: pass.watches, value, context: *context }) {
                 Ok(None) => {}
                 Ok(Some((code, sites))) => {
                     if mended.code.is_none() {
@@ -33,11 +46,14 @@ pub fn mend(code: &[u32], mut passes: PassSet) -> Result<Mended, Damage> {
                     passes = passes.after(pass);
                     continue 'scan;
                 }
+                Err(Error::AwaitsPipeline) => mended.awaits_pipeline = true,
                 Err(Error::Unsupported(why)) => mended.skipped.push((pass, why)),
                 Err(Error::Damaged(damage)) if mended.code.is_none() => return Err(damage),
                 // Its offset is in an earlier pass's output: find it again in the caller's code.
                 Err(Error::Damaged(damage)) => {
-                    return Err(mend(code, pass.into()).err().unwrap_or(damage));
+                    return Err(mend_for(code, passes & pass.into(), context)
+                        .err()
+                        .unwrap_or(damage));
                 }
             }
         }
@@ -46,8 +62,8 @@ pub fn mend(code: &[u32], mut passes: PassSet) -> Result<Mended, Damage> {
     Ok(mended)
 }
 
-fn apply(pass: &Pass, module: &Module) -> Result<Option<(Vec<u32>, usize)>, Error> {
-    let mut editor = Editor::new(module);
+fn apply(pass: &Pass, module: &Module, task: Task) -> Result<Option<(Vec<u32>, usize)>, Error> {
+    let mut editor = Editor::new(module, task);
     (pass.run)(&mut editor)?;
     editor.finish()
 }

@@ -40,7 +40,7 @@ impl Case {
 
 fn edit(code: Vec<u32>, change: impl FnOnce(&mut Editor) -> Result<()>) -> Result<Vec<u32>> {
     let module = Module::new(&code)?;
-    let mut editor = Editor::new(&module);
+    let mut editor = Editor::new(&module, Default::default());
     change(&mut editor)?;
     Ok(editor.finish()?.map_or_else(|| code.clone(), |(edited, _)| edited))
 }

@@ -26,10 +26,21 @@ struct Edit {
     added: Range<u32>,
 }
 
+/// What an editor's pass was asked to do.
+#[derive(Clone, Copy, Default)]
+#[allow(dead_code)]
+pub(crate) struct Task<'a> {
+    pub(crate) watch: Watch,
+    /// Of the pass's parameter.
+    pub(crate) value: u32,
+    pub(crate) context: crate::Context<'a>,
+}
+
 type Step = Box<dyn FnOnce(&mut Editor) -> Result<()>>;
 
 pub(crate) struct Editor<'m> {
     pub(crate) module: &'m Module<'m>,
+    pub(crate) task: Task<'m>,
     pub(super) code: Vec<u32>,
     edits: Vec<Edit>,
     additions: [Vec<u32>; 5],
@@ -45,9 +56,10 @@ pub(crate) struct Editor<'m> {
 }
 
 impl<'m> Editor<'m> {
-    pub(crate) fn new(module: &'m Module<'m>) -> Self {
+    pub(crate) fn new(module: &'m Module<'m>, task: Task<'m>) -> Self {
         Self {
             module,
+            task,
             code: Vec::new(),
             edits: Vec::new(),
             additions: Default::default(),
@@ -257,6 +269,7 @@ impl<'m> Editor<'m> {
     /// The edited module and how many sites were counted, or `None` if nothing was edited.
     pub(crate) fn finish(mut self) -> Result<Option<(Vec<u32>, usize)>> {
         let (original, steps) = (self.module, std::mem::take(&mut self.later_steps));
+        let task = self.task;
         let mut output = self.splice()?;
         if !steps.is_empty() {
             original.check()?;
@@ -265,7 +278,7 @@ impl<'m> Editor<'m> {
             let (code, sites) = output.as_ref().map_or((original.code(), 0), |(it, n)| (it, *n));
             let run = || {
                 let module = Module::new(code)?;
-                let mut editor = Editor { sites, ..Editor::new(&module) };
+                let mut editor = Editor { sites, ..Editor::new(&module, task) };
                 step(&mut editor)?;
                 editor.finish()
             };

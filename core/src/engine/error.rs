@@ -62,6 +62,10 @@ pub(crate) enum Error {
     /// Drops one pass's edits; the others still apply.
     #[error("{0}")]
     Unsupported(String),
+    /// The pass has work here, but needs to know the pipeline.
+    #[error("it needs to know the pipeline")]
+    #[allow(dead_code)]
+    AwaitsPipeline,
 }
 
 impl Error {

@@ -20,7 +20,7 @@ mod types;
 mod watch;
 
 pub(crate) use builder::Builder;
-pub(crate) use editor::{Editor, Section};
+pub(crate) use editor::{Editor, Section, Task};
 pub use error::Damage;
 pub(crate) use error::{Cause, Error, Result};
 pub(crate) use graph::Graph;

@@ -27,7 +27,7 @@ impl<'a> Module<'a> {
     pub(crate) fn watching(
         code: &'a [u32],
         list: &Watchlist,
-        watchers: u32,
+        watchers: u128,
     ) -> Result<Self, Damage> {
         let scan = Scan::new(code, list, watchers)?;
         Ok(Self { code, scan, index: RefCell::default(), glsl_imports: OnceCell::new() })
@@ -54,7 +54,7 @@ impl<'a> Module<'a> {
     }
 
     /// The watchers that have something to look at.
-    pub(crate) fn interested(&self) -> u32 {
+    pub(crate) fn interested(&self) -> u128 {
         self.scan.interested
     }
 

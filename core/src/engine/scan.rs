@@ -5,6 +5,7 @@
 //! instruction, and these are walked in lockstep. A guess is proved right when the stretch before
 //! it ends exactly there. If one is wrong, or the module is damaged, a plain walk decides.
 
+use super::watch::{FRAME, Sketch};
 use super::{Cause, Damage, HEADER_WORDS, MAX_BOUND, MAX_WORDS, Op, Watchlist};
 
 const STRETCHES: usize = 4;
@@ -19,17 +20,17 @@ pub(super) struct Scan {
     /// The offsets of watched instructions, in order.
     sites: Vec<u32>,
     /// The watchers that have something to look at.
-    pub(super) interested: u32,
+    pub(super) interested: u128,
     /// The offset of the first function.
     pub(super) functions: usize,
 }
 
 impl Scan {
-    pub(super) fn new(code: &[u32], list: &Watchlist, watchers: u32) -> Result<Self, Damage> {
+    pub(super) fn new(code: &[u32], list: &Watchlist, watchers: u128) -> Result<Self, Damage> {
         check_header(code)?;
         // Loads that wait for nothing fetch the module from memory far faster than a walk's do.
         std::hint::black_box(code.iter().step_by(CACHE_LINE_WORDS).fold(0, |all, word| all | word));
-        let walker = Walker { list, watchers: watchers | Watchlist::FRAME };
+        let walker = Walker::new(list, watchers);
         let mut sites = Vec::with_capacity(64);
         if walker.in_lockstep(code, HEADER_WORDS, &mut sites).is_none() {
             sites.clear();
@@ -71,16 +72,24 @@ fn check_header(code: &[u32]) -> Result<(), Damage> {
 /// Each walk goes from an offset to exactly the end of the code that it is given.
 struct Walker<'a> {
     list: &'a Watchlist,
-    watchers: u32,
+    watchers: u128,
+    sketch: Sketch,
 }
 
-impl Walker<'_> {
+impl<'a> Walker<'a> {
+    fn new(list: &'a Watchlist, watchers: u128) -> Self {
+        Self { list, watchers, sketch: Sketch::of(watchers).with_frame() }
+    }
+
     fn may_want(&self, first_word: u32) -> bool {
-        self.list.possible_watchers(first_word) & self.watchers != 0
+        self.list.sketch(first_word).meets(self.sketch)
     }
 
     fn wants(&self, instruction: &[u32]) -> bool {
         self.list.watchers(instruction) & self.watchers != 0
+            || instruction
+                .first()
+                .is_some_and(|&word| FRAME.iter().any(|&op| word & 0xffff == op as u32))
     }
 
     fn plainly(&self, code: &[u32], mut offset: usize, sites: &mut Vec<u32>) -> Result<(), Damage> {
@@ -192,7 +201,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let (mut agreed, mut gave_up) = (0, 0);
         for _ in 0..2000 {
-            let (code, walker) = (random_stream(&mut rng), Walker { list: &list, watchers: 1 });
+            let (code, walker) = (random_stream(&mut rng), Walker::new(&list, 1));
             let (mut quick, mut plain) = (Vec::new(), Vec::new());
             if walker.in_lockstep(&code, HEADER_WORDS, &mut quick).is_some() {
                 assert_eq!(walker.plainly(&code, HEADER_WORDS, &mut plain), Ok(()));

@@ -5,7 +5,7 @@ use spirv::Decoration;
 use super::{Glsl, Op};
 
 /// The instructions that one watcher wants to see. It will also meet a few that it did not ask for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Watch {
     pub(crate) ops: &'static [Op],
     pub(crate) glsl: &'static [Glsl],
@@ -32,40 +32,70 @@ impl Watch {
     }
 }
 
+/// The scan follows these itself, to notice a module cut between two instructions.
+pub(super) const FRAME: [Op; 4] = [Op::Function, Op::FunctionEnd, Op::GraphARM, Op::GraphEndARM];
+
+/// Watchers folded into one register, for the scan's hot loop. The top bit is for [`FRAME`].
+#[derive(Clone, Copy)]
+pub(super) struct Sketch(u64);
+
+impl Sketch {
+    pub(super) const fn of(watchers: u128) -> Self {
+        Self((watchers | watchers >> 63 | watchers >> 126) as u64 & u64::MAX >> 1)
+    }
+
+    pub(super) const fn with_frame(self) -> Self {
+        Self(self.0 | 1 << 63)
+    }
+
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+const OPCODES: usize = 1024;
+
 /// For each kind of instruction, a bit for each watcher that wants it. Numbers that are equal modulo
 /// a table's size share an entry.
 pub(crate) struct Watchlist {
-    by_opcode: [u32; 1024],
-    by_extended_number: [u32; 128],
-    by_decoration: [u32; 128],
+    sketches: [Sketch; OPCODES],
+    by_opcode: [u128; OPCODES],
+    by_extended_number: [u128; 128],
+    by_decoration: [u128; 128],
 }
 
 impl Watchlist {
-    /// The scan's own bit: it follows these instructions to notice a module cut between two.
-    pub(super) const FRAME: u32 = 1 << 31;
-    pub(crate) const EMPTY: Self =
-        Self { by_opcode: [0; _], by_extended_number: [0; _], by_decoration: [0; _] }.with(
-            Self::FRAME,
-            Watch::ops(&[Op::Function, Op::FunctionEnd, Op::GraphARM, Op::GraphEndARM]),
-        );
+    pub(crate) const EMPTY: Self = {
+        let (mut sketches, mut index) = ([Sketch(0); _], 0);
+        while index < FRAME.len() {
+            sketches[FRAME[index] as usize % OPCODES] = Sketch(0).with_frame();
+            index += 1;
+        }
+        Self { sketches, by_opcode: [0; _], by_extended_number: [0; _], by_decoration: [0; _] }
+    };
 
-    pub(crate) const fn with(mut self, watcher: u32, mut watch: Watch) -> Self {
+    const fn mark_opcode(&mut self, op: Op, watcher: u128) {
+        mark(&mut self.by_opcode, op as u32, watcher);
+        self.sketches[op as usize % OPCODES].0 |= Sketch::of(watcher).0;
+    }
+
+    pub(crate) const fn with(mut self, watcher: u128, mut watch: Watch) -> Self {
         while let [op, rest @ ..] = watch.ops {
             assert!(
                 !matches!(op, Op::ExtInst | Op::Decorate | Op::MemberDecorate),
                 "these are too common to watch whole: say which"
             );
-            mark(&mut self.by_opcode, *op as u32, watcher);
+            self.mark_opcode(*op, watcher);
             watch.ops = rest;
         }
         while let [op, rest @ ..] = watch.glsl {
-            mark(&mut self.by_opcode, Op::ExtInst as u32, watcher);
+            self.mark_opcode(Op::ExtInst, watcher);
             mark(&mut self.by_extended_number, *op as u32, watcher);
             watch.glsl = rest;
         }
         while let [decoration, rest @ ..] = watch.decorations {
-            mark(&mut self.by_opcode, Op::Decorate as u32, watcher);
-            mark(&mut self.by_opcode, Op::MemberDecorate as u32, watcher);
+            self.mark_opcode(Op::Decorate, watcher);
+            self.mark_opcode(Op::MemberDecorate, watcher);
             mark(&mut self.by_decoration, *decoration as u32, watcher);
             watch.decorations = rest;
         }
@@ -73,12 +103,12 @@ impl Watchlist {
     }
 
     /// Those who may want an instruction, going by its first word.
-    pub(super) fn possible_watchers(&self, first_word: u32) -> u32 {
-        entry(&self.by_opcode, first_word)
+    pub(super) fn sketch(&self, first_word: u32) -> Sketch {
+        entry(&self.sketches, first_word)
     }
 
     /// Those who want the instruction with which `code` starts.
-    pub(super) fn watchers(&self, code: &[u32]) -> u32 {
+    pub(super) fn watchers(&self, code: &[u32]) -> u128 {
         let is = |word: u32, op| word & 0xffff == op as u32;
         match *code {
             [first, _, _, _, number, ..] if is(first, Op::ExtInst) => {
@@ -88,16 +118,16 @@ impl Watchlist {
             [first, _, _, which, ..] if is(first, Op::MemberDecorate) => {
                 entry(&self.by_decoration, which)
             }
-            [first, ..] => self.possible_watchers(first),
+            [first, ..] => entry(&self.by_opcode, first),
             [] => 0,
         }
     }
 }
 
-const fn mark<const N: usize>(table: &mut [u32; N], number: u32, watcher: u32) {
+const fn mark<const N: usize>(table: &mut [u128; N], number: u32, watcher: u128) {
     table[number as usize % N] |= watcher;
 }
 
-fn entry<const N: usize>(table: &[u32; N], number: u32) -> u32 {
+fn entry<T: Copy, const N: usize>(table: &[T; N], number: u32) -> T {
     table[number as usize % N]
 }

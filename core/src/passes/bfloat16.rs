@@ -2,16 +2,18 @@
 
 use spirv::Capability;
 
-use super::Pass;
 use super::small_float::{self, BFLOAT16, Family};
+use super::{Pass, PassKind, Symptom};
 
 pub(super) const PASS: Pass = Pass {
     name: "bfloat16",
     cures: "the lack of VK_KHR_shader_bfloat16: emulates the type and its dot product",
-    on_by_default: false,
+    symptom: Symptom::MissingType,
+    kind: PassKind::Emulating,
     watches: small_float::WATCHES,
     run: |editor| small_float::lower(editor, &FAMILY),
     cases: || small_float::cases(&FAMILY),
+    ..Pass::EXACT
 };
 
 const FAMILY: Family = Family {

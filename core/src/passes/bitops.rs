@@ -11,12 +11,13 @@
 
 mod cases;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Builder, Editor, Glsl, Op, Operation, Operator, Result, Type, Value, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "bitops",
     cures: "wrong values and crashes in bit counts, fields and searches at 8, 16 and 64 bits",
+    symptom: Symptom::Numbers,
     on_by_default: true,
     watches: Watch::glsl(&[Glsl::FindILsb, Glsl::FindUMsb, Glsl::FindSMsb]).and_ops(&[
         Op::BitCount,
@@ -27,6 +28,7 @@ pub(super) const PASS: Pass = Pass {
     ]),
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

@@ -10,16 +10,18 @@
 
 mod cases;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Builder, Editor, Op, Operator, Result, Type, Value, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "carry",
     cures: "compiler errors and crashes on carries and wide multiplies at 8, 16 and 64 bits",
+    symptom: Symptom::Compiler,
     on_by_default: true,
     watches: Watch::ops(&[Op::IAddCarry, Op::ISubBorrow, Op::UMulExtended, Op::SMulExtended]),
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

@@ -2,16 +2,18 @@
 
 use spirv::Capability;
 
-use super::Pass;
 use super::small_float::{self, E4M3, E5M2, Family};
+use super::{Pass, PassKind, Symptom};
 
 pub(super) const PASS: Pass = Pass {
     name: "float8",
     cures: "the lack of VK_EXT_shader_float8: emulates E4M3 and E5M2, and their matrices",
-    on_by_default: false,
+    symptom: Symptom::MissingType,
+    kind: PassKind::Emulating,
     watches: small_float::WATCHES,
     run: |editor| small_float::lower(editor, &FAMILY),
     cases: || small_float::cases(&FAMILY),
+    ..Pass::EXACT
 };
 
 const FAMILY: Family = Family {

@@ -12,7 +12,7 @@
 
 pub(super) mod cases;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{
     Builder, Editor, Glsl, Id, Module, Op, Operation, Operator, Result, Type, Value, Watch,
 };
@@ -20,10 +20,12 @@ use crate::engine::{
 pub(super) const PASS: Pass = Pass {
     name: "frexp",
     cures: "crashes and wrong values from frexp and ldexp with float or non-32-bit exponents",
+    symptom: Symptom::Compiler,
     on_by_default: true,
     watches: WATCH,
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 pub(super) const WATCH: Watch = Watch::glsl(&[Glsl::Frexp, Glsl::FrexpStruct, Glsl::Ldexp]);

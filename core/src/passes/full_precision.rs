@@ -10,17 +10,18 @@
 
 use spirv::Decoration;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::case::Case;
 use crate::engine::{Editor, Op, Result, Type, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "full-precision",
     cures: "banding and overflow where a driver computes RelaxedPrecision values in 16 bits",
-    on_by_default: false,
+    symptom: Symptom::Colours,
     watches: Watch::decorations(&[Decoration::RelaxedPrecision]),
     run,
     cases,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

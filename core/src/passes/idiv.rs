@@ -15,17 +15,18 @@ mod magic;
 
 use magic::{Signed, Unsigned};
 
-use super::Pass;
 use super::remainder::{Divider, Divisor, magnitude, subtract_product};
+use super::{Pass, Symptom};
 use crate::engine::{Builder, Editor, Op, Operator, Result, Type, Value, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "idiv",
     cures: "inexact 32-bit integer division",
-    on_by_default: false,
+    symptom: Symptom::Numbers,
     watches: Watch::ops(&[Op::UDiv, Op::UMod, Op::SDiv, Op::SRem, Op::SMod]),
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 const EXACT: Divider = Divider { umod, sdiv };

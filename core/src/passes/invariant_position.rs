@@ -12,16 +12,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Editor, Id, Module, Op, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "invariant-position",
     cures: "flicker and missing surfaces where two shaders must compute the same position",
-    on_by_default: false,
+    symptom: Symptom::Geometry,
     watches: Watch::decorations(&[Decoration::BuiltIn]),
     run,
-    cases: Vec::new,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

@@ -9,16 +9,17 @@
 
 mod cases;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Editor, Glsl, Op, Operator, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "nan-minmax",
     cures: "NaNs that survive min, max and clamp, where D3D would give the other operand",
-    on_by_default: false,
+    symptom: Symptom::Colours,
     watches: Watch::glsl(&[Glsl::FMin, Glsl::FMax, Glsl::FClamp]),
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

@@ -16,16 +16,17 @@ mod cases;
 use rustc_hash::FxHashSet;
 use spirv::{Decoration, ExecutionMode, FPFastMathMode as Flags};
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Editor, Glsl, Id, Op, Operator, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "no-contraction",
     cures: "cracks and drift where a driver fuses or rearranges float arithmetic",
-    on_by_default: false,
+    symptom: Symptom::Geometry,
     watches: Watch { ops: WATCHED, glsl: &[Glsl::Fma], decorations: &[Decoration::FPFastMathMode] },
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 /// One that holds flags, and the arithmetic.

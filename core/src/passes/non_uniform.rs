@@ -16,16 +16,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, StorageClass};
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Editor, Graph, Id, Module, Op, Operation, Operator, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "non-uniform",
     cures: "wrong textures or buffers where NonUniform marks an index but not what it selects",
-    on_by_default: false,
+    symptom: Symptom::Textures,
     watches: Watch::decorations(&[Decoration::NonUniform]),
     run,
-    cases: Vec::new,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

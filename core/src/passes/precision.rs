@@ -15,7 +15,7 @@ mod cases;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Decoration;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{
     Editor, Glsl, Id, Instruction, Module, Op, Operation, Operator, Result, Section, Watch,
 };
@@ -23,10 +23,12 @@ use crate::engine::{
 pub(super) const PASS: Pass = Pass {
     name: "precision",
     cures: "RelaxedPrecision on bit counts, packing and the like, which lets drivers cut operands",
+    symptom: Symptom::Numbers,
     on_by_default: true,
     watches: WATCH,
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 /// The operations that need whole operands, and the two ways to relax a result.

@@ -11,16 +11,17 @@
 
 pub(super) mod cases;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Builder, Editor, Id, Lanes, Op, Operator, Result, Value, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "remainder",
     cures: "wrong signed remainders when an operand is negative",
-    on_by_default: false,
+    symptom: Symptom::Numbers,
     watches: Watch::ops(&[Op::SRem, Op::SMod]),
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 /// A divisor, and its bits if it is a constant.

@@ -9,16 +9,18 @@
 
 mod cases;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Builder, Editor, Op, Operator, Result, Type, Value, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "saturate-casts",
     cures: "float-to-integer conversions that wrap when out of range, or give garbage for NaN",
-    on_by_default: false,
+    symptom: Symptom::Numbers,
+    settles: false,
     watches: Watch::ops(&[Op::ConvertFToU, Op::ConvertFToS]),
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

@@ -1,14 +1,33 @@
-//! Sets of passes.
+//! Sets of passes, with their values.
 
 use std::fmt;
 use std::ops::{BitAnd, BitOr, Sub};
 
-use super::{Pass, REGISTRY};
+use super::{Pass, PassKind, REGISTRY};
 use crate::engine::{Damage, Module, Watchlist};
 
 /// A bit for each pass of the registry. The bits change between releases: store names.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct PassSet(u32);
+pub struct PassSet {
+    bits: u128,
+    /// For each pass that has a parameter, in order. 0 where none is given, or the pass is absent.
+    values: [u32; VALUED.count_ones() as usize],
+}
+
+/// The bits of the passes for which a constant condition holds.
+macro_rules! bits_where {
+    (|$pass:pat_param| $condition:expr) => {{
+        let (mut bits, mut index) = (0, 0);
+        while index < REGISTRY.len() {
+            let $pass = &REGISTRY[index];
+            bits |= ($condition as u128) << index;
+            index += 1;
+        }
+        bits
+    }};
+}
+
+const VALUED: u128 = bits_where!(|pass| pass.parameter.is_some());
 
 static WATCHLIST: Watchlist = {
     let (mut list, mut index) = (Watchlist::EMPTY, 0);
@@ -16,53 +35,91 @@ static WATCHLIST: Watchlist = {
         list = list.with(1 << index, REGISTRY[index].watches);
         index += 1;
     }
-    assert!(index < 32, "the scan keeps the top bit for itself");
     list
 };
 
 impl PassSet {
-    pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self((1 << REGISTRY.len()) - 1);
-    pub const DEFAULT: Self = {
-        let (mut bits, mut index) = (0, 0);
-        while index < REGISTRY.len() {
-            bits |= (REGISTRY[index].on_by_default as u32) << index;
-            index += 1;
-        }
-        Self(bits)
-    };
+    pub const NONE: Self = Self::of(0);
+    /// What `all` turns on: no lossy pass.
+    pub const ALL: Self =
+        Self::of(bits_where!(|pass| matches!(pass.kind, PassKind::Exact | PassKind::Emulating)));
+    pub const DEFAULT: Self = Self::of(bits_where!(|pass| pass.on_by_default));
+    /// The whole registry.
+    #[doc(hidden)]
+    pub const EVERY: Self = Self::of(bits_where!(|_| true));
+
+    const fn of(bits: u128) -> Self {
+        Self { bits, values: [0; _] }
+    }
 
     /// In the order in which they run.
     pub fn iter(self) -> impl Iterator<Item = &'static Pass> + Clone {
-        REGISTRY.iter().enumerate().filter(move |(i, _)| self.0 >> i & 1 != 0).map(|(_, pass)| pass)
+        indices(self.bits).map(|index| &REGISTRY[index])
     }
 
     pub fn contains(self, pass: &Pass) -> bool {
-        !(self & pass.into()).is_empty()
+        self.bits & bit(pass) != 0
     }
 
     pub fn is_empty(self) -> bool {
-        self.0 == 0
+        self.bits == 0
+    }
+
+    /// Adds `pass` with a value, which the caller has checked against its parameter.
+    #[doc(hidden)]
+    pub fn with_value(mut self, pass: &Pass, value: u32) -> Self {
+        self.bits |= bit(pass);
+        if let Some(slot) = slot(pass) {
+            self.values[slot] = value;
+        }
+        self
+    }
+
+    /// The value that `pass` was given, if any.
+    #[doc(hidden)]
+    pub fn value(self, pass: &Pass) -> Option<u32> {
+        slot(pass).map(|slot| self.values[slot]).filter(|&value| value != 0)
     }
 
     /// Those that run later than `pass`.
     pub(crate) fn after(self, pass: &Pass) -> Self {
-        Self(self.0 & !((Self::from(pass).0 << 1) - 1))
+        self.among(!(bit(pass) | (bit(pass) - 1)))
     }
 
     /// Reads `code`, noting what these passes watch.
     pub(crate) fn scan(self, code: &[u32]) -> Result<Module<'_>, Damage> {
-        Module::watching(code, &WATCHLIST, self.0)
+        Module::watching(code, &WATCHLIST, self.bits)
     }
 
     pub(crate) fn interested_in(module: &Module) -> Self {
-        Self(module.interested())
+        Self::of(module.interested())
     }
+
+    fn among(mut self, bits: u128) -> Self {
+        self.bits &= bits;
+        for (value, index) in self.values.iter_mut().zip(indices(VALUED)) {
+            *value *= (self.bits >> index & 1) as u32;
+        }
+        self
+    }
+}
+
+fn indices(bits: u128) -> impl Iterator<Item = usize> + Clone {
+    let rests = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
+    rests.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
+}
+
+fn bit(pass: &Pass) -> u128 {
+    REGISTRY.iter().position(|known| known == pass).map_or(0, |index| 1 << index)
+}
+
+fn slot(pass: &Pass) -> Option<usize> {
+    indices(VALUED).position(|index| REGISTRY[index] == *pass)
 }
 
 impl From<&Pass> for PassSet {
     fn from(pass: &Pass) -> Self {
-        Self(REGISTRY.iter().position(|known| known == pass).map_or(0, |index| 1 << index))
+        Self::of(bit(pass))
     }
 }
 
@@ -72,19 +129,25 @@ impl<'a> FromIterator<&'a Pass> for PassSet {
     }
 }
 
+/// Where both give a pass a value, the right one wins.
 impl BitOr for PassSet {
     type Output = Self;
 
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+    fn bitor(mut self, other: Self) -> Self {
+        self.bits |= other.bits;
+        for (value, other) in self.values.iter_mut().zip(other.values) {
+            *value = if other == 0 { *value } else { other };
+        }
+        self
     }
 }
 
+/// Values are the left one's.
 impl BitAnd for PassSet {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        self.among(other.bits)
     }
 }
 
@@ -92,14 +155,18 @@ impl Sub for PassSet {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
+        self.among(!other.bits)
     }
 }
 
 /// As `VKMEND_PASSES` takes it.
 impl fmt::Display for PassSet {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let names: Vec<&str> = self.iter().map(|pass| pass.name).collect();
+        let spell = |pass: &Pass| match self.value(pass) {
+            Some(value) => format!("{pass}={value}"),
+            None => pass.to_string(),
+        };
+        let names: Vec<String> = self.iter().map(spell).collect();
         if names.is_empty() { f.pad("none") } else { f.pad(&names.join(",")) }
     }
 }

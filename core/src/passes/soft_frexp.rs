@@ -13,17 +13,18 @@ mod words;
 
 use words::Words;
 
-use super::Pass;
 use super::frexp::{EXPONENT_LIMIT, Lowering, WATCH};
+use super::{Pass, Symptom};
 use crate::engine::{Builder, Type, Value};
 
 pub(super) const PASS: Pass = Pass {
     name: "soft-frexp",
     cures: "frexp and ldexp that flush denormals, or are wrong in other ways",
-    on_by_default: false,
+    symptom: Symptom::Numbers,
     watches: WATCH,
     run: |editor| Lowering { frexp, ldexp, replaces_exponent: |_| true }.apply(editor),
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 /// The top word of a float: sign, exponent, and as much of the fraction as fits.

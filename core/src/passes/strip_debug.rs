@@ -11,17 +11,17 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::engine::{Editor, HEADER_WORDS, Id, Instruction, Op, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "strip-debug",
     cures: "compilers that crash on debug information or other non-semantic instructions",
-    on_by_default: false,
+    symptom: Symptom::Compiler,
     // Every module has this one, and debug instructions can stand anywhere.
     watches: Watch::ops(&[Op::MemoryModel]),
     run,
-    cases: Vec::new,
+    ..Pass::EXACT
 };
 
 const HLSL: u32 = spirv::SourceLanguage::HLSL as u32;

@@ -23,7 +23,7 @@ mod stores;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, StorageClass};
 
-use super::Pass;
+use super::{Pass, Symptom};
 use crate::Stage;
 use crate::engine::{Builder, Editor, Id, Instruction, Module, Op, Result, Section, Watch};
 use body::Body;
@@ -33,10 +33,12 @@ use stores::{Budget, Pointer};
 pub(super) const PASS: Pass = Pass {
     name: "zero-init",
     cures: "garbage, flicker and hangs from variables and outputs that are read before any write",
-    on_by_default: false,
+    symptom: Symptom::Garbage,
+    settles: false,
     watches: Watch::ops(&[Op::Variable, Op::UntypedVariableKHR, Op::Undef]),
     run,
     cases: cases::all,
+    ..Pass::EXACT
 };
 
 fn run(editor: &mut Editor) -> Result<()> {

@@ -1,0 +1,32 @@
+//! What is known of a shader beyond its code.
+
+use spirv::Capability;
+
+use crate::Stage;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Context<'a> {
+    /// `None` while only the module is known.
+    pub pipeline: Option<Pipeline<'a>>,
+    /// Those that a pass may add, because their device features are on.
+    pub capabilities: &'a [Capability],
+}
+
+/// How a pipeline, or a shader object, uses the module. The default is no use in particular.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pipeline<'a> {
+    /// The entry point's stage and name.
+    pub entry: Option<(Stage, &'a [u8])>,
+    /// Each specialization constant's id and bytes.
+    pub constants: &'a [(u32, &'a [u8])],
+    /// Filled in only for a pass that needs the layout.
+    pub bindings: &'a [Binding],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+    /// How many descriptors the layout has there.
+    pub count: u32,
+}

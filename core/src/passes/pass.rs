@@ -1,0 +1,141 @@
+//! What a pass says about itself.
+
+use std::fmt;
+
+use spirv::Capability;
+
+use crate::case::Case;
+use crate::engine::{Editor, Result, Watch};
+
+pub struct Pass {
+    pub name: &'static str,
+    /// One line for `vkmend passes`.
+    pub cures: &'static str,
+    pub on_by_default: bool,
+    #[doc(hidden)]
+    pub kind: PassKind,
+    #[doc(hidden)]
+    pub symptom: Symptom,
+    /// What `NAME=VALUE` may say, if anything.
+    #[doc(hidden)]
+    pub parameter: Option<Parameter>,
+    #[doc(hidden)]
+    pub needs: Needs,
+    /// Whether a second rewrite changes nothing.
+    #[doc(hidden)]
+    pub settles: bool,
+    /// The pass runs only on a module that has one of these, and finds them in `Module::watched`.
+    pub(crate) watches: Watch,
+    pub(crate) run: fn(&mut Editor) -> Result<()>,
+    pub(super) cases: fn() -> Vec<Case>,
+}
+
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PassKind {
+    /// Keeps a correct program's results within what Vulkan allows.
+    Exact,
+    /// Trades correctness for a working program. On only by name.
+    Lossy,
+    /// Gives the device a type that it lacks, and so changes which shaders a program sends.
+    Emulating,
+}
+
+/// What a user sees of the fault that a pass cures.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Symptom {
+    Compiler,
+    Hang,
+    Garbage,
+    Textures,
+    Geometry,
+    Colours,
+    Numbers,
+    MissingType,
+}
+
+impl Symptom {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Compiler => "The driver crashes on a shader, refuses it or miscompiles it",
+            Self::Hang => "The GPU hangs, or the device is lost",
+            Self::Garbage => "Garbage or flicker that differs between drivers",
+            Self::Textures => "Wrong, blurred or blocky textures",
+            Self::Geometry => "Cracks, and surfaces that flicker or vanish",
+            Self::Colours => "Black or white spots, and banding",
+            Self::Numbers => "Wrong numbers",
+            Self::MissingType => "A type that the GPU lacks",
+        }
+    }
+}
+
+/// The number that a pass takes.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub default: u32,
+    /// At least 1.
+    pub least: u32,
+    pub most: u32,
+    /// What it counts, in the plural.
+    pub unit: &'static str,
+}
+
+/// What a pass needs beyond the module.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Needs {
+    /// The entry point and the specialization.
+    pub pipeline: bool,
+    /// The pipeline's descriptor bindings too.
+    pub layout: bool,
+    /// Those that it may add, and whose device features the layer therefore turns on.
+    pub capabilities: &'static [Capability],
+}
+
+impl Needs {
+    pub const NOTHING: Self = Self { pipeline: false, layout: false, capabilities: &[] };
+}
+
+impl Pass {
+    /// What a pass is unless it says otherwise.
+    pub(super) const EXACT: Self = Self {
+        name: "",
+        cures: "",
+        on_by_default: false,
+        kind: PassKind::Exact,
+        symptom: Symptom::Numbers,
+        parameter: None,
+        needs: Needs::NOTHING,
+        settles: true,
+        watches: Watch::ops(&[]),
+        run: |_| Ok(()),
+        cases: Vec::new,
+    };
+
+    /// Shaders that show whether a driver has the faults that this pass cures.
+    pub fn cases(&self) -> Vec<Case> {
+        (self.cases)()
+    }
+}
+
+impl PartialEq for Pass {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Pass {}
+
+impl fmt::Debug for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
