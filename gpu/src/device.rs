@@ -16,6 +16,7 @@ pub struct Device {
     adapter: Adapter,
     features: Features,
     pub(crate) queue_family: u32,
+    has_graphics_queue: bool,
     pub(crate) queue: Mutex<vk::Queue>,
     pub(crate) fixtures: Fixtures,
 }
@@ -40,10 +41,11 @@ impl Device {
         // SAFETY: the adapter came from this instance.
         let families =
             unsafe { instance.get_physical_device_queue_family_properties(adapter.raw()) };
-        let queue_family =
-            families.iter().position(|family| family.queue_flags.contains(vk::QueueFlags::COMPUTE));
-        let queue_family =
-            queue_family.ok_or_else(|| Error::Lacks("a compute queue".into()))? as u32;
+        let able = |flags| families.iter().position(|family| family.queue_flags.contains(flags));
+        let drawing = able(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS);
+        let queue_family = (drawing.or_else(|| able(vk::QueueFlags::COMPUTE)))
+            .ok_or_else(|| Error::Lacks("a compute queue".into()))?
+            as u32;
 
         let mut features = Features::query(adapter, extensions);
         if !core_features {
@@ -69,6 +71,7 @@ impl Device {
             adapter: adapter.clone(),
             features,
             queue_family,
+            has_graphics_queue: drawing.is_some(),
             queue,
             fixtures: Fixtures::default(),
         };
@@ -93,6 +96,12 @@ impl Device {
     /// looked at.
     pub fn allows(&self, capability: Capability) -> bool {
         self.features.allow(capability)
+    }
+
+    /// Whether it can draw with a fragment shader that writes to a buffer.
+    #[doc(hidden)]
+    pub fn draws(&self) -> bool {
+        self.has_graphics_queue && self.features.core.fragment_stores_and_atomics == vk::TRUE
     }
 
     /// Destroys `handle` on drop, for example with `ash::Device::destroy_pipeline_cache`.

@@ -7,14 +7,18 @@ use ash::vk;
 use crate::{Device, Error, Owned, Pipeline, Result, failed};
 
 /// A mapped buffer of words.
-struct Buffer<'d> {
-    handle: Owned<'d, vk::Buffer>,
+pub(crate) struct Buffer<'d> {
+    pub(crate) handle: Owned<'d, vk::Buffer>,
     _memory: Owned<'d, vk::DeviceMemory>,
     words: *mut [u32],
 }
 
 impl Buffer<'_> {
-    fn read(&self) -> Vec<u32> {
+    pub(crate) fn whole(&self) -> vk::DescriptorBufferInfo {
+        vk::DescriptorBufferInfo::default().buffer(self.handle.raw()).range(vk::WHOLE_SIZE)
+    }
+
+    pub(crate) fn read(&self) -> Vec<u32> {
         // SAFETY: the memory stays mapped while it is owned, and `submit` has waited for the
         // device.
         unsafe { &*self.words }.to_vec()
@@ -70,36 +74,42 @@ impl Device {
         words: &[u32],
         record: impl FnOnce(vk::CommandBuffer, vk::DescriptorSet),
     ) -> Result<Vec<u32>> {
-        let (device, storage) = (self.raw(), vk::DescriptorType::STORAGE_BUFFER);
+        let ty = vk::DescriptorType::STORAGE_BUFFER;
         let buffer = self.buffer(words)?;
-        let sizes = [vk::DescriptorPoolSize { ty: storage, descriptor_count: 1 }];
-        let layouts = [self.set_layout()];
-        let ranges =
-            [vk::DescriptorBufferInfo::default().buffer(buffer.handle.raw()).range(vk::WHOLE_SIZE)];
-        // SAFETY: each info borrows live locals, and the pool outlives the submission.
+        let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
+        let (_pool, set) = self.descriptor_set(self.set_layout(), &sizes)?;
+        let ranges = [buffer.whole()];
+        let write =
+            vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).buffer_info(&ranges);
+        // SAFETY: the write borrows a live local, and the buffer outlives the submission.
+        unsafe { self.raw().update_descriptor_sets(&[write], &[]) };
+        self.submit(|commands| record(commands, set))?;
+        Ok(buffer.read())
+    }
+
+    /// A set, which lives as long as its pool.
+    pub(crate) fn descriptor_set(
+        &self,
+        layout: vk::DescriptorSetLayout,
+        sizes: &[vk::DescriptorPoolSize],
+    ) -> Result<(Owned<'_, vk::DescriptorPool>, vk::DescriptorSet)> {
+        let (device, layouts) = (self.raw(), [layout]);
+        // SAFETY: each info borrows live locals, and the new pool has no other owner.
         unsafe {
-            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
+            let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(sizes);
             let pool = device.create_descriptor_pool(&info, None);
             let pool =
                 self.created("vkCreateDescriptorPool", pool, ash::Device::destroy_descriptor_pool)?;
             let info = vk::DescriptorSetAllocateInfo::default()
                 .descriptor_pool(pool.raw())
                 .set_layouts(&layouts);
-            let set = device
-                .allocate_descriptor_sets(&info)
-                .map_err(failed("vkAllocateDescriptorSets"))?[0];
-            let write = vk::WriteDescriptorSet::default()
-                .dst_set(set)
-                .descriptor_type(storage)
-                .buffer_info(&ranges);
-            device.update_descriptor_sets(&[write], &[]);
-            self.submit(|commands| record(commands, set))?;
+            let sets = device.allocate_descriptor_sets(&info);
+            Ok((pool, sets.map_err(failed("vkAllocateDescriptorSets"))?[0]))
         }
-        Ok(buffer.read())
     }
 
     /// Records, submits and waits, leaving every write visible to the host.
-    fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
+    pub(crate) fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
         let device = self.raw();
         let to_host = vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
@@ -142,10 +152,13 @@ impl Device {
         }
     }
 
-    fn buffer(&self, words: &[u32]) -> Result<Buffer<'_>> {
+    pub(crate) fn buffer(&self, words: &[u32]) -> Result<Buffer<'_>> {
         let device = self.raw();
         let no_memory = || Error::Lacks("host-visible memory".into());
-        let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::TRANSFER_DST;
+        let usage = vk::BufferUsageFlags::STORAGE_BUFFER
+            | vk::BufferUsageFlags::UNIFORM_BUFFER
+            | vk::BufferUsageFlags::TRANSFER_SRC
+            | vk::BufferUsageFlags::TRANSFER_DST;
         // SAFETY: the new handles have no other owner, and the mapping is aligned and at least as
         // long as `words`.
         unsafe {
@@ -158,14 +171,7 @@ impl Device {
             let needs = device.get_buffer_memory_requirements(handle.raw());
             let memory_type =
                 self.host_memory_type(needs.memory_type_bits).ok_or_else(no_memory)?;
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(needs.size)
-                .memory_type_index(memory_type);
-            let memory = self.created(
-                "vkAllocateMemory",
-                device.allocate_memory(&info, None),
-                ash::Device::free_memory,
-            )?;
+            let memory = self.allocate(needs.size, memory_type)?;
             device
                 .bind_buffer_memory(handle.raw(), memory.raw(), 0)
                 .map_err(failed("vkBindBufferMemory"))?;
@@ -178,6 +184,15 @@ impl Device {
                 _memory: memory,
                 words: std::ptr::slice_from_raw_parts_mut(start, words.len()),
             })
+        }
+    }
+
+    pub(crate) fn allocate(&self, size: u64, ty: u32) -> Result<Owned<'_, vk::DeviceMemory>> {
+        let info = vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(ty);
+        // SAFETY: the new handle has no other owner.
+        unsafe {
+            let memory = self.raw().allocate_memory(&info, None);
+            self.created("vkAllocateMemory", memory, ash::Device::free_memory)
         }
     }
 

@@ -27,14 +27,20 @@ mod device;
 mod execute;
 mod features;
 mod instance;
+mod job;
 mod pipeline;
+mod resources;
 
 pub use adapter::{Adapter, AdapterInfo};
 pub use ash::{self, vk};
 pub use device::{Device, Owned};
 pub use features::Extension;
 pub use instance::{Instance, InstanceOptions, Message};
+#[doc(hidden)]
+pub use job::{Done, Job, Shader, Work};
 pub use pipeline::{Executable, Module, Pipeline};
+#[doc(hidden)]
+pub use resources::RESOURCES;
 
 pub type Result<T> = std::result::Result<T, Error>;
 

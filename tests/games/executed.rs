@@ -47,22 +47,3 @@ fn every_word_of_workgroup_memory_starts_at_zero() {
         assert_eq!(mended.guest(run, input.clone()).unwrap(), [0, 64 * 30], "{driver}");
     }
 }
-
-#[test]
-fn a_variable_written_on_one_path_is_zero_on_the_other() {
-    let source = "#version 450
-        layout(binding = 0) buffer B { uint never, seven, from_local, from_global; };
-        uint global;
-        void main() {
-            uint local, value = seven;
-            if (never != 0) local = global = value;
-            from_local = local;
-            from_global = global;
-        }";
-    let input = (need!(Tools::find()).glsl("comp", source), vec![0, 7, 9, 9], 1);
-    for driver in need!(Driver::lavapipes()) {
-        assert_ne!(driver.bare().guest(run, input.clone()).unwrap(), [0, 7, 0, 0], "{driver}");
-        let mended = driver.mended().passes("zero-init");
-        assert_eq!(mended.guest(run, input.clone()).unwrap(), [0, 7, 0, 0], "{driver}");
-    }
-}

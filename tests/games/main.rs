@@ -1,11 +1,8 @@
-//! The opt-in passes for games: run on lavapipe where it can show the effect, and otherwise
-//! validated and compared with a snapshot.
+//! The opt-in passes for games: on what glslang emits, on lavapipe, and at their limits.
 
 mod compiled;
-mod drawn;
 mod executed;
 mod limits;
-mod snapshots;
 
 use vkmend_core::{Pass, PassSet, mend};
 use vkmend_testbed::Tools;
@@ -26,7 +23,7 @@ fn mended(tools: &Tools, code: &[u32], name: &str) -> Vec<u32> {
     tools.validate(&output).unwrap_or_else(|why| panic!("{why}\n{}", tools.disassemble(&output)));
     assert_eq!(vkmend_core::capabilities(&output), vkmend_core::capabilities(code));
     if let Some(again) = mend(&output, pass(name)).unwrap().code {
-        assert_eq!(name, "zero-init", "a second rewrite changed it");
+        assert!(!Pass::named(name).unwrap().settles, "a second rewrite changed it");
         tools.validate(&again).unwrap();
     }
     output

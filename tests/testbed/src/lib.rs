@@ -34,12 +34,15 @@
 //! - [`Run::command`] runs any program, and [`Run::vkmend`] the built command. [`Run::new`] needs
 //!   no driver.
 //! - [`Run::guest_line`] is a guest as a plain command line, for `vkmend bisect -- ...`.
+//! - [`Run::jobs`] runs many shaders, each under its own passes, in one process.
 //! - A benchmark with `harness = false` calls [`serve_guest`] first in `main`, in place of
 //!   [`harness!`].
 //! - [`need!`] skips the test, naming what is lacking. Under `CI=true` it fails instead.
 
+mod assembly;
 mod driver;
 mod guest;
+mod jobs;
 mod outcome;
 mod run;
 mod tools;
@@ -48,6 +51,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::{env, fmt, io};
 
+pub use assembly::Assembly;
 pub use driver::Driver;
 pub use guest::serve_guest;
 pub use outcome::Outcome;

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 /// `Display` gives all of it, for an assertion's message.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Outcome<U = ()> {
     /// The driver and the command line.

@@ -50,7 +50,7 @@ pub struct Run {
     folder: Arc<TempDir>,
     driver: Option<String>,
     variables: BTreeMap<OsString, OsString>,
-    mended: bool,
+    pub(crate) mended: bool,
     validation: Option<Validation>,
     /// Explicit layers beneath ours, each with its manifest's folder.
     beneath: Vec<(String, PathBuf)>,

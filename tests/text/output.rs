@@ -1,0 +1,130 @@
+//! What the passes make of a file: valid, final, and the same as its last comment says.
+
+use std::{env, fs};
+
+use similar::{Algorithm, ChangeTag, TextDiff};
+use spirv::Op;
+use vkmend_core::{Binding, Context, Mended, PassSet, Pipeline, capabilities, mend_for};
+use vkmend_gpu::RESOURCES;
+use vkmend_testbed::Tools;
+
+use crate::directives::Expected;
+use crate::file::{self, File};
+
+fn comment(name: &str) -> &'static str {
+    if name.ends_with(".spvasm") { ";" } else { "//" }
+}
+
+/// What stands before the reviewed output.
+pub(crate) fn heading(name: &str) -> String {
+    format!("\n{} Changes\n", comment(name))
+}
+
+pub(crate) fn check(tools: &Tools, file: &File) {
+    let File { code, directives, .. } = file;
+    match (tools.validate(code), directives.is_invalid) {
+        (Err(why), false) => panic!("the input is invalid: {why}"),
+        (Ok(()), true) => panic!("the input is valid"),
+        _ => {}
+    }
+    let Mended { code: output, skipped, .. } = mend(file, code, directives.passes);
+    match (&directives.expected, &skipped[..]) {
+        (Expected::Refusal(part), [(_, why)]) if why.contains(part) => {}
+        (Expected::Change | Expected::NoChange, []) => {}
+        _ => panic!("the refusals are {skipped:?}"),
+    }
+    assert_eq!(output.is_some(), directives.expected == Expected::Change, "whether it changed");
+    let Some(output) = output else { return compare(file, "") };
+
+    let validate = |code: &[u32], when: &str| {
+        if let Err(why) = tools.validate(code) {
+            panic!("{when}: {why}\n{}", disassemble(tools, file, code));
+        }
+    };
+    validate(&output, "the output");
+    compare(file, &changes(tools, file, &output));
+
+    let may_add = Vec::from_iter(directives.passes.iter().flat_map(|it| it.needs.capabilities));
+    let emulates = directives.passes.iter().any(|it| it.kind == vkmend_core::PassKind::Emulating);
+    let mut added = capabilities(&output);
+    added.retain(|it| !capabilities(code).contains(it) && !may_add.contains(&it));
+    assert!(emulates || added.is_empty(), "the output also needs {added:?}");
+
+    let again = mend(file, &output, directives.passes);
+    if let Some(code) = again.code {
+        assert!(again.applied.iter().any(|(pass, _)| !pass.settles), "it changed a second time");
+        validate(&code, "rewritten twice");
+    }
+    let under_all = mend(file, code, PassSet::ALL | directives.passes);
+    validate(&under_all.code.expect("all changes what one pass does"), "under all");
+}
+
+fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
+    let directives = &file.directives;
+    let constants = Vec::from_iter(directives.constants.iter().map(|(id, it)| (*id, &it[..])));
+    let resources =
+        (0..).zip(RESOURCES).map(|(binding, (_, count))| Binding { set: 1, binding, count });
+    let mut bindings = Vec::from_iter(resources.chain([Binding { set: 0, binding: 0, count: 1 }]));
+    let place = |it: &Binding| (it.set, it.binding);
+    bindings.retain(|it| !directives.layout.iter().any(|told| place(told) == place(it)));
+    bindings.extend(&directives.layout);
+
+    let entry = Some((file.stage, directives.entry.as_bytes()));
+    let pipeline = Pipeline { entry, constants: &constants, bindings: &bindings };
+    let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
+    let capabilities = Vec::from_iter(needs.filter(|_| !directives.without_features));
+    let pipeline = (!directives.without_pipeline).then_some(pipeline);
+    mend_for(code, passes, &Context { pipeline, capabilities: &capabilities }).unwrap()
+}
+
+fn compare(file: &File, changes: &str) {
+    let (path, heading) = (file::path(&file.name), heading(&file.name));
+    let text = fs::read_to_string(&path).unwrap();
+    let (source, reviewed) = text.split_once(&heading).unwrap_or((&text, ""));
+    if changes != reviewed {
+        let news = TextDiff::from_lines(reviewed, changes).unified_diff().to_string();
+        assert!(env::var_os("REGENERATE").is_some(), "the changes differ (REGENERATE=1):\n{news}");
+        let heading = if changes.is_empty() { "" } else { &heading };
+        fs::write(path, [source, heading, changes].concat()).unwrap();
+    }
+}
+
+/// Removed and added lines, as comments. Inside a function, a few lines around them say where.
+fn changes(tools: &Tools, file: &File, output: &[u32]) -> String {
+    let texts = [&file.code[..], output].map(|code| disassemble(tools, file, code));
+    let [before, after] = texts.each_ref().map(|text| {
+        let function = text.find(" = OpFunction ").unwrap_or(text.len());
+        text.split_at(text[..function].rfind('\n').map_or(0, |end| end + 1))
+    });
+    let (comment, mut lines) = (comment(&file.name), String::new());
+    for (before, after, context) in [(before.0, after.0, 0), (before.1, after.1, 2)] {
+        let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(before, after);
+        for group in diff.grouped_ops(context) {
+            if context > 0 && !lines.is_empty() {
+                lines += &format!("{comment}\n");
+            }
+            for change in group.iter().flat_map(|it| diff.iter_changes(it)) {
+                let sign = if change.tag() == ChangeTag::Equal {
+                    " ".into()
+                } else {
+                    change.tag().to_string()
+                };
+                lines += &format!("{comment} {sign} {change}");
+            }
+        }
+    }
+    lines
+}
+
+/// With the ids called what the source calls them: the disassembler takes an id's first name.
+fn disassemble(tools: &Tools, file: &File, code: &[u32]) -> String {
+    let mut named = code[..5].to_vec();
+    for (&id, name) in &file.names {
+        let mut bytes = name.clone().into_bytes();
+        bytes.resize((name.len() / 4 + 1) * 4, 0);
+        named.extend([(2 + bytes.len() as u32 / 4) << 16 | Op::Name as u32, id]);
+        named.extend(bytemuck::pod_collect_to_vec::<u8, u32>(&bytes));
+    }
+    named.extend(&code[5..]);
+    tools.disassemble(&named).split_inclusive('\n').skip(file.names.len()).collect()
+}
