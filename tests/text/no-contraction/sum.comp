@@ -8,3 +8,7 @@ void main() {
     float x = large;
     result = (x + small) - x;
 }
+
+// Changes
+// + OpDecorate %22 NoContraction
+// + OpDecorate %24 NoContraction

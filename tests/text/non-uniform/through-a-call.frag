@@ -8,3 +8,6 @@ layout(set = 1, binding = 0) uniform Material { uint number; } materials[4];
 layout(location = 0) out float pixel;
 uint number_of(int material) { return materials[material].number; }
 void main() { pixel = number_of(nonuniformEXT(int(gl_FragCoord.x))); }
+
+// Changes
+// + OpDecorate %21 NonUniform

@@ -11,3 +11,18 @@ void main() {
     from_local = local;
     from_global = global;
 }
+
+// Changes
+// - %global = OpVariable %_ptr_Private_uint Private
+// + %35 = OpConstantNull %uint
+// + %global = OpVariable %_ptr_Private_uint Private %35
+// + %36 = OpConstantNull %uint
+//
+//   %main = OpFunction %void None %3
+//   %5 = OpLabel
+// - %value = OpVariable %_ptr_Function_uint Function
+// - %local = OpVariable %_ptr_Function_uint Function
+// + %value = OpVariable %_ptr_Function_uint Function %36
+// + %local = OpVariable %_ptr_Function_uint Function %36
+//   %15 = OpAccessChain %_ptr_StorageBuffer_uint %_ %int_1
+//   %16 = OpLoad %uint %15

@@ -8,3 +8,16 @@ void main() {
     float number = materials[0].number;
     if (gl_InstanceIndex > 0) given = number;
 }
+
+// Changes
+// - %given = OpVariable %_ptr_Output_float Output
+// + %59 = OpConstantNull %float
+// + %given = OpVariable %_ptr_Output_float Output %59
+// + %60 = OpConstantNull %float
+//
+//   %main = OpFunction %void None %3
+//   %5 = OpLabel
+// - %number = OpVariable %_ptr_Function_float Function
+// + %number = OpVariable %_ptr_Function_float Function %60
+//   %18 = OpLoad %int %gl_VertexIndex
+//   %20 = OpBitwiseAnd %int %18 %int_1
