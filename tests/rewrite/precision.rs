@@ -104,10 +104,8 @@ fn a_group_keeps_its_other_members_and_its_other_decorations() {
         "OpDecorate %100 NoContraction",
         "%100 = OpDecorationGroup",
         "OpGroupDecorate %100 %102",
-        "OpDecorate %104 NoContraction",
-        "%104 = OpDecorationGroup",
-        "OpGroupDecorate %104 %101",
-        "OpGroupDecorate %104 %103",
+        "OpDecorate %101 NoContraction",
+        "OpDecorate %103 NoContraction",
     ];
     assert_eq!(annotations, expected);
 }

@@ -9,6 +9,8 @@ pub(crate) struct Builder<'e, 'm> {
     pub(crate) editor: &'e mut Editor<'m>,
     /// The value that the last instruction computed, and where that instruction starts.
     last: Option<(Id, usize)>,
+    /// Where in the module the code goes. `None` in a new function.
+    site: Option<usize>,
 }
 
 /// A value, or a number that stands for a constant of the other operand's type.
@@ -42,8 +44,57 @@ impl Operand for f64 {
 }
 
 impl<'e, 'm> Builder<'e, 'm> {
-    pub(super) fn new(editor: &'e mut Editor<'m>) -> Self {
-        Self { editor, last: None }
+    pub(super) fn new(editor: &'e mut Editor<'m>, site: Option<usize>) -> Self {
+        Self { editor, last: None, site }
+    }
+
+    pub(super) fn note_reshaped(&mut self, splits: bool) {
+        let note = self.site.map(|site| (site, splits));
+        match self.editor.reshaped.last_mut().zip(note) {
+            Some(((last, split), (site, _))) if *last == site => *split |= splits,
+            _ => self.editor.reshaped.extend(note),
+        }
+    }
+
+    /// The first `N` arguments of `operation`, which must be scalars or vectors.
+    pub(crate) fn values<const N: usize>(&self, operation: &Operation) -> Result<[Value; N]> {
+        let mut values = operation.take()?.map(|id| Value { id, ty: Type::BOOL });
+        for value in &mut values {
+            let odd = || Error::unsupported(format!("%{} is no scalar or vector", value.id));
+            *value = self.editor.module.simple_value(value.id)?.ok_or_else(odd)?;
+        }
+        Ok(values)
+    }
+
+    /// Emits the opcode of `instruction` with other operands.
+    pub(crate) fn like(&mut self, instruction: Instruction, operands: &[u32]) {
+        let start = self.editor.code.len();
+        self.instruction(Op::Nop, operands);
+        if let Some(first) = self.editor.code.get_mut(start) {
+            *first |= instruction.opcode();
+        }
+    }
+
+    /// Emits `instruction` with each id, its result too, as `rename` gives it. Fails for one that
+    /// is newer than the grammar.
+    pub(crate) fn copy(
+        &mut self,
+        instruction: Instruction,
+        mut rename: impl FnMut(Id) -> Id,
+    ) -> Result<()> {
+        let operands = self.editor.code.len() + 1;
+        self.verbatim(instruction.offset..instruction.end());
+        let operands = &mut self.editor.code[operands..];
+        if let Some(place) = instruction.result_place() {
+            operands[place] = rename(operands[place]);
+        }
+        self.editor.module.each_use(instruction, |place, id| operands[place] = rename(id))
+    }
+
+    /// Emits whole instructions of the module as they are.
+    pub(super) fn verbatim(&mut self, words: std::ops::Range<usize>) {
+        self.last = None;
+        self.editor.code.extend_from_slice(&self.editor.module.code()[words]);
     }
 
     /// Emits an instruction exactly as given.
@@ -90,9 +141,11 @@ impl<'e, 'm> Builder<'e, 'm> {
     }
 
     /// Makes `value` the result of `operation`: by giving its id to the last instruction if that
-    /// is possible and `may_rename`, and otherwise by a copy.
-    pub(super) fn name_result(&mut self, value: Value, operation: &Operation, may_rename: bool) {
+    /// is possible, and otherwise by a copy.
+    pub(super) fn name_result(&mut self, value: Value, operation: &Operation) {
         let &Operation { type_id, result, .. } = operation;
+        // Relaxing the last instruction would let the driver cut its operands too.
+        let may_rename = !self.editor.relaxed().contains(&result);
         let id = match self.editor.type_id(value.ty) == type_id {
             true => value.id,
             false => self.emit_id(Op::Bitcast, type_id, &[value.id]),

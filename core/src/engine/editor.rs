@@ -1,9 +1,10 @@
-//! Collecting one pass's edits, and splicing them in.
+//! Collecting one pass's edits.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use spirv::{Capability, Decoration, StorageClass};
+use spirv::{Capability, Decoration};
 
 use super::declarations::Declarations;
 use super::grammar::Shape;
@@ -18,17 +19,26 @@ pub(crate) enum Section {
     Annotations,
     /// Types, constants and global variables. Additions follow all that the module has.
     Declarations,
+    Functions,
 }
 
 /// `removed` of the module gives way to `added` of the editor's code.
-struct Edit {
-    removed: Range<u32>,
-    added: Range<u32>,
+pub(super) struct Edit {
+    pub(super) removed: Range<u32>,
+    pub(super) added: Range<u32>,
+    pub(super) turn: Turn,
+}
+
+/// The order of insertions at one place.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Turn {
+    Declaration,
+    First,
+    AsMade,
 }
 
 /// What an editor's pass was asked to do.
 #[derive(Clone, Copy, Default)]
-#[allow(dead_code)]
 pub(crate) struct Task<'a> {
     pub(crate) watch: Watch,
     /// Of the pass's parameter.
@@ -36,23 +46,29 @@ pub(crate) struct Task<'a> {
     pub(crate) context: crate::Context<'a>,
 }
 
-type Step = Box<dyn FnOnce(&mut Editor) -> Result<()>>;
+pub(super) type Step = Box<dyn FnOnce(&mut Editor) -> Result<()>>;
 
 pub(crate) struct Editor<'m> {
     pub(crate) module: &'m Module<'m>,
     pub(crate) task: Task<'m>,
     pub(super) code: Vec<u32>,
-    edits: Vec<Edit>,
-    additions: [Vec<u32>; 5],
-    next_id: Id,
-    sites: usize,
+    pub(super) edits: Vec<Edit>,
+    pub(super) additions: [Vec<u32>; 6],
+    /// New variables, by the offset of their function's first instruction.
+    pub(super) locals: BTreeMap<usize, Vec<u32>>,
+    /// Additions to interfaces, by the offset of their entry point.
+    pub(super) listed: BTreeMap<usize, Vec<Id>>,
+    /// Where control flow was emitted, and whether that started a block.
+    pub(super) reshaped: Vec<(usize, bool)>,
+    pub(super) later_steps: Vec<Step>,
+    pub(super) next_id: Id,
+    pub(super) sites: usize,
     overlong_instruction: bool,
     /// By [`Type::ordinal`]; 0 where not yet known.
     types: [Id; Type::COUNT],
     declarations: Option<Declarations<'m>>,
     relaxed: Option<FxHashSet<Id>>,
     glsl_import: Option<Id>,
-    later_steps: Vec<Step>,
 }
 
 impl<'m> Editor<'m> {
@@ -63,6 +79,9 @@ impl<'m> Editor<'m> {
             code: Vec::new(),
             edits: Vec::new(),
             additions: Default::default(),
+            locals: BTreeMap::new(),
+            listed: BTreeMap::new(),
+            reshaped: Vec::new(),
             next_id: module.bound(),
             sites: 0,
             overlong_instruction: false,
@@ -74,17 +93,34 @@ impl<'m> Editor<'m> {
         }
     }
 
+    /// Offers `build` each watched operation whose result is a scalar or vector, with that type, and
+    /// computes the result with what it returns. To leave one alone, it emits nothing and returns `None`.
+    pub(crate) fn lower(
+        &mut self,
+        mut build: impl FnMut(&mut Builder, &Operation, Type) -> Result<Option<Value>>,
+    ) -> Result<()> {
+        let (module, watch) = (self.module, self.task.watch);
+        for operation in module.operations().filter(|it| watch.has(it.operator)) {
+            let Some(ty) = module.simple_type(operation.type_id)? else { continue };
+            let (words, start) = (operation.instruction, self.code.len());
+            let mut b = Builder::new(self, Some(words.offset));
+            let Some(value) = build(&mut b, &operation, ty)? else { continue };
+            b.name_result(value, &operation);
+            self.note_edit(words.offset..words.end(), start, Turn::AsMade);
+            self.count_site()?;
+        }
+        Ok(())
+    }
+
     /// Computes the result of `operation` with other code, and counts a site.
     pub(crate) fn replace(
         &mut self,
         operation: &Operation,
         build: impl FnOnce(&mut Builder) -> Value,
     ) -> Result<()> {
-        // Relaxing the last instruction would let the driver cut its operands too.
-        let relaxed = self.relaxed().contains(&operation.result);
         self.substitute(operation.instruction, |b| {
             let value = build(b);
-            b.name_result(value, operation, !relaxed);
+            b.name_result(value, operation);
         });
         self.count_site()
     }
@@ -104,12 +140,12 @@ impl<'m> Editor<'m> {
     }
 
     /// Puts other code where `instruction` stands. At most once for each instruction.
-    pub(crate) fn substitute(
+    pub(crate) fn substitute<T>(
         &mut self,
         instruction: Instruction,
-        build: impl FnOnce(&mut Builder),
-    ) {
-        self.edit(instruction.offset..instruction.end(), build);
+        build: impl FnOnce(&mut Builder) -> T,
+    ) -> T {
+        self.edit(instruction.offset..instruction.end(), build)
     }
 
     pub(crate) fn remove(&mut self, instruction: Instruction) {
@@ -117,16 +153,68 @@ impl<'m> Editor<'m> {
     }
 
     /// Adds code at an instruction's `offset` or `end()`, after any added there already.
-    pub(crate) fn insert(&mut self, offset: usize, build: impl FnOnce(&mut Builder)) {
-        self.edit(offset..offset, build);
+    pub(crate) fn insert<T>(&mut self, offset: usize, build: impl FnOnce(&mut Builder) -> T) -> T {
+        self.edit(offset..offset, build)
     }
 
-    fn edit(&mut self, removed: Range<usize>, build: impl FnOnce(&mut Builder)) {
+    /// As [`Self::insert`], but ahead of what that adds.
+    pub(super) fn insert_first(&mut self, offset: usize, build: impl FnOnce(&mut Builder)) {
+        let start = self.code.len();
+        build(&mut Builder::new(self, Some(offset)));
+        self.note_edit(offset..offset, start, Turn::First);
+    }
+
+    /// Puts other code in place of whole instructions. `build` starts no other edit.
+    pub(crate) fn edit<T>(
+        &mut self,
+        removed: Range<usize>,
+        build: impl FnOnce(&mut Builder) -> T,
+    ) -> T {
         self.code.reserve(256);
-        let start = self.code.len() as u32;
-        build(&mut Builder::new(self));
+        let start = self.code.len();
+        let result = build(&mut Builder::new(self, Some(removed.start)));
+        self.note_edit(removed, start, Turn::AsMade);
+        result
+    }
+
+    fn note_edit(&mut self, removed: Range<usize>, start: usize, turn: Turn) {
         let removed = removed.start as u32..removed.end as u32;
-        self.edits.push(Edit { removed, added: start..self.code.len() as u32 });
+        self.edits.push(Edit { removed, added: start as u32..self.code.len() as u32, turn });
+    }
+
+    /// Adds what `build` emits to `section`. It may be called in the middle of an edit.
+    pub(super) fn build_in<T>(
+        &mut self,
+        section: Section,
+        build: impl FnOnce(&mut Builder) -> T,
+    ) -> T {
+        let outer = std::mem::take(&mut self.code);
+        let result = build(&mut Builder::new(self, None));
+        self.additions[section as usize].append(&mut std::mem::replace(&mut self.code, outer));
+        result
+    }
+
+    /// Adds a variable's instruction to the start of `function`.
+    pub(crate) fn add_local(
+        &mut self,
+        function: &Function,
+        op: Op,
+        parts: &[&[u32]],
+    ) -> Result<()> {
+        let start = self.module.bodies()?.blocks[function.blocks.start].body;
+        self.overlong_instruction |= !encode(self.locals.entry(start).or_default(), op, parts);
+        Ok(())
+    }
+
+    /// Adds `variable` to the interface of `entry`, which does not have it.
+    pub(crate) fn list(&mut self, entry: &Entry, variable: Id) {
+        self.listed.entry(entry.instruction.offset).or_default().push(variable);
+    }
+
+    /// How the pipeline uses the module. A pass asks once it knows that it has work to do, since
+    /// the layer then keeps the module's code, and runs the pass again for each pipeline.
+    pub(crate) fn pipeline(&self) -> Result<crate::Pipeline<'m>> {
+        self.task.context.pipeline.ok_or(Error::AwaitsPipeline)
     }
 
     /// Runs `step` on the module as the edits before it leave it. No instruction is watched there.
@@ -140,7 +228,7 @@ impl<'m> Editor<'m> {
         self.check_limits(self.code.len())
     }
 
-    fn check_limits(&self, words: usize) -> Result<()> {
+    pub(super) fn check_limits(&self, words: usize) -> Result<()> {
         if self.next_id > MAX_BOUND {
             Err(Error::unsupported("the output would pass SPIR-V's id bound"))
         } else if words > MAX_WORDS {
@@ -157,6 +245,10 @@ impl<'m> Editor<'m> {
         self.next_id - 1
     }
 
+    pub(crate) fn fresh_ids<const N: usize>(&mut self) -> [Id; N] {
+        std::array::from_fn(|_| self.fresh_id())
+    }
+
     #[inline(always)]
     pub(super) fn emit(&mut self, op: Op, parts: &[&[u32]]) {
         self.overlong_instruction |= !encode(&mut self.code, op, parts);
@@ -167,23 +259,21 @@ impl<'m> Editor<'m> {
         self.overlong_instruction |= !encode(&mut self.additions[section as usize], op, parts);
     }
 
-    pub(crate) fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
-        self.add(Section::Annotations, Op::Decorate, &[&[id, decoration as u32], operands]);
-    }
-
-    pub(crate) fn decorate_member(
-        &mut self,
-        id: Id,
-        member: u32,
-        decoration: Decoration,
-        operands: &[u32],
-    ) {
-        let head = [id, member, decoration as u32];
-        self.add(Section::Annotations, Op::MemberDecorate, &[&head, operands]);
-    }
-
     pub(crate) fn require(&mut self, capability: Capability) {
         self.add_once(Section::Capabilities, Op::Capability, &[capability as u32]);
+    }
+
+    /// Declares one of the capabilities in the pass's needs. Fails if its feature is not on.
+    pub(crate) fn require_feature(&mut self, capability: Capability) -> Result<()> {
+        if !self.task.context.capabilities.contains(&capability)
+            && !self.module.declares(capability)
+        {
+            return Err(Error::unsupported(format!(
+                "it needs the device's feature for {capability:?}"
+            )));
+        }
+        self.require(capability);
+        Ok(())
     }
 
     pub(crate) fn require_extension(&mut self, name: &str) {
@@ -236,12 +326,6 @@ impl<'m> Editor<'m> {
         id
     }
 
-    /// Adds a variable. Listing it in an entry point is up to the caller.
-    pub(crate) fn global_variable(&mut self, class: StorageClass, pointee: Id) -> Id {
-        let pointer = self.declare(Op::TypePointer, &[class as u32, pointee]);
-        self.declare_new(Op::Variable, &[pointer, class as u32])
-    }
-
     pub(crate) fn type_id(&mut self, ty: Type) -> Id {
         if self.types[ty.ordinal()] == 0 {
             self.types[ty.ordinal()] = self.declare_type(ty);
@@ -262,86 +346,7 @@ impl<'m> Editor<'m> {
         }
     }
 
-    fn relaxed(&mut self) -> &FxHashSet<Id> {
+    pub(super) fn relaxed(&mut self) -> &FxHashSet<Id> {
         self.relaxed.get_or_insert_with(|| self.module.decorated_with(Decoration::RelaxedPrecision))
-    }
-
-    /// The edited module and how many sites were counted, or `None` if nothing was edited.
-    pub(crate) fn finish(mut self) -> Result<Option<(Vec<u32>, usize)>> {
-        let (original, steps) = (self.module, std::mem::take(&mut self.later_steps));
-        let task = self.task;
-        let mut output = self.splice()?;
-        if !steps.is_empty() {
-            original.check()?;
-        }
-        for step in steps {
-            let (code, sites) = output.as_ref().map_or((original.code(), 0), |(it, n)| (it, *n));
-            let run = || {
-                let module = Module::new(code)?;
-                let mut editor = Editor { sites, ..Editor::new(&module, task) };
-                step(&mut editor)?;
-                editor.finish()
-            };
-            output = match run() {
-                // Its offset is in code that the caller has never seen.
-                Err(Error::Damaged(damage)) if output.is_some() => {
-                    return Err(Error::unsupported(damage.cause().to_string()));
-                }
-                result => result?.or(output),
-            };
-        }
-        Ok(output)
-    }
-
-    fn splice(mut self) -> Result<Option<(Vec<u32>, usize)>> {
-        if self.edits.is_empty() && self.additions.iter().all(Vec::is_empty) {
-            return Ok(None);
-        }
-        let mut edits = self.place_additions()?;
-        edits.append(&mut self.edits);
-        // Stable, so that insertions at one place keep their order, ahead of a removal there.
-        edits.sort_by_key(|edit| (edit.removed.start, edit.removed.end));
-        if edits.windows(2).any(|it| it[0].removed.end > it[1].removed.start) {
-            return Err(Error::unsupported("two edits fall on one instruction"));
-        }
-
-        let input = self.module.code();
-        let removed: usize = edits.iter().map(|edit| edit.removed.len()).sum();
-        let length = input.len() + self.code.len() - removed;
-        self.check_limits(length)?;
-        let mut output = Vec::with_capacity(length);
-        let mut copied = 0;
-        for Edit { removed, added } in edits {
-            output.extend_from_slice(&input[copied..removed.start as usize]);
-            output.extend_from_slice(&self.code[added.start as usize..added.end as usize]);
-            copied = removed.end as usize;
-        }
-        output.extend_from_slice(&input[copied..]);
-        output[3] = self.next_id;
-        Ok(Some((output, self.sites)))
-    }
-
-    fn place_additions(&mut self) -> Result<Vec<Edit>> {
-        use Section::{Annotations, Capabilities, Extensions, Imports};
-        let module = self.module;
-        let after = |last: Option<Instruction>| last.map_or(HEADER_WORDS, Instruction::end);
-        let mut edits = Vec::with_capacity(self.edits.len() + self.additions.len());
-        for section in [Capabilities, Extensions, Imports, Annotations, Section::Declarations] {
-            let words = &self.additions[section as usize];
-            let offset = match section {
-                _ if words.is_empty() => continue,
-                Capabilities | Extensions => {
-                    after(module.globals().take_while(|it| it.is(Op::Capability)).last())
-                }
-                Imports => module.memory_model()?.offset,
-                // Unknown instructions at the preamble's end may be types.
-                Annotations => after(module.preamble().filter(|it| it.op().is_some()).last()),
-                Section::Declarations => module.functions_offset(),
-            } as u32;
-            let start = self.code.len() as u32;
-            self.code.extend_from_slice(words);
-            edits.push(Edit { removed: offset..offset, added: start..self.code.len() as u32 });
-        }
-        Ok(edits)
     }
 }

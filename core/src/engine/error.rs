@@ -54,7 +54,7 @@ impl Cause {
     }
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Error {
     /// Ends the whole rewrite.
     #[error(transparent)]
@@ -64,7 +64,6 @@ pub(crate) enum Error {
     Unsupported(String),
     /// The pass has work here, but needs to know the pipeline.
     #[error("it needs to know the pipeline")]
-    #[allow(dead_code)]
     AwaitsPipeline,
 }
 

@@ -1,32 +1,69 @@
-//! What can be reached from where, among ids.
-
-use rustc_hash::{FxHashMap, FxHashSet};
+//! Tables by id, and what can be reached from where.
 
 use super::Id;
 
-#[derive(Default)]
-pub(crate) struct Graph(FxHashMap<Id, Vec<Id>>);
+/// A value for each id below a bound. An id past it, which only a damaged module has, holds the
+/// default. The system supplies zeroed pages lazily, so sparse ids cost little.
+pub(crate) struct ById<T>(Vec<T>);
 
-impl Graph {
-    pub(crate) fn link(&mut self, from: Id, to: Id) {
-        self.0.entry(from).or_default().push(to);
+impl<T: Copy + Default> ById<T> {
+    pub(crate) fn new(bound: Id) -> Self {
+        Self(vec![T::default(); bound as usize])
     }
 
-    /// The `starts`, and all that they lead to, through none but `passable` ids. Sorted.
+    pub(crate) fn get(&self, id: Id) -> T {
+        self.0.get(id as usize).copied().unwrap_or_default()
+    }
+
+    /// Returns what was there, or `None` past the bound.
+    pub(crate) fn set(&mut self, id: Id, value: T) -> Option<T> {
+        self.0.get_mut(id as usize).map(|slot| std::mem::replace(slot, value))
+    }
+}
+
+impl ById<bool> {
+    /// Those that are set, in order.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = Id> {
+        (0..).zip(&self.0).filter_map(|(id, &set)| set.then_some(id))
+    }
+}
+
+pub(crate) struct Graph {
+    /// The last link from each id, as an index of `links`. Link 0 ends a chain.
+    last: ById<u32>,
+    /// Where each leads, and the link before it from the same id.
+    links: Vec<(Id, u32)>,
+}
+
+impl Graph {
+    pub(crate) fn new(bound: Id) -> Self {
+        Self { last: ById::new(bound), links: vec![(0, 0)] }
+    }
+
+    pub(crate) fn link(&mut self, from: Id, to: Id) {
+        if let Some(previous) = self.last.set(from, self.links.len() as u32) {
+            self.links.push((to, previous));
+        }
+    }
+
+    /// The `starts`, and all that they lead to, through none but `passable` ids.
     pub(crate) fn reach(
         &self,
         starts: impl IntoIterator<Item = Id>,
         passable: impl Fn(Id) -> bool,
-    ) -> Vec<Id> {
-        let mut seen = FxHashSet::default();
+    ) -> ById<bool> {
+        let mut reached = ById::new(self.last.0.len() as Id);
         let mut waiting = Vec::from_iter(starts);
         while let Some(id) = waiting.pop() {
-            if passable(id) && seen.insert(id) {
-                waiting.extend(self.0.get(&id).into_iter().flatten());
+            if passable(id) && reached.set(id, true) == Some(false) {
+                let mut link = self.last.get(id);
+                while link != 0 {
+                    let (to, previous) = self.links[link as usize];
+                    waiting.push(to);
+                    link = previous;
+                }
             }
         }
-        let mut reached = Vec::from_iter(seen);
-        reached.sort_unstable();
         reached
     }
 }

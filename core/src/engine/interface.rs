@@ -1,65 +1,96 @@
-//! A module's entry points, and the decorations through which it meets the pipeline.
+//! A module's entry points.
 
-use rustc_hash::FxHashMap;
-use spirv::Decoration;
+use std::collections::BTreeMap;
+
+use spirv::{Capability, ExecutionMode};
 
 use super::*;
-
-/// An id, or a member of a struct type.
-pub(crate) type Place = (Id, Option<u32>);
+use crate::Stage;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Entry<'a> {
     pub(crate) instruction: Instruction<'a>,
-    pub(crate) model: u32,
+    pub(crate) stage: Stage,
     pub(crate) function: Id,
+    pub(crate) name: &'a [u8],
     pub(crate) interface: &'a [Id],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Mode<'a> {
+    pub(crate) instruction: Instruction<'a>,
+    pub(crate) function: Id,
+    pub(crate) which: Option<ExecutionMode>,
+    pub(crate) operands: &'a [u32],
 }
 
 impl<'a> Module<'a> {
     pub(crate) fn entries(&self) -> Result<Vec<Entry<'a>>, Damage> {
         let entry = |instruction: Instruction<'a>| {
-            let [model, function] = instruction.take()?;
-            Ok(Entry { instruction, model, function, interface: instruction.string(2)?.1 })
+            let ([model, function], (name, interface)) =
+                (instruction.take()?, instruction.string(2)?);
+            Ok(Entry { instruction, stage: Stage::of(model), function, name, interface })
         };
         self.preamble().filter(|it| it.is(Op::EntryPoint)).map(entry).collect()
     }
 
-    /// The operands of `decoration` at each place that carries it, directly or through a group.
-    pub(crate) fn decorations(&self, decoration: Decoration) -> FxHashMap<Place, &'a [u32]> {
-        let mut found = FxHashMap::default();
-        for instruction in self.preamble() {
-            match (instruction.op(), instruction.operands()) {
-                (Some(Op::Decorate), [id, which, rest @ ..]) if *which == decoration as u32 => {
-                    found.insert((*id, None), rest);
-                }
-                (Some(Op::MemberDecorate), [id, member, which, rest @ ..])
-                    if *which == decoration as u32 =>
-                {
-                    found.insert((*id, Some(*member)), rest);
-                }
-                (Some(Op::GroupDecorate), [group, ids @ ..])
-                    if let Some(&rest) = found.get(&(*group, None)) =>
-                {
-                    found.extend(ids.iter().map(|&id| ((id, None), rest)));
-                }
-                (Some(Op::GroupMemberDecorate), [group, members @ ..])
-                    if let Some(&rest) = found.get(&(*group, None)) =>
-                {
-                    found.extend(members.chunks_exact(2).map(|it| ((it[0], Some(it[1])), rest)));
-                }
-                _ => {}
-            }
-        }
-        found
+    pub(crate) fn modes(&self) -> impl Iterator<Item = Mode<'a>> + use<'a> {
+        let modes =
+            self.preamble().filter(|it| it.is(Op::ExecutionMode) || it.is(Op::ExecutionModeId));
+        modes.filter_map(|instruction| {
+            let ([function, which], operands) = instruction.split().ok()?;
+            Some(Mode { instruction, function, which: ExecutionMode::from_u32(which), operands })
+        })
     }
 
-    /// The places that are this built-in, sorted. A group that says so is among them.
-    pub(crate) fn built_ins(&self, built_in: spirv::BuiltIn) -> Vec<Place> {
-        let mut places: Vec<Place> = (self.decorations(Decoration::BuiltIn).into_iter())
-            .filter_map(|(place, operands)| (operands == [built_in as u32]).then_some(place))
-            .collect();
-        places.sort_unstable();
-        places
+    pub(crate) fn declares(&self, capability: Capability) -> bool {
+        let mut declared = self.globals().take_while(|it| it.is(Op::Capability));
+        declared.any(|it| it.operands() == [capability as u32])
+    }
+
+    pub(crate) fn has_vulkan_memory_model(&self) -> bool {
+        let model = self.memory_model().and_then(Instruction::take);
+        model.is_ok_and(|[_, model]| model == spirv::MemoryModel::Vulkan as u32)
+    }
+
+    /// Whether each function runs for one of the entry points that are `wanted`.
+    pub(crate) fn functions_of(&self, wanted: impl Fn(&Entry) -> bool) -> Result<Vec<bool>> {
+        let bodies = self.bodies()?;
+        let entries = self.entries()?.into_iter().filter(wanted);
+        let roots: Result<Vec<usize>> = entries.map(|it| bodies.function(it.function)).collect();
+        let mut runs = vec![false; bodies.functions.len()];
+        bodies.callees_first(roots?)?.into_iter().for_each(|function| runs[function] = true);
+        Ok(runs)
+    }
+
+    /// For each of the functions `roots`, the `wanted` ids that it or its callees use, sorted.
+    pub(crate) fn used_by(
+        &self,
+        roots: &[usize],
+        wanted: impl Fn(Id) -> bool,
+    ) -> Result<Vec<Vec<Id>>> {
+        let bodies = self.bodies()?;
+        let order = bodies.callees_first(roots.iter().copied())?;
+        let mut users = BTreeMap::<Id, Vec<usize>>::new();
+        for (instruction, id) in self.uses(wanted) {
+            users.entry(id).or_default().extend(bodies.function_at(instruction.offset));
+        }
+        // One walk down the calls serves as many roots as a mask has bits.
+        let mut used = vec![Vec::new(); roots.len()];
+        for (roots, used) in roots.chunks(128).zip(used.chunks_mut(128)) {
+            let mut masks = vec![0u128; bodies.functions.len()];
+            roots.iter().enumerate().for_each(|(bit, &root)| masks[root] |= 1 << bit);
+            for &caller in order.iter().rev() {
+                bodies.calls_in(caller).iter().for_each(|call| masks[call.callee] |= masks[caller]);
+            }
+            for (&id, users) in &users {
+                let mut mask = users.iter().fold(0, |mask, &user| mask | masks[user]);
+                while mask != 0 {
+                    used[mask.trailing_zeros() as usize].push(id);
+                    mask &= mask - 1;
+                }
+            }
+        }
+        Ok(used)
     }
 }

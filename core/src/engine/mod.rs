@@ -4,31 +4,55 @@
 //! chosen passes watch; ids are indexed only as far as a pass asks. An [`Editor`] collects a pass's
 //! edits and writes the output once, copying verbatim whatever it was not told to change.
 
-mod arithmetic;
-mod builder;
-mod declarations;
-mod editor;
+// Reading.
 mod error;
 mod grammar;
-mod graph;
 mod index;
 mod instruction;
-mod interface;
 mod module;
 mod scan;
 mod types;
 mod watch;
 
+// Views, each built only when a pass asks.
+mod aggregates;
+mod bodies;
+mod dataflow;
+mod decorations;
+mod descriptors;
+mod dominance;
+mod flow;
+mod graph;
+mod interface;
+mod operands;
+mod uniformity;
+
+// Writing.
+mod arithmetic;
+mod builder;
+mod control;
+mod declarations;
+mod editor;
+mod memory;
+mod settle;
+mod splice;
+
+pub(crate) use aggregates::{Chain, Contents, Form, Pointer};
+pub(crate) use bodies::{Block, Bodies, Call, Function};
 pub(crate) use builder::Builder;
+pub(crate) use decorations::Annotations;
+pub(crate) use descriptors::Selection;
 pub(crate) use editor::{Editor, Section, Task};
 pub use error::Damage;
 pub(crate) use error::{Cause, Error, Result};
-pub(crate) use graph::Graph;
+pub(crate) use flow::Flow;
+pub(crate) use graph::{ById, Graph};
 pub(crate) use instruction::{Instruction, Operation, Operator, encode, encode_string};
 pub(crate) use interface::Entry;
 pub(crate) use module::Module;
 pub(crate) use spirv::{GlslStd450Op as Glsl, Op};
 pub(crate) use types::{Kind, Lanes, Type, Value};
+pub(crate) use uniformity::Uniformity;
 pub(crate) use watch::{Watch, Watchlist};
 
 pub(crate) type Id = u32;

@@ -1,9 +1,9 @@
 //! Reading a module.
 
 use std::cell::{OnceCell, RefCell};
+use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-use spirv::Decoration;
+use rustc_hash::FxHashMap;
 
 use super::grammar::Shape;
 use super::index::Index;
@@ -16,6 +16,8 @@ pub(crate) struct Module<'a> {
     scan: Scan,
     index: RefCell<Index>,
     glsl_imports: OnceCell<Vec<Id>>,
+    bodies: OnceCell<Result<Bodies>>,
+    contents: OnceCell<Result<FxHashMap<Id, Contents>>>,
 }
 
 impl<'a> Module<'a> {
@@ -30,7 +32,8 @@ impl<'a> Module<'a> {
         watchers: u128,
     ) -> Result<Self, Damage> {
         let scan = Scan::new(code, list, watchers)?;
-        Ok(Self { code, scan, index: RefCell::default(), glsl_imports: OnceCell::new() })
+        let (index, glsl_imports, bodies, contents) = Default::default();
+        Ok(Self { code, scan, index, glsl_imports, bodies, contents })
     }
 
     /// Looks for the damage that is otherwise found only when a pass comes near it.
@@ -77,6 +80,29 @@ impl<'a> Module<'a> {
         let code = self.code;
         let next = move |last: &Instruction| Instruction::at(code, last.end());
         std::iter::successors(Instruction::at(code, offset), next)
+    }
+
+    /// The instructions that start in `words`, which starts with one.
+    pub(crate) fn within(
+        &self,
+        words: Range<usize>,
+    ) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        self.instructions_from(words.start).take_while(move |it| it.offset < words.end)
+    }
+
+    /// The instruction at an offset that the engine gave.
+    pub(crate) fn at(&self, offset: usize) -> Instruction<'a> {
+        const NOP: &[u32] = &[1 << 16];
+        Instruction::at(self.code, offset).unwrap_or(Instruction { offset, words: NOP })
+    }
+
+    pub(crate) fn bodies(&self) -> Result<&Bodies> {
+        self.bodies.get_or_init(|| Bodies::of(self)).as_ref().map_err(Error::clone)
+    }
+
+    pub(crate) fn contents(&self, type_id: Id) -> Result<Option<Contents>> {
+        let all = self.contents.get_or_init(|| Contents::of_every_type(self));
+        Ok(all.as_ref().map_err(Error::clone)?.get(&type_id).copied())
     }
 
     /// Everything before the first function.
@@ -138,12 +164,6 @@ impl<'a> Module<'a> {
         Some(Operation { instruction, operator, type_id, result, arguments })
     }
 
-    /// The ids that carry `decoration`, directly or through a group, and the groups that carry it.
-    pub(crate) fn decorated_with(&self, decoration: Decoration) -> FxHashSet<Id> {
-        let whole = |(id, member): (Id, Option<u32>)| member.is_none().then_some(id);
-        self.decorations(decoration).into_keys().filter_map(whole).collect()
-    }
-
     /// The instruction that defines `id`, if any that the engine understands does.
     pub(crate) fn find(&self, id: Id) -> Result<Option<Instruction<'a>>, Damage> {
         let offset = self.index.borrow_mut().find(self.code, id)?;
@@ -200,13 +220,6 @@ impl<'a> Module<'a> {
             }
             _ => None,
         })
-    }
-
-    /// The id of the type that the value `pointer` points to. `None` for an untyped pointer.
-    pub(crate) fn pointee(&self, pointer: Id) -> Result<Option<Id>> {
-        let declaration = self.find(self.type_id_of(pointer)?)?;
-        let declaration = declaration.filter(|it| it.is(Op::TypePointer));
-        Ok(declaration.map(Instruction::take).transpose()?.map(|[_, _, pointee]| pointee))
     }
 
     /// The bits of `value`, if it is a constant that specialization cannot change.

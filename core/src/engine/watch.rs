@@ -2,7 +2,7 @@
 
 use spirv::Decoration;
 
-use super::{Glsl, Op};
+use super::{Glsl, Op, Operator};
 
 /// The instructions that one watcher wants to see. It will also meet a few that it did not ask for.
 #[derive(Clone, Copy, Default)]
@@ -25,6 +25,13 @@ impl Watch {
     /// The OpDecorates and OpMemberDecorates that give these.
     pub(crate) const fn decorations(decorations: &'static [Decoration]) -> Self {
         Self { decorations, ..Self::ops(&[]) }
+    }
+
+    pub(crate) fn has(&self, operator: Operator) -> bool {
+        match operator {
+            Operator::Core(op) => self.ops.contains(&op),
+            Operator::Glsl(op) => self.glsl.contains(&op),
+        }
     }
 
     pub(crate) const fn and_ops(self, ops: &'static [Op]) -> Self {

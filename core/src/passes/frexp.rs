@@ -76,13 +76,14 @@ impl Lowering {
         let module = editor.module;
         let [x, pointer] = operation.take()?;
         let types = module.simple_type(operation.type_id)?.zip(pointee_type(module, pointer)?);
+        let Some(pointer) = module.pointer(pointer)? else { return Ok(()) };
         let Some((ty, stored)) = types.filter(|&(x, exponent)| self.replaces(x, exponent)) else {
             return Ok(());
         };
         editor.replace(operation, |b| {
             let [significand, exponent] = (self.frexp)(b, Value { id: x, ty });
             let exponent = convert_exponent(b, exponent, stored);
-            b.instruction(Op::Store, &[pointer, exponent.id]);
+            b.store(pointer, exponent.id);
             significand
         })
     }

@@ -32,23 +32,20 @@ pub(super) const PASS: Pass = Pass {
 const EXACT: Divider = Divider { umod, sdiv };
 
 fn run(editor: &mut Editor) -> Result<()> {
-    let module = editor.module;
-    for operation in module.operations() {
-        let lower = match operation.operator {
-            Operator::Core(Op::UDiv) => udiv,
-            Operator::Core(Op::UMod) => umod,
-            Operator::Core(Op::SDiv) => sdiv,
-            Operator::Core(Op::SRem) => |b: &mut Builder, x, y| EXACT.srem(b, x, y),
-            Operator::Core(Op::SMod) => |b: &mut Builder, x, y| EXACT.smod(b, x, y),
-            _ => continue,
-        };
-        if module.simple_type(operation.type_id)?.is_some_and(|ty| ty.bits == 32) {
-            let [x, y] = operation.take()?;
-            let (x, y) = (module.int(x)?, Divisor::of(editor, y)?);
-            editor.replace(&operation, |b| lower(b, x, y))?;
+    editor.lower(|b, operation, ty| {
+        if ty.bits != 32 {
+            return Ok(None);
         }
-    }
-    Ok(())
+        let [x, y] = operation.take()?;
+        let (x, y) = (b.editor.module.int(x)?, Divisor::of(b.editor, y)?);
+        Ok(Some(match operation.operator {
+            Operator::Core(Op::UDiv) => udiv(b, x, y),
+            Operator::Core(Op::UMod) => umod(b, x, y),
+            Operator::Core(Op::SDiv) => sdiv(b, x, y),
+            Operator::Core(Op::SRem) => EXACT.srem(b, x, y),
+            _ => EXACT.smod(b, x, y),
+        }))
+    })
 }
 
 fn udiv(b: &mut Builder, x: Value, y: Divisor) -> Value {

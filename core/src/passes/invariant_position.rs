@@ -9,11 +9,11 @@
 //!                                               OpMemberDecorate %V 0 Invariant
 //! ```
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::{Pass, Symptom};
-use crate::engine::{Editor, Id, Module, Op, Result, Watch};
+use crate::engine::{Editor, Id, Module, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "invariant-position",
@@ -31,7 +31,7 @@ fn run(editor: &mut Editor) -> Result<()> {
         return Ok(());
     }
     let invariant = module.decorations(Decoration::Invariant);
-    let outputs = outputs_and_their_blocks(module, |id| !invariant.contains_key(&(id, None)));
+    let outputs = outputs_and_their_blocks(module, |id| !invariant.contains_key(&(id, None)))?;
     for place @ (id, member) in positions {
         if outputs.contains(&id) && !invariant.contains_key(&place) {
             match member {
@@ -45,22 +45,12 @@ fn run(editor: &mut Editor) -> Result<()> {
 }
 
 /// The `wanted` output variables, and the types that they hold beneath any arrays of vertices.
-fn outputs_and_their_blocks(module: &Module, wanted: impl Fn(Id) -> bool) -> FxHashSet<Id> {
-    let mut held = FxHashMap::default();
+fn outputs_and_their_blocks(module: &Module, wanted: impl Fn(Id) -> bool) -> Result<FxHashSet<Id>> {
     let mut outputs = FxHashSet::default();
-    for declaration in module.globals() {
-        match (declaration.op(), declaration.operands()) {
-            (Some(Op::TypeArray), &[id, inner, _]) | (Some(Op::TypePointer), &[id, _, inner]) => {
-                held.insert(id, *held.get(&inner).unwrap_or(&inner));
-            }
-            (Some(Op::Variable), &[pointer, id, class, ..])
-                if class == StorageClass::Output as u32 && wanted(id) =>
-            {
-                outputs.insert(id);
-                outputs.extend(held.get(&pointer));
-            }
-            _ => {}
+    for variable in module.variables(StorageClass::Output)? {
+        if wanted(variable.id) {
+            outputs.extend([variable.id, module.beneath_arrays(variable.pointee)?]);
         }
     }
-    outputs
+    Ok(outputs)
 }

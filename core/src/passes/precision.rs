@@ -12,12 +12,12 @@
 
 mod cases;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spirv::Decoration;
 
 use super::{Pass, Symptom};
 use crate::engine::{
-    Editor, Glsl, Id, Instruction, Module, Op, Operation, Operator, Result, Section, Watch,
+    Editor, Glsl, Id, Instruction, Module, Op, Operation, Operator, Result, Watch,
 };
 
 pub(super) const PASS: Pass = Pass {
@@ -88,15 +88,9 @@ fn run(editor: &mut Editor) -> Result<()> {
             editor.count_site()?;
         }
     }
-    if exact.is_empty() {
-        return Ok(());
+    if !exact.is_empty() {
+        editor.undecorate(|id, it| it == Some(Decoration::RelaxedPrecision) && exact.contains(&id));
     }
-    for instruction in module.watched() {
-        if relaxed_target(instruction).is_some_and(|id| exact.contains(&id)) {
-            editor.remove(instruction);
-        }
-    }
-    leave_relaxed_groups(editor, &relaxed, &exact);
     Ok(())
 }
 
@@ -128,39 +122,5 @@ fn relaxed_target(instruction: Instruction) -> Option<Id> {
             (decoration == Decoration::RelaxedPrecision as u32).then_some(target)
         }
         _ => None,
-    }
-}
-
-/// Moves the `exact` ids from each relaxed group to a twin that has its other decorations.
-fn leave_relaxed_groups(editor: &mut Editor, relaxed: &FxHashSet<Id>, exact: &FxHashSet<Id>) {
-    let module = editor.module;
-    let mut twins = FxHashMap::default();
-    let mut moves = Vec::new();
-    for instruction in module.preamble().filter(|it| it.is(Op::GroupDecorate)) {
-        let [group, targets @ ..] = instruction.operands() else { continue };
-        let (leaving, staying): (Vec<Id>, _) = targets.iter().partition(|id| exact.contains(id));
-        if relaxed.contains(group) && !leaving.is_empty() {
-            editor.substitute(instruction, |b| {
-                if !staying.is_empty() {
-                    b.instruction(Op::GroupDecorate, &[&[*group], &staying[..]].concat());
-                }
-            });
-            moves.push((*twins.entry(*group).or_insert_with(|| editor.fresh_id()), leaving));
-        }
-    }
-    if moves.is_empty() {
-        return;
-    }
-    for instruction in module.preamble().filter(|&it| relaxed_target(it).is_none()) {
-        if let Some(op @ (Op::Decorate | Op::DecorateId | Op::DecorateString | Op::DecorationGroup)) =
-            instruction.op()
-            && let [group, rest @ ..] = instruction.operands()
-            && let Some(&twin) = twins.get(group)
-        {
-            editor.add(Section::Annotations, op, &[&[twin], rest]);
-        }
-    }
-    for (twin, targets) in moves {
-        editor.add(Section::Annotations, Op::GroupDecorate, &[&[twin], &targets]);
     }
 }

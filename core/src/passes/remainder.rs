@@ -41,20 +41,14 @@ const DRIVERS_OWN: Divider =
     Divider { umod: |b, x, y| b.umod(x, y.value), sdiv: |b, x, y| b.sdiv(x, y.value) };
 
 fn run(editor: &mut Editor) -> Result<()> {
-    let module = editor.module;
-    for operation in module.operations() {
-        let lower = match operation.operator {
-            Operator::Core(Op::SRem) => Divider::srem,
-            Operator::Core(Op::SMod) => Divider::smod,
-            _ => continue,
-        };
-        if module.simple_type(operation.type_id)?.is_some() {
-            let [x, y] = operation.take()?;
-            let (x, y) = (module.int(x)?, Divisor::of(editor, y)?);
-            editor.replace(&operation, |b| lower(&DRIVERS_OWN, b, x, y))?;
-        }
-    }
-    Ok(())
+    editor.lower(|b, operation, _| {
+        let [x, y] = operation.take()?;
+        let (x, y) = (b.editor.module.int(x)?, Divisor::of(b.editor, y)?);
+        Ok(Some(match operation.operator {
+            Operator::Core(Op::SRem) => DRIVERS_OWN.srem(b, x, y),
+            _ => DRIVERS_OWN.smod(b, x, y),
+        }))
+    })
 }
 
 impl Divisor {

@@ -10,7 +10,7 @@
 mod cases;
 
 use super::{Pass, Symptom};
-use crate::engine::{Builder, Editor, Op, Operator, Result, Type, Value, Watch};
+use crate::engine::{Builder, Editor, Op, Result, Type, Value, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "saturate-casts",
@@ -24,25 +24,17 @@ pub(super) const PASS: Pass = Pass {
 };
 
 fn run(editor: &mut Editor) -> Result<()> {
-    let module = editor.module;
-    for operation in module.operations() {
-        let Operator::Core(op @ (Op::ConvertFToU | Op::ConvertFToS)) = operation.operator else {
-            continue;
-        };
-        let [x] = operation.take()?;
-        if let Some(ty) = module.simple_type(operation.type_id)?.filter(|ty| ty.is_int())
-            && let Some(x) = module.simple_value(x)?.filter(|x| x.ty.is_float())
-        {
-            editor.replace(&operation, |b| saturate(b, op, x, ty))?;
-        }
-    }
-    Ok(())
+    editor.lower(|b, operation, ty| {
+        let [x] = b.values(operation)?;
+        let signed = operation.operator == Op::ConvertFToS.into();
+        Ok((ty.is_int() && x.ty.is_float()).then(|| saturate(b, x, ty, signed)))
+    })
 }
 
-fn saturate(b: &mut Builder, convert: Op, x: Value, ty: Type) -> Value {
+fn saturate(b: &mut Builder, x: Value, ty: Type, signed: bool) -> Value {
     // The limits are powers of two, which a half cannot hold beyond 2^15.
     let x = b.fconvert(x, Type::float(x.ty.bits.max(32)));
-    let signed = convert == Op::ConvertFToS;
+    let convert = if signed { Op::ConvertFToS } else { Op::ConvertFToU };
     let largest = ty.mask() >> u32::from(signed);
     let above = (u128::from(largest) + 1) as f64;
     let least = if signed { -above } else { 0.0 };

@@ -12,7 +12,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{Pass, Symptom};
-use crate::engine::{Editor, HEADER_WORDS, Id, Instruction, Op, Result, Watch};
+use crate::engine::{Editor, HEADER_WORDS, Op, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "strip-debug",
@@ -59,11 +59,8 @@ fn run(editor: &mut Editor) -> Result<()> {
         editor.count_site()?;
     }
 
-    for instruction in module.preamble() {
-        if !instruction.is(Op::Extension) {
-            undecorate(editor, instruction, &gone);
-            continue;
-        }
+    editor.forget(|id| gone.contains(&id));
+    for instruction in module.preamble().filter(|it| it.is(Op::Extension)) {
         let name = instruction.string(0)?.0;
         if name == b"SPV_KHR_non_semantic_info"
             || name == b"SPV_KHR_relaxed_extended_instruction" && !forward_references
@@ -77,20 +74,4 @@ fn run(editor: &mut Editor) -> Result<()> {
 
 fn means_nothing(set: &[u8]) -> bool {
     set.starts_with(b"NonSemantic.") || matches!(set, b"DebugInfo" | b"OpenCL.DebugInfo.100")
-}
-
-/// Keeps `instruction` from decorating an id that is `gone`.
-fn undecorate(editor: &mut Editor, instruction: Instruction, gone: &FxHashSet<Id>) {
-    match (instruction.op(), instruction.operands()) {
-        (Some(Op::Decorate | Op::DecorateId | Op::DecorateString), [id, ..])
-            if gone.contains(id) =>
-        {
-            editor.remove(instruction);
-        }
-        (Some(Op::GroupDecorate), ids) if ids.iter().any(|id| gone.contains(id)) => {
-            let staying: Vec<Id> = ids.iter().copied().filter(|id| !gone.contains(id)).collect();
-            editor.substitute(instruction, |b| b.instruction(Op::GroupDecorate, &staying));
-        }
-        _ => {}
-    }
 }

@@ -6,18 +6,16 @@
 //! ```text
 //! %v = OpVariable %ptr Private     =>   %v = OpVariable %ptr Private %null
 //! %u = OpUndef %int                =>   %u = OpConstantNull %int
-//! %w = OpVariable %ptr Workgroup   =>   each entry point that uses it first calls a function in
-//!                                       which the workgroup clears it, and meets at a barrier
+//! %w = OpVariable %ptr Workgroup   =>   in each entry point that uses it, the workgroup first
+//!                                       clears it and meets at a barrier
 //! ```
 //!
 //! An initializer on a workgroup variable would need a device feature. Stores also serve for types
-//! that have no null constant. The outputs of tessellation-control and mesh shaders stay as they
-//! are, because invocations share them.
+//! that have no null constant, or too costly a one. The outputs of tessellation-control and mesh
+//! shaders stay as they are, because invocations share them.
 
-mod body;
 mod cases;
 mod entry;
-mod layout;
 mod stores;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,10 +23,10 @@ use spirv::{Decoration, StorageClass};
 
 use super::{Pass, Symptom};
 use crate::Stage;
-use crate::engine::{Builder, Editor, Id, Instruction, Module, Op, Result, Section, Watch};
-use body::Body;
-use layout::Layouts;
-use stores::{Budget, Pointer};
+use crate::engine::{
+    Contents, Editor, Function, Id, Instruction, Module, Op, Pointer, Result, Section, Watch,
+};
+use stores::Budget;
 
 pub(super) const PASS: Pass = Pass {
     name: "zero-init",
@@ -42,87 +40,93 @@ pub(super) const PASS: Pass = Pass {
 };
 
 fn run(editor: &mut Editor) -> Result<()> {
-    let layouts = Layouts::of(editor.module)?;
     let mut budget = Budget::default();
-    let globals = initialize_globals(editor, &layouts)?;
-    let bodies = Body::all(editor.module);
-    for body in &bodies {
-        initialize_locals(editor, &layouts, body, &mut budget)?;
+    let globals = initialize_globals(editor)?;
+    let module = editor.module;
+    let bodies = module.bodies()?;
+    for instruction in module.watched() {
+        if let Some(function) = bodies.function_at(instruction.offset) {
+            initialize_local(editor, &bodies.functions[function], instruction, &mut budget)?;
+        }
     }
-    entry::clear_globals(editor, &bodies, &globals, &mut budget)
+    entry::clear_globals(editor, &globals, &mut budget)
 }
 
 /// Returns the variables that an initializer cannot serve.
-fn initialize_globals<'l>(
-    editor: &mut Editor,
-    layouts: &'l Layouts,
-) -> Result<FxHashMap<Id, Pointer<'l>>> {
+fn initialize_globals(editor: &mut Editor) -> Result<FxHashMap<Id, Pointer>> {
     let module = editor.module;
     let outputs = own_outputs(module)?;
     let mut nulls = FxHashMap::default();
     let mut left = FxHashMap::default();
     for instruction in module.globals() {
-        if let Some(operands) = nullable_undef(instruction, layouts) {
+        if let Some(operands) = nullable_undef(module, instruction)? {
             editor.substitute(instruction, |b| b.instruction(Op::ConstantNull, &operands));
             editor.count_site()?;
         }
-        let Some(variable) = Pointer::uninitialized(module, instruction, layouts)? else {
-            continue;
-        };
+        let Some((variable, contents)) = uninitialized(module, instruction)? else { continue };
         match variable.class {
             StorageClass::Private | StorageClass::Workgroup => {}
             StorageClass::Output if outputs.contains(&variable.id) => {}
             _ => continue,
         }
-        if variable.class == StorageClass::Workgroup || !variable.layout.nullable {
+        if variable.class == StorageClass::Workgroup || !contents.has_cheap_null() {
             left.insert(variable.id, variable);
             continue;
         }
         editor.substitute(instruction, |b| {
             // The editor would declare the constant too late: after the variable.
-            let ty = variable.layout.id;
+            let ty = variable.pointee;
             let null = *nulls.entry(ty).or_insert_with(|| b.emit_id(Op::ConstantNull, ty, &[]));
-            append_operand(b, instruction, null);
+            b.like(instruction, &[instruction.operands(), &[null]].concat());
         });
         editor.count_site()?;
     }
     Ok(left)
 }
 
-fn initialize_locals(
+fn initialize_local(
     editor: &mut Editor,
-    layouts: &Layouts,
-    body: &Body,
+    function: &Function,
+    instruction: Instruction,
     budget: &mut Budget,
 ) -> Result<()> {
     let module = editor.module;
-    for instruction in body.instructions(module) {
-        if let Some(operands) = nullable_undef(instruction, layouts) {
-            editor.remove(instruction);
-            editor.add(Section::Declarations, Op::ConstantNull, &[&operands]);
-        } else if let Some(variable) = Pointer::uninitialized(module, instruction, layouts)? {
-            if variable.layout.nullable {
-                let null = editor.declare(Op::ConstantNull, &[variable.layout.id]);
-                editor.substitute(instruction, |b| append_operand(b, instruction, null));
-            } else {
-                budget.spend(variable.layout.size)?;
-                let argument = (variable.type_id, variable.id);
-                body.start_with_call(editor, &[argument], |b, parameters| {
-                    stores::clear(b, Pointer { id: parameters[0], ..variable }, None, &[]);
-                });
-            }
-        } else {
-            continue;
-        }
-        editor.count_site()?;
+    if let Some(operands) = nullable_undef(module, instruction)? {
+        editor.remove(instruction);
+        editor.add(Section::Declarations, Op::ConstantNull, &[&operands]);
+        return editor.count_site();
     }
-    Ok(())
+    let Some((variable, contents)) = uninitialized(module, instruction)? else { return Ok(()) };
+    if contents.has_cheap_null() {
+        let null = editor.declare(Op::ConstantNull, &[variable.pointee]);
+        let operands = [instruction.operands(), &[null]].concat();
+        editor.substitute(instruction, |b| b.like(instruction, &operands));
+    } else {
+        budget.spend(module, variable)?;
+        let start = function.first_statement.max(instruction.end());
+        editor.insert(start, |b| stores::clear_alone(b, variable))?;
+    }
+    editor.count_site()
+}
+
+/// The variable that `instruction` declares, if it has no initializer and something to clear.
+fn uninitialized(module: &Module, instruction: Instruction) -> Result<Option<(Pointer, Contents)>> {
+    let ((Some(Op::Variable), &[_, id, _]) | (Some(Op::UntypedVariableKHR), &[_, id, _, _])) =
+        (instruction.op(), instruction.operands())
+    else {
+        return Ok(None);
+    };
+    let Some(variable) = module.pointer(id)? else { return Ok(None) };
+    Ok(module.contents(variable.pointee)?.map(|contents| (variable, contents)))
 }
 
 /// The type and id of an `OpUndef` that a null constant can stand for.
-fn nullable_undef(instruction: Instruction, layouts: &Layouts) -> Option<[Id; 2]> {
-    let operands @ [ty, _] = instruction.take().ok().filter(|_| instruction.is(Op::Undef))?;
-    layouts.get(ty)?.nullable.then_some(operands)
+fn nullable_undef(module: &Module, instruction: Instruction) -> Result<Option<[Id; 2]>> {
+    if !instruction.is(Op::Undef) {
+        return Ok(None);
+    }
+    let operands @ [ty, _] = instruction.take()?;
+    Ok(module.contents(ty)?.is_some_and(Contents::has_cheap_null).then_some(operands))
 }
 
 /// The interface variables that have a Location, and that no invocation shares with another.
@@ -131,7 +135,7 @@ fn own_outputs(module: &Module) -> Result<FxHashSet<Id>> {
         module.decorations(Decoration::Location).keys().map(|&(id, _)| id).collect();
     let (mut own, mut shared) = (FxHashSet::default(), FxHashSet::<Id>::default());
     for entry in module.entries()? {
-        match Stage::of(entry.model) {
+        match entry.stage {
             Stage::Vertex | Stage::TessellationEvaluation | Stage::Geometry | Stage::Fragment => {
                 for &id in entry.interface {
                     // A block may have its locations on its members.
@@ -147,11 +151,4 @@ fn own_outputs(module: &Module) -> Result<FxHashSet<Id>> {
     }
     own.retain(|id| !shared.contains(id));
     Ok(own)
-}
-
-/// Emits `instruction` with one more operand.
-fn append_operand(b: &mut Builder, instruction: Instruction, operand: Id) {
-    if let Some(op) = instruction.op() {
-        b.instruction(op, &[instruction.operands(), &[operand]].concat());
-    }
 }

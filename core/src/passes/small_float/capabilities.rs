@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use spirv::{Capability, StorageClass};
 
 use super::format::Family;
-use super::operands::type_operands;
 use crate::engine::{Editor, Error, Instruction, Op, Result};
 
 /// What the integers of one width need.
@@ -93,12 +92,11 @@ fn storage_classes(editor: &Editor, family: &Family) -> Vec<StorageClass> {
     let mut holders = FxHashSet::default();
     let mut classes = Vec::new();
     for declaration in editor.module.globals() {
-        let (Some(op), operands @ &[id, second, ..]) = (declaration.op(), declaration.operands())
-        else {
+        let (Some(op), &[id, second, ..]) = (declaration.op(), declaration.operands()) else {
             continue;
         };
-        let holds = family.format_of(declaration).is_some()
-            || operands[type_operands(declaration)].iter().any(|part| holders.contains(part));
+        let mut holds = family.format_of(declaration).is_some();
+        editor.module.each_possible_use(declaration, |_, part| holds |= holders.contains(&part));
         match op {
             Op::TypePointer if holds => classes.extend(StorageClass::from_u32(second)),
             Op::TypeUntypedPointerKHR => classes.extend(StorageClass::from_u32(second)),

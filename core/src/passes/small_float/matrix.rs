@@ -10,7 +10,7 @@
 //! ```
 
 use rustc_hash::FxHashMap;
-use spirv::{Capability, StorageClass};
+use spirv::{Capability, LoopControl};
 
 use super::arithmetic::Rounding;
 use super::conversion::{Conversion, Scalar};
@@ -25,22 +25,13 @@ struct Carrier {
     element: Id,
 }
 
+#[derive(Default)]
 pub(super) struct Matrices {
     /// The function that converts each element of a carrier.
     functions: FxHashMap<(Carrier, Conversion), Id>,
-    /// Where they go: after the module's own.
-    offset: usize,
 }
 
 impl Matrices {
-    pub(super) fn new(module: &Module) -> Self {
-        let last = module.functions().filter(|it| it.is(Op::FunctionEnd)).last();
-        Self {
-            functions: FxHashMap::default(),
-            offset: last.map_or(module.code().len(), |it| it.end()),
-        }
-    }
-
     /// `transfer` moves the bytes to or from the carrier, if a plain conversion will not do.
     pub(super) fn convert(
         &mut self,
@@ -124,16 +115,9 @@ impl Matrices {
         editor.count_site()
     }
 
-    /// A function of its own, since a loop in place would split the caller's block.
     fn function(&mut self, editor: &mut Editor, carrier: Carrier, conversion: Conversion) -> Id {
         *self.functions.entry((carrier, conversion)).or_insert_with(|| {
-            let mut function = 0;
-            editor.insert(self.offset, |b| {
-                function = map_elements(b, carrier, |b, x| {
-                    convert_element(b, x, carrier.element, conversion)
-                });
-            });
-            function
+            map_elements(editor, carrier, |b, x| convert_element(b, x, carrier.element, conversion))
         })
     }
 }
@@ -141,7 +125,7 @@ impl Matrices {
 /// Whether a matrix type is the left factor, the right one or the accumulator.
 fn use_of(module: &Module, matrix: Id) -> Result<Option<u64>> {
     let [.., usage] = module.definition(matrix)?.take::<6>()?;
-    Ok(module.constant(module.int(usage)?)?.map(|lanes| lanes[0]))
+    module.literal(usage)
 }
 
 /// Converts an element of a carrier, in which a small float is held as the number of its byte.
@@ -167,48 +151,23 @@ fn convert_element(b: &mut Builder, x: Id, element: Id, conversion: Conversion) 
     }
 }
 
-/// Emits a function that returns its matrix with `change` made to each element.
+/// Adds a function that returns its matrix with `change` made to each element.
 fn map_elements(
-    b: &mut Builder,
+    editor: &mut Editor,
     Carrier { matrix, element }: Carrier,
     change: impl FnOnce(&mut Builder, Id) -> Id,
 ) -> Id {
-    const LOCAL: u32 = StorageClass::Function as u32;
-    let signature = b.editor.declare(Op::TypeFunction, &[matrix, matrix]);
-    let [matrix_pointer, element_pointer] =
-        [matrix, element].map(|pointee| b.editor.declare(Op::TypePointer, &[LOCAL, pointee]));
-    let [entry, header, body, latch, exit, next] = [(); 6].map(|()| b.editor.fresh_id());
-    let (counter, zero, one) =
-        (b.editor.type_id(Type::U32), b.constant(Type::U32, 0), b.constant(Type::U32, 1));
-
-    let function = b.emit_id(Op::Function, matrix, &[0, signature]);
-    let argument = b.emit_id(Op::FunctionParameter, matrix, &[]);
-    b.instruction(Op::Label, &[entry]);
-    let variable = b.emit_id(Op::Variable, matrix_pointer, &[LOCAL]);
-    b.instruction(Op::Store, &[variable, argument]);
-    let length = b.emit(Op::CooperativeMatrixLengthKHR, Type::U32, &[matrix]);
-    b.instruction(Op::Branch, &[header]);
-
-    b.instruction(Op::Label, &[header]);
-    let index = b.emit(Op::Phi, Type::U32, &[zero.id, entry, next, latch]);
-    let more = b.ult(index, length);
-    b.instruction(Op::LoopMerge, &[exit, latch, spirv::LoopControl::UNROLL.bits()]);
-    b.instruction(Op::BranchConditional, &[more.id, body, exit]);
-
-    b.instruction(Op::Label, &[body]);
-    let pointer = b.emit_id(Op::AccessChain, element_pointer, &[variable, index.id]);
-    let old = b.emit_id(Op::Load, element, &[pointer]);
-    let new = change(b, old);
-    b.instruction(Op::Store, &[pointer, new]);
-    b.instruction(Op::Branch, &[latch]);
-
-    b.instruction(Op::Label, &[latch]);
-    b.instruction(Op::IAdd, &[counter, next, index.id, one.id]);
-    b.instruction(Op::Branch, &[header]);
-
-    b.instruction(Op::Label, &[exit]);
-    let changed = b.emit_id(Op::Load, matrix, &[variable]);
-    b.instruction(Op::ReturnValue, &[changed]);
-    b.instruction(Op::FunctionEnd, &[]);
-    function
+    editor.add_function(matrix, [matrix], |b, [argument]| {
+        let variable = b.variable(matrix);
+        b.store(variable, argument);
+        let [zero, one] = [0, 1].map(|it| b.constant(Type::U32, it));
+        let length = b.emit(Op::CooperativeMatrixLengthKHR, Type::U32, &[matrix]);
+        b.loop_([zero, length, one], LoopControl::UNROLL, |b, index| {
+            let pointer = b.part(variable, index, element);
+            let old = b.load(pointer);
+            let new = change(b, old);
+            b.store(pointer, new);
+        });
+        b.load(variable)
+    })
 }

@@ -15,7 +15,6 @@ mod cases;
 mod conversion;
 mod format;
 mod matrix;
-mod operands;
 mod operations;
 mod retype;
 mod spec_constants;

@@ -9,7 +9,6 @@ use super::arithmetic::Rounding;
 use super::conversion::{self, Conversion, Scalar};
 use super::format::{Family, Format};
 use super::matrix::Matrices;
-use super::operands::{float_arguments, is_non_semantic, undecorate};
 use super::types::{Shape, SmallTypes};
 use crate::engine::{Editor, Error, Id, Instruction, Module, Op, Operation, Result, Value};
 
@@ -18,8 +17,8 @@ pub(super) fn lower(editor: &mut Editor, family: &Family) -> Result<()> {
     let types = SmallTypes::of(module, family)?;
     let mut lowering = Lowering {
         types: &types,
-        matrices: Matrices::new(module),
-        has_float16: crate::capabilities(module.code()).contains(&Capability::Float16),
+        matrices: Matrices::default(),
+        has_float16: module.declares(Capability::Float16),
         rounding_modes: module.decorations(Decoration::FPRoundingMode),
         saturated: module.decorated_with(Decoration::SaturatedToLargestFloat8NormalConversionEXT),
         replaced: FxHashSet::default(),
@@ -31,15 +30,15 @@ pub(super) fn lower(editor: &mut Editor, family: &Family) -> Result<()> {
         };
         if let Some(operation) = module.operation(instruction)
             && !moves_bits(op, operation.arguments)
-            && let Some(small) = small_type_in(module, &types, op, &operation)?
-            && !is_non_semantic(module, instruction)
+            && let Some(small) = small_type_in(module, &types, &operation)?
+            && !module.is_non_semantic(instruction)
         {
             lowering.replace(editor, op, &operation, small)?;
         }
     }
 
     let Lowering { replaced, .. } = lowering;
-    undecorate(editor, &replaced, |id, decoration| match decoration {
+    editor.undecorate(|id, decoration| match decoration {
         // Also on a group: it needs the capability that is about to go.
         Some(Decoration::SaturatedToLargestFloat8NormalConversionEXT) => family.bits() == 8,
         Some(Decoration::FPRoundingMode | Decoration::FPFastMathMode) => replaced.contains(&id),
@@ -73,14 +72,9 @@ fn moves_bits(op: Op, arguments: &[u32]) -> bool {
 fn small_type_in(
     module: &Module,
     types: &SmallTypes,
-    op: Op,
     operation: &Operation,
 ) -> Result<Option<(&'static Format, Shape)>> {
-    let arguments = &operation.instruction.operands()[2..];
-    let known = float_arguments(op, arguments.len());
-    // Any other instruction that computes on floats takes one first, or returns one.
-    let first = known.is_none().then_some(usize::from(op == Op::SpecConstantOp));
-    for &argument in known.into_iter().flatten().chain(first).filter_map(|i| arguments.get(i)) {
+    for (_, argument) in module.possible_uses(operation.instruction) {
         if let Some(type_id) = types.of_value(module, argument)? {
             return Ok(types.get(type_id));
         }

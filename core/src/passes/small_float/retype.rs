@@ -4,16 +4,13 @@
 //! may repeat, and their decorations tell them apart, so they stay as they are.
 //!
 //! Of equal types, the module's own integer type keeps its id and moves up to where the first of
-//! them stood. Only ids of small floats disappear, and these stand in few places, all of them
-//! known. An unknown instruction that names the integer type is right as it is.
-
-use std::ops::Range;
+//! them stood. Only ids of small floats disappear, so an unknown instruction that names the integer
+//! type is right as it is.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::ExecutionMode;
 
 use super::format::Family;
-use super::operands::{is_non_semantic, type_operands, undecorate};
 use super::types::SmallTypes;
 use crate::engine::{Editor, Error, Id, Instruction, Module, Op, Result};
 
@@ -26,7 +23,7 @@ pub(super) fn to_integers(editor: &mut Editor, family: &Family) -> Result<()> {
     let rename = |id: Id| renamed.get(&id).copied().unwrap_or(id);
 
     let gone: FxHashSet<Id> = renamed.keys().copied().collect();
-    undecorate(editor, &gone, |id, _| gone.contains(&id));
+    editor.forget(|id| gone.contains(&id));
 
     let mut operands = Vec::new();
     for instruction in module.globals().chain(module.functions()) {
@@ -40,7 +37,7 @@ pub(super) fn to_integers(editor: &mut Editor, family: &Family) -> Result<()> {
             editor.count_site()?;
         }
         let goes = match (op, instruction.operands()) {
-            (Op::Name, _) => gone.contains(&first),
+            _ if op == Op::Name || op.is_annotation() => continue,
             // Only a float type can have these flags.
             (Op::ExecutionModeId, &[_, FAST_MATH_DEFAULT, target, _]) => types.contains(target),
             _ => op.is_type() && repeats.contains(&first),
@@ -52,8 +49,11 @@ pub(super) fn to_integers(editor: &mut Editor, family: &Family) -> Result<()> {
 
         operands.clear();
         operands.extend_from_slice(instruction.operands());
-        for position in places_of_types(module, instruction, op).into_iter().flatten() {
-            operands[position] = rename(operands[position]);
+        if module.each_use(instruction, |place, id| operands[place] = rename(id)).is_err() {
+            refuse_if_named(instruction, &gone)?;
+        }
+        if op.is_type() {
+            operands[0] = rename(first);
         }
         if is_small {
             (op, operands[2]) = (Op::TypeInt, 0);
@@ -68,16 +68,6 @@ pub(super) fn to_integers(editor: &mut Editor, family: &Family) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The operands of a known instruction that may be the id of a type.
-fn places_of_types(module: &Module, instruction: Instruction, op: Op) -> [Range<usize>; 2] {
-    let count = instruction.operands().len();
-    if is_non_semantic(module, instruction) {
-        return [0..1, count.min(4)..count];
-    }
-    let leading = op.is_type() || module.operation(instruction).is_some();
-    [0..usize::from(leading), type_operands(instruction)]
 }
 
 fn refuse_if_named(unknown: Instruction, gone: &FxHashSet<Id>) -> Result<()> {
@@ -116,10 +106,10 @@ impl Merges {
                     _,
                 ) => {
                     let mut operands = declaration.operands().to_vec();
-                    for part in &mut operands[type_operands(declaration)] {
-                        small |= types.contains(*part);
-                        *part = first_of.get(part).copied().unwrap_or(*part);
-                    }
+                    module.each_possible_use(declaration, |place, part| {
+                        small |= types.contains(part);
+                        operands[place] = first_of.get(&part).copied().unwrap_or(part);
+                    });
                     (op, operands.split_off(1))
                 }
                 _ => continue,

@@ -15,24 +15,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
 
 use super::format::Family;
-use super::operands::float_arguments;
 use super::types::SmallTypes;
-use crate::engine::{Editor, Error, Id, Instruction, Module, Op, Result, Section};
+use crate::engine::{Annotations, Editor, Error, Function, Id, Instruction, Module, Op, Result};
 
-/// A constant, as the instruction that computes it in a function.
 struct Moved<'m> {
     declaration: Instruction<'m>,
+    /// What computes it in a function.
     op: Op,
-    type_id: Id,
-    arguments: &'m [u32],
-}
-
-impl Moved<'_> {
-    /// The place and the id of each argument that may be another moved constant.
-    fn inputs(&self) -> impl Iterator<Item = (usize, Id)> {
-        let places = float_arguments(self.op, self.arguments.len()).into_iter().flatten();
-        places.map(|place| (place, self.arguments[place]))
-    }
+    /// The place among the operands, and the id, of each moved constant that it is made from.
+    inputs: Vec<(usize, Id)>,
 }
 
 type Constants<'m> = FxHashMap<Id, Moved<'m>>;
@@ -43,22 +34,12 @@ pub(super) fn move_conversions_into_functions(editor: &mut Editor, family: &Fami
     if constants.is_empty() {
         return Ok(());
     }
-    for (&id, constant) in &constants {
-        let zero = [constant.type_id, id];
-        editor.substitute(constant.declaration, |b| b.instruction(Op::ConstantNull, &zero));
+    for Moved { declaration, .. } in constants.values() {
+        let type_and_id = &declaration.operands()[..2];
+        editor.substitute(*declaration, |b| b.instruction(Op::ConstantNull, type_and_id));
     }
     let mover = Mover::new(module, constants)?;
-    let mut function = Vec::new();
-    for instruction in module.functions() {
-        if instruction.is(Op::Function) {
-            function.clear();
-        }
-        function.push(instruction);
-        if instruction.is(Op::FunctionEnd) {
-            mover.rewrite(editor, &std::mem::take(&mut function))?;
-        }
-    }
-    Ok(())
+    module.bodies()?.functions.iter().try_for_each(|function| mover.rewrite(editor, function))
 }
 
 /// The conversions to and from small floats, and whatever is made from one.
@@ -76,18 +57,19 @@ fn constants_to_move<'m>(module: &Module<'m>, types: &SmallTypes) -> Result<Cons
             }
             _ => continue,
         };
-        let constant = Moved { declaration, op, type_id, arguments };
+        let mut inputs = module.possible_uses(declaration);
+        inputs.retain(|(_, id)| constants.contains_key(id));
         let converts = match (op, arguments) {
             (Op::FConvert, &[x]) => types.contains(type_id) || types.of_value(module, x)?.is_some(),
             _ => false,
         };
-        if converts || constant.inputs().any(|(_, id)| constants.contains_key(&id)) {
+        if converts || !inputs.is_empty() {
             // Out of a struct. It might size an array, which no function can do.
             if module.simple_type(type_id)?.is_some_and(|ty| !ty.is_float()) {
                 let why = format!("the integer constant %{id} depends on a converted small float");
                 return Err(Error::unsupported(why));
             }
-            constants.insert(id, constant);
+            constants.insert(id, Moved { declaration, op, inputs });
         }
     }
     Ok(constants)
@@ -98,7 +80,7 @@ type Initializer = [Id; 2];
 
 struct Mover<'m> {
     constants: Constants<'m>,
-    decorations: FxHashMap<Id, Vec<&'m [u32]>>,
+    annotations: Annotations<'m>,
     /// The moved constant that a global variable starts with, if an entry point must list it.
     listed: FxHashMap<Id, Id>,
     /// The others: private variables, before SPIR-V 1.4.
@@ -116,67 +98,44 @@ impl<'m> Mover<'m> {
         if module.minor_version() >= 4 {
             listed.append(&mut unlisted);
         }
-        let mut decorations = FxHashMap::<Id, Vec<_>>::default();
-        for instruction in module.preamble().filter(|it| it.is(Op::Decorate)) {
-            if let [id, rest @ ..] = instruction.operands()
-                && constants.contains_key(id)
-            {
-                decorations.entry(*id).or_default().push(rest);
-            }
-        }
         let listed = listed.into_iter().map(Into::into).collect();
         let interfaces = module.entries()?.iter().map(|it| (it.function, it.interface)).collect();
-        Ok(Self { constants, decorations, listed, unlisted, interfaces })
+        Ok(Self { constants, annotations: Annotations::of(module), listed, unlisted, interfaces })
     }
 
     /// The global variables that `function` must now set, being an entry point.
-    fn globals_of(&self, function: Instruction) -> Option<Vec<Initializer>> {
-        let interface = self.interfaces.get(function.operands().get(1)?)?;
+    fn globals_of(&self, function: Id) -> Option<Vec<Initializer>> {
+        let interface = self.interfaces.get(&function)?;
         let listed = interface.iter().filter_map(|id| Some([*id, *self.listed.get(id)?]));
         Some(listed.chain(self.unlisted.iter().copied()).collect())
     }
 
-    fn rewrite(&self, editor: &mut Editor, function: &[Instruction]) -> Result<()> {
-        let mut stores = self.globals_of(function[0]).unwrap_or_default();
+    fn rewrite(&self, editor: &mut Editor, function: &Function) -> Result<()> {
+        let (module, start) = (editor.module, function.first_statement);
+        let mut stores = self.globals_of(function.id).unwrap_or_default();
         let mut copies = FxHashMap::<Id, Id>::default();
         let mut copy_of =
             |editor: &mut Editor, id| *copies.entry(id).or_insert_with(|| editor.fresh_id());
 
-        for &instruction in function {
-            let operands = instruction.operands();
-            if !operands.iter().any(|id| self.constants.contains_key(id)) {
+        for instruction in module.within(function.words.clone()) {
+            stores.extend(initializer(instruction, StorageClass::Function, &self.constants));
+            let mut operands = instruction.operands().to_vec();
+            if instruction.offset < start
+                || !operands.iter().any(|id| self.constants.contains_key(id))
+            {
                 continue;
             }
-            if let Some(store) = initializer(instruction, StorageClass::Function, &self.constants) {
-                stores.push(store);
-                continue;
-            }
-            let start = if editor.module.operation(instruction).is_some() { 2 } else { 0 };
-            let known = instruction
-                .op()
-                .and_then(|op| Some((op, float_arguments(op, operands.len() - start)?)));
-            let Some((op, floats)) = known else {
-                let opcode = instruction.opcode();
-                return Err(Error::unsupported(format!(
-                    "opcode {opcode} may use a specialization constant that converts a small float"
-                )));
-            };
-            let mut operands = operands.to_vec();
-            for place in floats.map(|index| start + index) {
-                if self.constants.contains_key(&operands[place]) {
-                    operands[place] = copy_of(editor, operands[place]);
+            module.each_use(instruction, |place, id| {
+                if self.constants.contains_key(&id) {
+                    operands[place] = copy_of(editor, id);
                 }
-            }
-            editor.substitute(instruction, |b| b.instruction(op, &operands));
+            })?;
+            editor.substitute(instruction, |b| b.like(instruction, &operands));
         }
         for [_, value] in &mut stores {
             *value = copy_of(editor, *value);
         }
 
-        let label = function.iter().find(|it| it.is(Op::Label));
-        let variable =
-            function.iter().rfind(|it| it.is(Op::Variable) || it.is(Op::UntypedVariableKHR));
-        let Some(start) = variable.or(label).map(|it| it.end()) else { return Ok(()) };
         self.compute(editor, start, copies)?;
         editor.insert(start, |b| stores.iter().for_each(|store| b.instruction(Op::Store, store)));
         Ok(())
@@ -192,25 +151,24 @@ impl<'m> Mover<'m> {
         let mut pending: Vec<Id> = copies.keys().copied().collect();
         let mut needed: FxHashSet<Id> = pending.iter().copied().collect();
         while let Some(id) = pending.pop() {
-            let inputs = self.constants[&id].inputs().map(|(_, input)| input);
-            pending
-                .extend(inputs.filter(|id| self.constants.contains_key(id) && needed.insert(*id)));
+            let inputs = self.constants[&id].inputs.iter().map(|&(_, input)| input);
+            pending.extend(inputs.filter(|&id| needed.insert(id)));
         }
         let mut needed = Vec::from_iter(needed);
         needed.sort_unstable_by_key(|id| self.constants[id].declaration.offset);
 
         for id in needed {
             let constant = &self.constants[&id];
-            let mut arguments = constant.arguments.to_vec();
-            for (place, input) in constant.inputs() {
-                arguments[place] = copies.get(&input).copied().unwrap_or(input);
+            let mut operands = constant.declaration.operands().to_vec();
+            for &(place, input) in &constant.inputs {
+                operands[place] = copies.get(&input).copied().unwrap_or(input);
             }
-            let copy = *copies.entry(id).or_insert_with(|| editor.fresh_id());
-            let operands = [&[constant.type_id, copy], &arguments[..]].concat();
+            operands[1] = *copies.entry(id).or_insert_with(|| editor.fresh_id());
+            if constant.declaration.is(Op::SpecConstantOp) {
+                operands.remove(2);
+            }
             editor.insert(offset, |b| b.instruction(constant.op, &operands));
-            for decoration in self.decorations.get(&id).into_iter().flatten() {
-                editor.add(Section::Annotations, Op::Decorate, &[&[copy], decoration]);
-            }
+            self.annotations.copy(editor, id, operands[1]);
             editor.count_site()?;
         }
         Ok(())

@@ -88,9 +88,5 @@ impl SmallTypes {
 
 /// The type of the lanes of a vector or the elements of a matrix. Any other type is its own.
 pub(super) fn element_type(module: &Module, type_id: Id) -> Result<Id> {
-    let declaration = module.definition(type_id)?;
-    Ok(match declaration.op() {
-        Some(Op::TypeVector | Op::TypeCooperativeMatrixKHR) => declaration.take::<2>()?[1],
-        _ => type_id,
-    })
+    Ok(module.form(type_id)?.element().unwrap_or(type_id))
 }

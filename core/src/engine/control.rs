@@ -1,0 +1,236 @@
+//! Emitting control flow, and changing the flow that is there.
+//!
+//! A pass may start blocks and move edges anywhere. [`super::settle`] then puts phis and values right.
+
+use spirv::LoopControl;
+
+use super::*;
+
+impl Builder<'_, '_> {
+    /// Starts a block, after one that has been ended. In the middle of an existing block, the last
+    /// one started takes over the rest.
+    pub(crate) fn label(&mut self, label: Id) {
+        self.note_reshaped(true);
+        self.instruction(Op::Label, &[label]);
+    }
+
+    pub(crate) fn branch(&mut self, label: Id) {
+        self.note_reshaped(false);
+        self.instruction(Op::Branch, &[label]);
+    }
+
+    /// With no merge block, so one way must leave the construct.
+    pub(crate) fn branch_if(&mut self, condition: Value, then: Id, otherwise: Id) {
+        if then == otherwise {
+            return self.branch(then);
+        }
+        self.note_reshaped(false);
+        self.instruction(Op::BranchConditional, &[condition.id, then, otherwise]);
+    }
+
+    /// Ends this block, and goes on in a new one.
+    pub(crate) fn split(&mut self) -> Id {
+        let label = self.editor.fresh_id();
+        self.go_on_in(label);
+        label
+    }
+
+    pub(crate) fn go_on_in(&mut self, label: Id) {
+        self.branch(label);
+        self.label(label);
+    }
+
+    /// Heads a selection that goes to `then` or straight to `merge`.
+    pub(crate) fn select_or_skip(&mut self, condition: Value, then: Id, merge: Id) {
+        self.instruction(Op::SelectionMerge, &[merge, 0]);
+        self.branch_if(condition, then, merge);
+    }
+
+    /// `if (condition) body()`
+    pub(crate) fn if_<T>(&mut self, condition: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+        let [then, merge] = self.editor.fresh_ids();
+        self.select_or_skip(condition, then, merge);
+        self.label(then);
+        let result = body(self);
+        self.go_on_in(merge);
+        result
+    }
+
+    /// `for (i = start; i < end; i += step) body(i)`
+    pub(crate) fn loop_<T>(
+        &mut self,
+        [start, end, step]: [Value; 3],
+        control: LoopControl,
+        body: impl FnOnce(&mut Self, Value) -> T,
+    ) -> T {
+        let [inside, latch, merge, next] = self.editor.fresh_ids();
+        let (before, header) = (self.split(), self.split());
+        let i = self.emit(Op::Phi, start.ty, &[start.id, before, next, latch]);
+        let more = self.ult(i, end);
+        self.instruction(Op::LoopMerge, &[merge, latch, control.bits()]);
+        self.branch_if(more, inside, merge);
+        self.label(inside);
+        let result = body(self, i);
+        self.go_on_in(latch);
+        let counter = self.editor.type_id(i.ty);
+        self.instruction(Op::IAdd, &[counter, next, i.id, step.id]);
+        self.branch(header);
+        self.label(merge);
+        result
+    }
+
+    /// Opens a loop that never goes round: the one construct that any selection in it may leave,
+    /// by branching to `merge`.
+    pub(crate) fn once(&mut self, merge: Id) {
+        let [latch, inside] = self.editor.fresh_ids();
+        let header = self.split();
+        self.instruction(Op::LoopMerge, &[merge, latch, 0]);
+        self.branch(inside);
+        self.label(latch);
+        self.branch(header);
+        self.label(inside);
+    }
+
+    /// Emits `terminator` with the targets that `target` gives.
+    pub(crate) fn retarget(
+        &mut self,
+        terminator: Instruction,
+        target: impl Fn(Id) -> Id,
+    ) -> Result<()> {
+        match (terminator.op(), terminator.operands()) {
+            (Some(Op::BranchConditional), &[id, then, otherwise, ..]) => {
+                self.branch_if(Value { id, ty: Type::BOOL }, target(then), target(otherwise));
+                Ok(())
+            }
+            _ => {
+                self.note_reshaped(false);
+                self.copy(terminator, target)
+            }
+        }
+    }
+
+    /// Leaves `function` with a value of no importance.
+    pub(crate) fn return_anything(&mut self, function: &Function) -> Result<()> {
+        let (module, ty) = (self.editor.module, function.return_type);
+        if module.definition(ty)?.is(Op::TypeVoid) {
+            self.instruction(Op::Return, &[]);
+            return Ok(());
+        }
+        let value = match module.contents(ty)? {
+            Some(it) if it.has_cheap_null() => self.editor.declare(Op::ConstantNull, &[ty]),
+            _ => self.emit_id(Op::Undef, ty, &[]),
+        };
+        self.instruction(Op::ReturnValue, &[value]);
+        Ok(())
+    }
+}
+
+impl Editor<'_> {
+    /// Adds a function. `build` gets its parameters, may declare variables first, and gives the
+    /// value to return.
+    pub(crate) fn add_function<const N: usize>(
+        &mut self,
+        return_type: Id,
+        parameters: [Id; N],
+        build: impl FnOnce(&mut Builder, [Id; N]) -> Id,
+    ) -> Id {
+        let signature = self.declare(Op::TypeFunction, &[&[return_type], &parameters[..]].concat());
+        self.build_in(Section::Functions, |b| {
+            let function = b.emit_id(Op::Function, return_type, &[0, signature]);
+            let parameters = parameters.map(|ty| b.emit_id(Op::FunctionParameter, ty, &[]));
+            let entry = b.editor.fresh_id();
+            b.label(entry);
+            let value = build(b, parameters);
+            b.instruction(Op::ReturnValue, &[value]);
+            b.instruction(Op::FunctionEnd, &[]);
+            function
+        })
+    }
+
+    /// Removes every function that neither the `roots` nor a description needs. The ids that it
+    /// defined are added to `gone`.
+    pub(crate) fn remove_functions_but(
+        &mut self,
+        kept: &[usize],
+        gone: &mut ById<bool>,
+    ) -> Result<()> {
+        let (module, bodies) = (self.module, self.module.bodies()?);
+        let mut stays = vec![false; bodies.functions.len()];
+        kept.iter().for_each(|&function| stays[function] = true);
+        for (function, _) in bodies.functions.iter().zip(stays).filter(|(_, stays)| !stays) {
+            for instruction in module.within(function.words.clone()) {
+                // An unknown instruction's result, if it has one, is in the index.
+                let defined = |id: &Id| {
+                    module
+                        .find(*id)
+                        .ok()
+                        .flatten()
+                        .is_some_and(|it| it.offset == instruction.offset)
+                };
+                let unknown = || {
+                    instruction
+                        .operands()
+                        .get(1)
+                        .copied()
+                        .filter(|id| instruction.op().is_none() && defined(id))
+                };
+                instruction.result().or_else(unknown).map(|id| gone.set(id, true));
+            }
+            self.edit(function.words.clone(), |_| {});
+        }
+        Ok(())
+    }
+
+    /// Passes the values of `block`'s phis through variables, so that its predecessors may reach it
+    /// by way of new blocks. At most once for each block.
+    pub(crate) fn spill_phis(&mut self, flow: &Flow, block: usize) -> Result<()> {
+        for phi in self.module.phis(flow.block(block)) {
+            let ([type_id, result], incoming) = phi.split()?;
+            let variable = self.local_for(flow.function_of(block), type_id)?.ok_or_else(|| {
+                Error::unsupported(format!("no variable can hold the phi %{result}"))
+            })?;
+            for &[value, parent] in incoming.as_chunks().0 {
+                if let Some(parent) = flow.labelled(parent) {
+                    self.insert(flow.block(parent).tail, |b| b.store(variable, value));
+                }
+            }
+            self.substitute(phi, |b| b.instruction(Op::Load, &[type_id, result, variable.id]));
+        }
+        Ok(())
+    }
+
+    /// A loop's merge instruction belongs in the block that the back edge leads to. So before its
+    /// header is split, the header's code moves to a block of its own.
+    pub(super) fn open_loop_header(&mut self, header: &Block) -> Result<()> {
+        let (declaration, terminator) =
+            (self.module.at(header.tail), self.module.at(header.terminator));
+        let ([merge, continue_target], control) = declaration.split()?;
+        let targets = match terminator.is(Op::Branch) {
+            true => terminator.operands(),
+            false => terminator.operands().get(1..3).unwrap_or_default(),
+        };
+        let is_own_latch = continue_target == header.label;
+        if is_own_latch && !targets.contains(&header.label) {
+            return Err(Error::unsupported("a loop of several blocks is its own continue target"));
+        }
+        let [inside, extra] = self.fresh_ids();
+        let latch = if is_own_latch { extra } else { continue_target };
+        self.insert_first(header.body, |b| {
+            b.instruction(Op::LoopMerge, &[&[merge, latch], control].concat());
+            b.go_on_in(inside);
+        });
+        if is_own_latch {
+            self.substitute(declaration, |b| b.go_on_in(latch));
+        } else if targets.len() == 2 && !targets.contains(&merge) && !targets.contains(&latch) {
+            // The loop was all that this choice had for a construct.
+            self.substitute(declaration, |b| b.instruction(Op::SelectionMerge, &[extra, 0]));
+            self.insert_first(header.end, |b| {
+                b.label(extra);
+                b.instruction(Op::Unreachable, &[]);
+            });
+        } else {
+            self.remove(declaration);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Arrays of descriptors, and the resources that are selected from them.
+
+use spirv::{Decoration, StorageClass};
+
+use super::*;
+
+/// An access chain whose first index picks a descriptor.
+#[derive(Clone, Copy)]
+pub(crate) struct Selection<'a> {
+    pub(crate) chain: Instruction<'a>,
+    pub(crate) pointer: Id,
+    pub(crate) index: Id,
+    pub(crate) class: StorageClass,
+    /// The type of one descriptor: an image, a sampler or a block.
+    pub(crate) element: Id,
+}
+
+impl<'a> Module<'a> {
+    pub(crate) fn selections(&self) -> Result<Vec<Selection<'a>>> {
+        let mut blocks = self.decorated_with(Decoration::Block);
+        blocks.extend(self.decorated_with(Decoration::BufferBlock));
+        let mut arrays = rustc_hash::FxHashMap::default();
+        for declaration in self.globals() {
+            if let (Form::Array { element, .. }, Some(id)) =
+                (Form::of(declaration), declaration.result())
+                && (blocks.contains(&element) || self.is_descriptor_type(element)?)
+            {
+                arrays.insert(id, element);
+            }
+        }
+        let mut selections = Vec::new();
+        for instruction in self.functions().take_while(|_| !arrays.is_empty()) {
+            if let Some(chain @ Chain { indices: &[index, ..], .. }) = Chain::of(instruction)
+                && let Some(&element) = chain.base_type(self)?.and_then(|it| arrays.get(&it))
+                && let Some(class) = self.storage_class(chain.base)?.filter(|&it| is_bound(it))
+            {
+                let pointer = instruction.operands()[1];
+                selections.push(Selection { chain: instruction, pointer, index, class, element });
+            }
+        }
+        Ok(selections)
+    }
+
+    fn is_descriptor_type(&self, type_id: Id) -> Result<bool, Damage> {
+        use Op::*;
+        let op = self.find(type_id)?.and_then(Instruction::op);
+        Ok(matches!(
+            op,
+            Some(TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR)
+        ))
+    }
+
+    /// Whether `id` is an image, a sampler or the like, or a pointer to one or into a buffer.
+    fn is_resource(&self, id: Id) -> Result<bool, Damage> {
+        let Some(operation) = self.origin(id)? else { return Ok(false) };
+        Ok(match self.form(operation.type_id)? {
+            Form::Pointer { class, .. } => is_bound(class) || class == StorageClass::Image,
+            _ => self.is_descriptor_type(operation.type_id)?,
+        })
+    }
+}
+
+fn is_bound(class: StorageClass) -> bool {
+    use StorageClass::*;
+    matches!(class, UniformConstant | Uniform | StorageBuffer)
+}
+
+impl Editor<'_> {
+    /// Makes NonUniform the resources among `starts`, and each that is made from one: Vulkan wants
+    /// the decoration on the very operand that is sampled, loaded or stored through. Returns
+    /// whether any lacked it.
+    pub(crate) fn mark_non_uniform(
+        &mut self,
+        dataflow: &Graph,
+        starts: impl IntoIterator<Item = Id>,
+    ) -> Result<bool> {
+        let module = self.module;
+        let (marked, before) = (module.decorated_with(Decoration::NonUniform), self.sites);
+        for id in dataflow.reach(starts, |id| module.is_resource(id) == Ok(true)).ids() {
+            if !marked.contains(&id) && !module.definition(id)?.is(Op::Function) {
+                self.decorate(id, Decoration::NonUniform, &[]);
+                self.count_site()?;
+            }
+        }
+        Ok(self.sites > before)
+    }
+}

@@ -1,0 +1,271 @@
+//! Control flow: edges, constructs and dominance. A block is an index of [`Bodies::blocks`].
+//!
+//! Nothing here recurses, since the stack is the application's.
+
+use std::ops::{Index, Range};
+
+use super::dominance::Tree;
+use super::*;
+
+pub(crate) struct Flow<'m> {
+    pub(crate) module: &'m Module<'m>,
+    pub(crate) bodies: &'m Bodies,
+    places: Vec<Place>,
+    /// Successors and predecessors.
+    edges: Vec<usize>,
+    /// The live blocks in structured order, function after function.
+    order: Vec<usize>,
+    orders: Vec<Range<usize>>,
+    /// A block's index, plus 1.
+    by_label: ById<u32>,
+    dominators: Tree,
+    /// With an edge from each header to its merge block and continue target.
+    structure: Tree,
+}
+
+/// Where a block stands among the constructs.
+#[derive(Clone, Default)]
+pub(crate) struct Place {
+    /// Of the construct that this block heads.
+    pub(crate) merge: Option<usize>,
+    /// Of the loop that this block heads.
+    pub(crate) continue_target: Option<usize>,
+    /// The header of the construct whose merge block this is.
+    pub(crate) merges: Option<usize>,
+    /// The header of the innermost construct around the block, other than its own.
+    pub(crate) enclosing: Option<usize>,
+    pub(crate) enclosing_loop: Option<usize>,
+    /// In the continue construct of any loop around it, which nothing may leave early.
+    pub(crate) in_continue: bool,
+    /// A path of branches leads here from the entry.
+    pub(crate) reachable: bool,
+    /// Its index in the structured order. `None` for a dead block: one that is not reachable, and
+    /// that no live construct names.
+    pub(crate) rank: Option<usize>,
+    successors: Range<usize>,
+    predecessors: Range<usize>,
+}
+
+impl Index<usize> for Flow<'_> {
+    type Output = Place;
+
+    fn index(&self, block: usize) -> &Place {
+        &self.places[block]
+    }
+}
+
+impl<'m> Flow<'m> {
+    pub(crate) fn of(module: &'m Module<'m>) -> Result<Self> {
+        let bodies = module.bodies()?;
+        let count = bodies.blocks.len();
+        let mut flow = Self {
+            module,
+            bodies,
+            places: vec![Place::default(); count],
+            edges: Vec::with_capacity(3 * count),
+            order: Vec::with_capacity(count),
+            orders: Vec::new(),
+            by_label: ById::new(module.bound()),
+            dominators: Tree::new(count),
+            structure: Tree::new(count),
+        };
+        for (number, block) in (1..).zip(&bodies.blocks) {
+            flow.by_label.set(block.label, number);
+        }
+        flow.read_edges()?;
+        let mut seen = vec![false; count];
+        for function in &bodies.functions {
+            flow.put_in_order(function.blocks.start, &mut seen);
+        }
+        for rank in 0..flow.order.len() {
+            flow.place(flow.order[rank]);
+        }
+        Ok(flow)
+    }
+
+    fn read_edges(&mut self) -> Result<()> {
+        let blocks = &self.bodies.blocks;
+        let mut last_source = vec![usize::MAX; blocks.len()];
+        let (mut labels, mut incoming) = (Vec::new(), vec![0; blocks.len()]);
+        for (index, block) in blocks.iter().enumerate() {
+            let target = |flow: &Self, label| {
+                let found =
+                    flow.labelled(label).filter(|&it| blocks[it].function == block.function);
+                found.ok_or_else(|| {
+                    Error::unsupported(format!("%{label} is no block of its function"))
+                })
+            };
+            let tail = self.module.at(block.tail);
+            if tail.is(Op::LoopMerge) {
+                self.places[index].continue_target = Some(target(self, tail.take::<2>()?[1])?);
+            }
+            if block.tail != block.terminator {
+                self.places[index].merge = Some(target(self, tail.take::<1>()?[0])?);
+            }
+
+            let terminator = self.terminator(index);
+            labels.clear();
+            match terminator.op() {
+                Some(Op::Branch) => labels.extend(terminator.take::<1>()?),
+                Some(Op::BranchConditional) => labels.extend(&terminator.take::<3>()?[1..]),
+                Some(Op::Switch) => self.module.each_use(terminator, |place, label| {
+                    labels.extend((place > 0).then_some(label));
+                })?,
+                _ => {}
+            }
+            let first = self.edges.len();
+            for &label in &labels {
+                let successor = target(self, label)?;
+                if std::mem::replace(&mut last_source[successor], index) != index {
+                    self.edges.push(successor);
+                    incoming[successor] += 1;
+                }
+            }
+            self.places[index].successors = first..self.edges.len();
+        }
+
+        for (place, count) in self.places.iter_mut().zip(incoming) {
+            place.predecessors = self.edges.len()..self.edges.len();
+            self.edges.resize(self.edges.len() + count, 0);
+        }
+        for source in 0..blocks.len() {
+            for edge in self.places[source].successors.clone() {
+                let predecessors = &mut self.places[self.edges[edge]].predecessors;
+                self.edges[predecessors.end] = source;
+                predecessors.end += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// Reverse postorder, with each construct's blocks before its continue target and merge block.
+    fn put_in_order(&mut self, entry: usize, seen: &mut [bool]) {
+        let first = self.order.len();
+        let mut stack = vec![(entry, false)];
+        while let Some((block, finished)) = stack.pop() {
+            if finished {
+                self.order.push(block);
+            } else if !std::mem::replace(&mut seen[block], true) {
+                let Place { merge, continue_target, .. } = self[block];
+                let next =
+                    self.successors(block).iter().copied().chain(continue_target).chain(merge);
+                stack.push((block, true));
+                stack.extend(next.filter(|&it| !seen[it]).map(|it| (it, false)));
+            }
+        }
+        self.order[first..].reverse();
+        for rank in first..self.order.len() {
+            self.places[self.order[rank]].rank = Some(rank);
+        }
+        self.places[entry].reachable = true;
+        self.orders.push(first..self.order.len());
+    }
+
+    /// Every block before this one in the order has its place.
+    fn place(&mut self, block: usize) {
+        let reachable = self.entries(block).filter(|&it| self[it].reachable);
+        if let Some(dominator) = reachable.reduce(|a, b| self.dominators.common_ancestor(a, b)) {
+            self.dominators.attach(block, dominator);
+            self.places[block].reachable = true;
+        }
+        // A header has already claimed the blocks that it names.
+        if self.parent(block) == block
+            && let Some(parent) =
+                self.entries(block).reduce(|a, b| self.structure.common_ancestor(a, b))
+        {
+            self.structure.attach(block, parent);
+        }
+        let parent = self.parent(block);
+        let mut around = self[parent].clone();
+        if around.merge == Some(block) && parent != block {
+            self.places[block].merges = Some(parent);
+        } else if around.merge.is_some() && parent != block {
+            around.enclosing = Some(parent);
+            if let Some(target) = around.continue_target {
+                around.enclosing_loop = Some(parent);
+                around.in_continue |= target == block || target == parent;
+            }
+        }
+        let place = &mut self.places[block];
+        (place.enclosing, place.enclosing_loop) = (around.enclosing, around.enclosing_loop);
+        place.in_continue = around.in_continue;
+        for named in [place.merge, place.continue_target].into_iter().flatten() {
+            if self.is_forward(block, named) {
+                self.structure.attach(named, block);
+            }
+        }
+    }
+
+    pub(crate) fn block(&self, block: usize) -> &'m Block {
+        &self.bodies.blocks[block]
+    }
+
+    pub(crate) fn label(&self, block: usize) -> Id {
+        self.block(block).label
+    }
+
+    pub(crate) fn labelled(&self, label: Id) -> Option<usize> {
+        (self.by_label.get(label) as usize).checked_sub(1)
+    }
+
+    pub(crate) fn function_of(&self, block: usize) -> &'m Function {
+        &self.bodies.functions[self.block(block).function]
+    }
+
+    pub(crate) fn terminator(&self, block: usize) -> Instruction<'m> {
+        self.module.at(self.block(block).terminator)
+    }
+
+    /// The live blocks of all functions. Only a back edge leads to an earlier one.
+    pub(crate) fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    pub(crate) fn order_of(&self, function: usize) -> &[usize] {
+        &self.order[self.orders[function].clone()]
+    }
+
+    /// Each once.
+    pub(crate) fn successors(&self, block: usize) -> &[usize] {
+        &self.edges[self[block].successors.clone()]
+    }
+
+    /// Each once, in the module's order, dead ones too.
+    pub(crate) fn predecessors(&self, block: usize) -> &[usize] {
+        &self.edges[self[block].predecessors.clone()]
+    }
+
+    /// The live predecessors, but for a loop's back edge.
+    pub(crate) fn entries(&self, block: usize) -> impl Iterator<Item = usize> {
+        self.predecessors(block).iter().copied().filter(move |&it| self.is_forward(it, block))
+    }
+
+    /// The block from which the loop `header` goes round again.
+    pub(crate) fn latch(&self, header: usize) -> Option<usize> {
+        self.predecessors(header).iter().copied().find(|&it| self[it].rank >= self[header].rank)
+    }
+
+    pub(crate) fn is_forward(&self, from: usize, to: usize) -> bool {
+        self[from].rank.is_some() && self[from].rank < self[to].rank
+    }
+
+    /// The header of the innermost loop that holds `block`, which may be that header.
+    pub(crate) fn loop_of(&self, block: usize) -> Option<usize> {
+        self[block].continue_target.map(|_| block).or(self[block].enclosing_loop)
+    }
+
+    /// Whether every path to the reachable `block` passes through `dominator`.
+    pub(crate) fn dominates(&self, dominator: usize, block: usize) -> bool {
+        self.dominators.is_ancestor(dominator, block)
+    }
+
+    /// The nearest other block that dominates this one, or itself if none does.
+    pub(crate) fn dominator(&self, block: usize) -> usize {
+        self.dominators.parent(block)
+    }
+
+    /// As [`Self::dominator`], but a header stands just above its merge block and continue target.
+    pub(crate) fn parent(&self, block: usize) -> usize {
+        self.structure.parent(block)
+    }
+}

@@ -1,0 +1,157 @@
+//! Which operands are ids, and so where an id is used.
+
+use spirv::MemoryAccess;
+
+use super::grammar::{self, Shape};
+use super::*;
+
+impl<'a> Module<'a> {
+    /// Gives `visit` the place among the operands, and the value, of each id that `instruction`
+    /// uses, its result's type included. Fails for an instruction that is newer than the grammar.
+    #[inline]
+    pub(crate) fn each_use(
+        &self,
+        instruction: Instruction,
+        mut visit: impl FnMut(usize, Id),
+    ) -> Result<()> {
+        let unknown = |opcode| Error::unsupported(format!("opcode {opcode} is newer than vkmend"));
+        let layout_of = |opcode| grammar::layout(opcode).ok_or_else(|| unknown(opcode));
+        let (mut layout, operands) = (layout_of(instruction.opcode())?, instruction.operands());
+        let mut at = 0;
+        while let (Some((&letter, later)), Some(&word)) = (layout.split_first(), operands.get(at)) {
+            layout = later;
+            // So many literals, then so many ids at this stride.
+            let (literals, ids, stride) = match letter {
+                b't' | b'i' => {
+                    visit(at, word);
+                    at += 1;
+                    continue;
+                }
+                b'I' => (0, operands.len(), 1),
+                b'p' => (0, operands.len(), 2),
+                b'c' => {
+                    let words = self.case_words(instruction)?;
+                    (words, operands.len(), words + 1)
+                }
+                b's' => (operands.len() - at - instruction.string(at)?.1.len(), 0, 1),
+                b'x' => (1, word.count_ones() as usize, 1),
+                b'm' => {
+                    let access = MemoryAccess::from_bits(word).ok_or_else(|| {
+                        Error::unsupported("a memory operand is newer than vkmend")
+                    })?;
+                    let bare = MemoryAccess::VOLATILE
+                        | MemoryAccess::ALIGNED
+                        | MemoryAccess::NONTEMPORAL
+                        | MemoryAccess::NON_PRIVATE_POINTER;
+                    let ids = (access - bare).bits().count_ones() as usize;
+                    (1 + usize::from(access.contains(MemoryAccess::ALIGNED)), ids, 1)
+                }
+                b'o' => {
+                    layout = layout_of(word)?.get(2..).unwrap_or_default();
+                    (1, 0, 1)
+                }
+                _ => (1, 0, 1),
+            };
+            at += literals;
+            for (place, &id) in operands.iter().enumerate().skip(at).step_by(stride).take(ids) {
+                visit(place, id);
+            }
+            at += ids;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::each_use`], but every word of an unknown instruction counts as an id.
+    #[inline]
+    pub(crate) fn each_possible_use(
+        &self,
+        instruction: Instruction,
+        mut visit: impl FnMut(usize, Id),
+    ) {
+        if self.each_use(instruction, &mut visit).is_err() {
+            instruction.operands().iter().enumerate().for_each(|(place, &id)| visit(place, id));
+        }
+    }
+
+    /// What [`Self::each_possible_use`] visits.
+    pub(crate) fn possible_uses(&self, instruction: Instruction) -> Vec<(usize, Id)> {
+        let mut uses = Vec::new();
+        self.each_possible_use(instruction, |place, id| uses.push((place, id)));
+        uses
+    }
+
+    /// The instructions of functions that may use a `wanted` id, each with that id.
+    pub(crate) fn uses(&self, wanted: impl Fn(Id) -> bool) -> Vec<(Instruction<'a>, Id)> {
+        let mut uses = Vec::new();
+        for instruction in self.functions() {
+            if instruction.operands().iter().any(|&word| wanted(word)) {
+                self.each_possible_use(instruction, |_, id| {
+                    uses.extend(wanted(id).then_some((instruction, id)));
+                });
+            }
+        }
+        uses
+    }
+
+    /// The words of each literal of an `OpSwitch`.
+    pub(crate) fn case_words(&self, switch: Instruction) -> Result<usize> {
+        let [selector] = switch.take()?;
+        Ok(self.int(selector)?.ty.bits.div_ceil(32) as usize)
+    }
+
+    /// Whether `instruction` is of an extended set whose name starts so.
+    fn is_of_set(&self, instruction: Instruction, prefixes: &[&[u8]]) -> bool {
+        let extended = instruction.is(Op::ExtInst) || instruction.is(Op::ExtInstWithForwardRefsKHR);
+        let set = instruction.operands().get(2).filter(|_| extended);
+        let import = set.and_then(|&set| self.find(set).ok()?);
+        // Not `string`, which would search a long name for its end at every instruction.
+        let name = import.and_then(|it| it.operands().get(1..)).map(bytemuck::cast_slice);
+        name.is_some_and(|name: &[u8]| prefixes.iter().any(|prefix| name.starts_with(prefix)))
+    }
+
+    /// Whether a driver may ignore `instruction`. Its operands are all ids.
+    pub(crate) fn is_non_semantic(&self, instruction: Instruction) -> bool {
+        self.is_of_set(instruction, &[b"NonSemantic."])
+    }
+
+    /// Whether `instruction` describes the source's scopes, variables or lines to a debugger.
+    pub(crate) fn is_debug_info(&self, instruction: Instruction) -> bool {
+        let sets: [&[u8]; _] = [b"NonSemantic.Shader.DebugInfo", b"OpenCL.DebugInfo", b"DebugInfo"];
+        self.is_of_set(instruction, &sets)
+    }
+}
+
+impl Instruction<'_> {
+    /// The id that it defines, if it is known to define one.
+    pub(crate) fn result(self) -> Option<Id> {
+        self.result_place().map(|place| self.operands()[place])
+    }
+
+    pub(super) fn result_place(self) -> Option<usize> {
+        match Shape::of(self.opcode()) {
+            Shape::NoResult | Shape::Unknown => None,
+            shape => Some(shape as usize - 1).filter(|&place| place < self.operands().len()),
+        }
+    }
+}
+
+impl Operator {
+    /// Whether the result depends on nothing but the arguments' values, and nothing else happens.
+    pub(crate) fn is_pure(self) -> bool {
+        use {Glsl::*, Op::*};
+        match self {
+            Self::Core(op) => {
+                let within =
+                    |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
+                within(VectorExtractDynamic, Transpose)
+                    || within(ConvertFToU, BitCount)
+                    || within(SDot, SUDotAccSat)
+                    || matches!(op, CopyLogical | CompositeConstructReplicateEXT)
+            }
+            Self::Glsl(op) => !matches!(
+                op,
+                Modf | Frexp | InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset
+            ),
+        }
+    }
+}

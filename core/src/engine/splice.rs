@@ -1,0 +1,146 @@
+//! Writing the output: once for each step of a pass.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashSet;
+
+use super::editor::{Edit, Step};
+use super::*;
+
+/// Edited code, and how many sites the pass counted.
+pub(crate) type Output = (Vec<u32>, usize);
+
+impl Editor<'_> {
+    /// Splices the edits in, and takes the later steps. `None` if nothing was edited.
+    pub(crate) fn finish(mut self) -> Result<Option<Output>> {
+        let (mut steps, task) = (VecDeque::new(), self.task);
+        if !self.later_steps.is_empty() || !self.reshaped.is_empty() {
+            self.module.check()?;
+        }
+        let Some((mut code, mut sites)) = self.run_until_changed(&mut steps)? else {
+            return Ok(None);
+        };
+        while !steps.is_empty() {
+            let mut run = || {
+                let module = Module::new(&code)?;
+                let mut editor = Editor::new(&module, task);
+                editor.sites = sites;
+                editor.run_until_changed(&mut steps)
+            };
+            match run() {
+                // Its offset is in code that the caller has never seen.
+                Err(Error::Damaged(damage)) => {
+                    return Err(Error::unsupported(damage.cause().to_string()));
+                }
+                Err(error) => return Err(error),
+                Ok(Some(output)) => (code, sites) = output,
+                Ok(None) => {}
+            }
+        }
+        Ok(Some((code, sites)))
+    }
+
+    /// Steps that edit nothing share one reading of the module.
+    fn run_until_changed(&mut self, steps: &mut VecDeque<Step>) -> Result<Option<Output>> {
+        loop {
+            self.schedule_settling()?;
+            self.later_steps.drain(..).rev().for_each(|step| steps.push_front(step));
+            if let Some(code) = self.splice()? {
+                return Ok(Some((code, self.sites)));
+            }
+            let Some(step) = steps.pop_front() else { return Ok(None) };
+            step(self)?;
+        }
+    }
+
+    fn schedule_settling(&mut self) -> Result<()> {
+        if self.reshaped.is_empty() {
+            return Ok(());
+        }
+        let bodies = self.module.bodies()?;
+        let (mut functions, mut opened) = (FxHashSet::default(), FxHashSet::default());
+        for (offset, splits) in std::mem::take(&mut self.reshaped) {
+            let Some(block) = bodies.block_at(offset).map(|it| &bodies.blocks[it]) else {
+                continue;
+            };
+            functions.insert(bodies.functions[block.function].id);
+            if splits
+                && (block.body..=block.tail).contains(&offset)
+                && self.module.at(block.tail).is(Op::LoopMerge)
+                && opened.insert(block.label)
+            {
+                self.open_loop_header(block)?;
+            }
+        }
+        self.reshaped.clear();
+        self.later_steps.insert(0, Box::new(move |editor| settle::settle(editor, &functions)));
+        Ok(())
+    }
+
+    fn splice(&mut self) -> Result<Option<Vec<u32>>> {
+        self.place_additions()?;
+        let mut edits = std::mem::take(&mut self.edits);
+        if edits.is_empty() {
+            return Ok(None);
+        }
+        // Stable, so that insertions at one place keep their order, ahead of a removal there.
+        edits.sort_by_key(|edit| (edit.removed.start, edit.removed.end, edit.turn));
+        edits.dedup_by(|a, b| a.removed == b.removed && a.added.is_empty() && b.added.is_empty());
+        if edits.windows(2).any(|it| it[0].removed.end > it[1].removed.start) {
+            return Err(Error::unsupported("two edits fall on one instruction"));
+        }
+
+        let input = self.module.code();
+        let removed: usize = edits.iter().map(|edit| edit.removed.len()).sum();
+        let length = input.len() + self.code.len() - removed;
+        self.check_limits(length)?;
+        let mut output = Vec::with_capacity(length);
+        let mut copied = 0;
+        for Edit { removed, added, .. } in edits {
+            output.extend_from_slice(&input[copied..removed.start as usize]);
+            output.extend_from_slice(&self.code[added.start as usize..added.end as usize]);
+            copied = removed.end as usize;
+        }
+        output.extend_from_slice(&input[copied..]);
+        output[3] = self.next_id;
+        Ok(Some(output))
+    }
+
+    fn place_additions(&mut self) -> Result<()> {
+        use Section::{Annotations, Capabilities, Extensions, Functions, Imports};
+        let module = self.module;
+        for (offset, variables) in std::mem::take(&mut self.listed) {
+            let entry = module.at(offset);
+            self.substitute(entry, |b| b.like(entry, &[entry.operands(), &variables].concat()));
+        }
+        for (offset, words) in std::mem::take(&mut self.locals) {
+            self.place(offset, &words);
+        }
+        let after = |last: Option<Instruction>| last.map_or(HEADER_WORDS, Instruction::end);
+        for section in
+            [Capabilities, Extensions, Imports, Annotations, Section::Declarations, Functions]
+        {
+            let words = std::mem::take(&mut self.additions[section as usize]);
+            let offset = match section {
+                _ if words.is_empty() => continue,
+                Capabilities | Extensions => {
+                    after(module.globals().take_while(|it| it.is(Op::Capability)).last())
+                }
+                Imports => module.memory_model()?.offset,
+                // Unknown instructions at the preamble's end may be types.
+                Annotations => after(module.preamble().filter(|it| it.op().is_some()).last()),
+                Section::Declarations => module.functions_offset(),
+                Functions => after(module.functions().filter(|it| it.is(Op::FunctionEnd)).last()),
+            };
+            self.place(offset, &words);
+        }
+        Ok(())
+    }
+
+    fn place(&mut self, offset: usize, words: &[u32]) {
+        let (offset, start) = (offset as u32, self.code.len() as u32);
+        self.code.extend_from_slice(words);
+        let added = start..self.code.len() as u32;
+        self.edits.push(Edit { removed: offset..offset, added, turn: editor::Turn::Declaration });
+    }
+}
