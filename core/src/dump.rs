@@ -27,7 +27,7 @@ struct Entry {
     /// The debug name.
     name: Option<String>,
     /// The passes that made the mended file.
-    passes: Vec<&'static str>,
+    passes: Vec<String>,
 }
 
 /// Where the application's own code is dumped, and where a replacement is looked for.
@@ -68,7 +68,7 @@ impl Dump {
             id: shader.id(),
             entry_points: summary.entry_points,
             name: summary.name,
-            passes: mended.applied.iter().map(|(pass, _)| pass.name).collect(),
+            passes: mended.applied.iter().map(|(pass, _)| mended.chosen.spell(pass)).collect(),
         })?;
         line.push(b'\n');
         // One appending write, so that lines do not interleave.
@@ -141,7 +141,7 @@ mod tests {
             id: 0xab.into(),
             entry_points: vec![EntryPoint { stage: Stage::Fragment, name: "main".into() }],
             name: Some("a.frag".into()),
-            passes: vec!["carry"],
+            passes: vec!["carry".into()],
         };
         assert_eq!(serde_json::to_string(&entry).unwrap(), line);
     }

@@ -32,5 +32,5 @@ pub use vkmend_store as code;
 pub use {
     context::{Binding, Context, Pipeline},
     mend::mend_for,
-    passes::{Needs, Parameter, PassKind, Symptom},
+    passes::{Needs, Parameter, PassKind, Symptom, Syntax},
 };

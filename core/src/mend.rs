@@ -16,6 +16,9 @@ pub struct Mended {
     /// A pass has work that it can do only once the pipeline is known.
     #[doc(hidden)]
     pub awaits_pipeline: bool,
+    /// Those that were asked for, with their values.
+    #[doc(hidden)]
+    pub chosen: PassSet,
 }
 
 /// Applies `passes` in the registry's order, each to what the one before it wrote.
@@ -28,7 +31,7 @@ pub fn mend(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
 
 /// As [`mend`], knowing more.
 pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<Mended, Damage> {
-    let mut mended = Mended::default();
+    let mut mended = Mended { chosen: passes, ..Mended::default() };
     // One scan serves every pass up to the first that changes something.
     'scan: while !passes.is_empty() {
         let module = passes.scan(mended.code.as_deref().unwrap_or(code))?;

@@ -45,6 +45,6 @@ fn every_pass_has_a_file_with_values() {
         let own = paths.iter().filter(|name| name.split('/').next() == Some(pass));
         own.map(|name| File::directives(name)).any(|it| it.has_values())
     };
-    let untested = PassSet::EVERY.iter().filter(|pass| !is_tested(pass.name));
+    let untested = PassSet::EVERY.iter().filter(|pass| pass.rewrites() && !is_tested(pass.name));
     report(untested.map(|pass| format!("tests/text/{pass} has no file with values")));
 }

@@ -1,12 +1,13 @@
 //! The passes, and the one list of them.
 
+mod extensions;
 mod name;
 mod pass;
 mod set;
 mod small_float;
 
 pub use name::UnknownPass;
-pub use pass::{Needs, Parameter, Pass, PassKind, Symptom};
+pub use pass::{Needs, Parameter, Pass, PassKind, Symptom, Syntax};
 pub use set::PassSet;
 
 const REGISTRY: &[Pass] = include!(concat!(env!("OUT_DIR"), "/registry.rs"));
@@ -30,3 +31,6 @@ mod non_uniform;
 mod invariant_position;
 mod nan_minmax;
 mod no_contraction;
+mod subgroup_size;
+mod no_optimization;
+mod hide_extension;

@@ -20,6 +20,8 @@ pub struct Pass {
     #[doc(hidden)]
     pub parameter: Option<Parameter>,
     #[doc(hidden)]
+    pub syntax: Syntax,
+    #[doc(hidden)]
     pub needs: Needs,
     /// Whether a second rewrite changes nothing.
     #[doc(hidden)]
@@ -39,6 +41,22 @@ pub enum PassKind {
     Lossy,
     /// Gives the device a type that it lacks, and so changes which shaders a program sends.
     Emulating,
+    /// Changes no code: the layer acts on it. On only by name.
+    Setting,
+    /// Installed programs rewrite the module, before any other pass. On only by name.
+    Tool,
+}
+
+impl fmt::Display for PassKind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Exact => "exact",
+            Self::Lossy => "lossy",
+            Self::Emulating => "emulating",
+            Self::Setting => "setting",
+            Self::Tool => "tool",
+        })
+    }
 }
 
 /// What a user sees of the fault that a pass cures.
@@ -74,12 +92,25 @@ impl Symptom {
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parameter {
+    /// With 0 the pass does without a number, and is lossy once it is given one.
     pub default: u32,
     /// At least 1.
     pub least: u32,
     pub most: u32,
     /// What it counts, in the plural.
     pub unit: &'static str,
+}
+
+/// What follows `NAME=`.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Syntax {
+    /// Any number of the pass's parameter, if it has one. It may be left out.
+    Number,
+    /// A power of two within the parameter. It must be given.
+    PowerOfTwo,
+    /// The name of a Vulkan extension. It must be given, and each adds to those before it.
+    Extension,
 }
 
 /// What a pass needs beyond the module.
@@ -107,6 +138,7 @@ impl Pass {
         kind: PassKind::Exact,
         symptom: Symptom::Numbers,
         parameter: None,
+        syntax: Syntax::Number,
         needs: Needs::NOTHING,
         settles: true,
         watches: Watch::ops(&[]),
@@ -117,6 +149,12 @@ impl Pass {
     /// Shaders that show whether a driver has the faults that this pass cures.
     pub fn cases(&self) -> Vec<Case> {
         (self.cases)()
+    }
+
+    /// Whether [`mend`](crate::mend) runs it.
+    #[doc(hidden)]
+    pub const fn rewrites(&self) -> bool {
+        !matches!(self.kind, PassKind::Setting | PassKind::Tool)
     }
 }
 

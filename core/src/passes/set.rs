@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ops::{BitAnd, BitOr, Sub};
 
-use super::{Pass, PassKind, REGISTRY};
+use super::extensions::Extensions;
+use super::{Pass, PassKind, REGISTRY, Syntax};
 use crate::engine::{Damage, Module, Watchlist};
 
 /// A bit for each pass of the registry. The bits change between releases: store names.
@@ -12,6 +13,8 @@ pub struct PassSet {
     bits: u128,
     /// For each pass that has a parameter, in order. 0 where none is given, or the pass is absent.
     values: [u32; VALUED.count_ones() as usize],
+    /// Empty while the pass that takes them is absent.
+    extensions: Extensions,
 }
 
 /// The bits of the passes for which a constant condition holds.
@@ -28,6 +31,7 @@ macro_rules! bits_where {
 }
 
 const VALUED: u128 = bits_where!(|pass| pass.parameter.is_some());
+const TAKES_EXTENSIONS: u128 = bits_where!(|pass| matches!(pass.syntax, Syntax::Extension));
 
 static WATCHLIST: Watchlist = {
     let (mut list, mut index) = (Watchlist::EMPTY, 0);
@@ -40,16 +44,18 @@ static WATCHLIST: Watchlist = {
 
 impl PassSet {
     pub const NONE: Self = Self::of(0);
-    /// What `all` turns on: no lossy pass.
+    /// What `all` turns on: the exact passes and the emulating ones.
     pub const ALL: Self =
         Self::of(bits_where!(|pass| matches!(pass.kind, PassKind::Exact | PassKind::Emulating)));
     pub const DEFAULT: Self = Self::of(bits_where!(|pass| pass.on_by_default));
     /// The whole registry.
     #[doc(hidden)]
     pub const EVERY: Self = Self::of(bits_where!(|_| true));
+    /// Those that are more than on or off.
+    pub(crate) const WITH_VALUES: Self = Self::of(VALUED | TAKES_EXTENSIONS);
 
     const fn of(bits: u128) -> Self {
-        Self { bits, values: [0; _] }
+        Self { bits, values: [0; _], extensions: Extensions::NONE }
     }
 
     /// In the order in which they run.
@@ -81,6 +87,43 @@ impl PassSet {
         slot(pass).map(|slot| self.values[slot]).filter(|&value| value != 0)
     }
 
+    pub(super) fn hiding(extensions: Extensions) -> Self {
+        Self { extensions, ..Self::of(TAKES_EXTENSIONS) }
+    }
+
+    /// The names that `hide-extension` was given, in alphabetical order.
+    #[doc(hidden)]
+    pub fn hidden_extensions(self) -> Vec<&'static str> {
+        self.extensions.names()
+    }
+
+    /// The kind of `pass`, with the value that it has here.
+    #[doc(hidden)]
+    pub fn kind(self, pass: &Pass) -> PassKind {
+        let does_without = pass.parameter.is_some_and(|parameter| parameter.default == 0);
+        match pass.kind {
+            PassKind::Exact if does_without && self.value(pass).is_some() => PassKind::Lossy,
+            kind => kind,
+        }
+    }
+
+    /// `PASS`, or `PASS=VALUE` if it was given a number.
+    #[doc(hidden)]
+    pub fn spell(self, pass: &Pass) -> String {
+        self.value(pass).map_or_else(|| pass.to_string(), |value| format!("{pass}={value}"))
+    }
+
+    /// The items of a list that turns these passes on.
+    pub(crate) fn spelled(self) -> Vec<String> {
+        let items = |pass: &Pass| match pass.syntax {
+            Syntax::Extension if self.extensions != Extensions::NONE => {
+                self.extensions.names().iter().map(|name| format!("{pass}={name}")).collect()
+            }
+            _ => vec![self.spell(pass)],
+        };
+        self.iter().flat_map(items).collect()
+    }
+
     /// Those that run later than `pass`.
     pub(crate) fn after(self, pass: &Pass) -> Self {
         self.among(!(bit(pass) | (bit(pass) - 1)))
@@ -100,11 +143,14 @@ impl PassSet {
         for (value, index) in self.values.iter_mut().zip(indices(VALUED)) {
             *value *= (self.bits >> index & 1) as u32;
         }
+        if self.bits & TAKES_EXTENSIONS == 0 {
+            self.extensions = Extensions::NONE;
+        }
         self
     }
 }
 
-fn indices(bits: u128) -> impl Iterator<Item = usize> + Clone {
+pub(super) fn indices(bits: u128) -> impl Iterator<Item = usize> + Clone {
     let rests = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
     rests.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
 }
@@ -129,12 +175,13 @@ impl<'a> FromIterator<&'a Pass> for PassSet {
     }
 }
 
-/// Where both give a pass a value, the right one wins.
+/// Where both give a pass a number, the right one wins.
 impl BitOr for PassSet {
     type Output = Self;
 
     fn bitor(mut self, other: Self) -> Self {
         self.bits |= other.bits;
+        self.extensions = self.extensions | other.extensions;
         for (value, other) in self.values.iter_mut().zip(other.values) {
             *value = if other == 0 { *value } else { other };
         }
@@ -162,11 +209,7 @@ impl Sub for PassSet {
 /// As `VKMEND_PASSES` takes it.
 impl fmt::Display for PassSet {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let spell = |pass: &Pass| match self.value(pass) {
-            Some(value) => format!("{pass}={value}"),
-            None => pass.to_string(),
-        };
-        let names: Vec<String> = self.iter().map(spell).collect();
+        let names = self.spelled();
         if names.is_empty() { f.pad("none") } else { f.pad(&names.join(",")) }
     }
 }

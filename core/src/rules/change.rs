@@ -1,14 +1,17 @@
 //! A change to a set of passes, and its spelling in `VKMEND_PASSES`.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{Pass, PassSet, UnknownPass};
+use crate::{PassSet, UnknownPass};
 
 /// Passes to turn on and passes to turn off. The others stay as they were.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Change {
+    /// With their values.
     on: PassSet,
+    /// It acts first, so a pass that is in both forgets its earlier value.
     off: PassSet,
 }
 
@@ -18,14 +21,16 @@ impl Change {
         Self { on: passes, off: PassSet::NONE }
     }
 
-    /// Turns `passes` off.
+    /// Turns `passes` off. Here [`PassSet::ALL`] includes those that are on only by name.
     pub fn disable(passes: PassSet) -> Self {
-        Self { on: PassSet::NONE, off: passes }
+        let off = if passes == PassSet::ALL { PassSet::EVERY } else { PassSet::EVERY & passes };
+        Self { on: PassSet::NONE, off }
     }
 
     /// This change followed by `later`, which wins where they disagree.
     pub fn then(self, later: Self) -> Self {
-        Self { on: later.apply(self.on), off: (self.off - later.on) | later.off }
+        let off = self.off - (later.on - PassSet::WITH_VALUES);
+        Self { on: later.apply(self.on), off: off | later.off }
     }
 
     /// What the change makes of `passes`.
@@ -40,7 +45,7 @@ impl Change {
 
     /// The passes that it turns off.
     pub fn disabled(self) -> PassSet {
-        self.off
+        self.off - self.on
     }
 
     /// Whether it names no pass.
@@ -48,20 +53,29 @@ impl Change {
         (self.on | self.off).is_empty()
     }
 
-    /// Reads a list such as `+idiv,-carry`, as if its unknown names were not there.
+    /// Reads `all`, `none`, `PASS` or `PASS=VALUE`.
+    pub(super) fn turn_on(item: &str) -> Result<Self, UnknownPass> {
+        group(item).map_or_else(|| PassSet::parse_on(item), Ok).map(Self::enable)
+    }
+
+    /// Reads `all`, `none` or `PASS`.
+    pub(super) fn turn_off(item: &str) -> Result<Self, UnknownPass> {
+        group(item).map_or_else(|| PassSet::parse_off(item), Ok).map(Self::disable)
+    }
+
+    /// Reads a list such as `+idiv,-carry`, as if its mistaken items were not there.
     ///
     /// A name without a sign makes the list replace the set instead of adjusting it.
     pub(super) fn parse_known(list: &str) -> (Self, Vec<UnknownPass>) {
         let mut start = Self::default();
         let mut change = Self::default();
         let mut unknown = Vec::new();
-        for item in list.split(|c: char| c == ',' || c.is_whitespace()).filter(|s| !s.is_empty()) {
-            let name = item.strip_prefix(['+', '-']).unwrap_or(item);
-            match passes_named(name) {
-                Ok(passes) if item.starts_with('-') => change = change.then(Self::disable(passes)),
-                Ok(passes) => {
-                    change = change.then(Self::enable(passes));
-                    if !item.starts_with('+') {
+        for item in items(list) {
+            let read = if item.starts_with('-') { Self::turn_off } else { Self::turn_on };
+            match read(item.strip_prefix(['+', '-']).unwrap_or(item)) {
+                Ok(next) => {
+                    change = change.then(next);
+                    if !item.starts_with(['+', '-']) {
                         start = Self::disable(PassSet::ALL);
                     }
                 }
@@ -70,15 +84,47 @@ impl Change {
         }
         (start.then(change), unknown)
     }
+
+    /// Whether what came before it no longer matters.
+    fn replaces(self) -> bool {
+        Self::disable(PassSet::ALL).then(self) == self
+    }
+
+    /// What a rule has after `enable`, and after `disable`.
+    pub(super) fn spelled(self) -> (Vec<String>, Vec<String>) {
+        let off = if self.replaces() { vec!["all".into()] } else { self.disabled().spelled() };
+        (self.on.spelled(), off)
+    }
 }
 
-/// One pass, `all` or `none`.
-pub(super) fn passes_named(name: &str) -> Result<PassSet, UnknownPass> {
-    match name.to_ascii_lowercase().as_str() {
-        "all" => Ok(PassSet::ALL),
-        "none" => Ok(PassSet::NONE),
-        name => Pass::named(name).map(PassSet::from),
+pub(super) fn is_all(name: &str) -> bool {
+    name.eq_ignore_ascii_case("all")
+}
+
+fn group(name: &str) -> Option<PassSet> {
+    let none = name.eq_ignore_ascii_case("none").then_some(PassSet::NONE);
+    is_all(name).then_some(PassSet::ALL).or(none)
+}
+
+/// Commas and blanks separate the items, but not the parts of `cap-loops = 65,536`, nor one
+/// extension from the next. No pass's name starts as those parts do.
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    let words = list.split(|c: char| c == ',' || c.is_whitespace());
+    for word in words.filter(|word| !word.is_empty()) {
+        let start = word.as_ptr().addr() - list.as_ptr().addr();
+        let is_value = word.starts_with(|c: char| c.is_ascii_digit())
+            || word.get(..3).is_some_and(|start| start.eq_ignore_ascii_case("vk_"));
+        match spans.last_mut() {
+            Some(item)
+                if word.starts_with('=') || (is_value && list[item.clone()].contains('=')) =>
+            {
+                item.end = start + word.len();
+            }
+            _ => spans.push(start..start + word.len()),
+        }
     }
+    spans.into_iter().map(|span| &list[span])
 }
 
 impl FromStr for Change {
@@ -93,11 +139,13 @@ impl FromStr for Change {
 /// The spelling for `VKMEND_PASSES`.
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.on | self.off == PassSet::ALL {
+        if self.replaces() {
             return self.on.fmt(f);
         }
-        let on = self.on.iter().map(|pass| format!("+{}", pass.name));
-        let off = self.off.iter().map(|pass| format!("-{}", pass.name));
-        f.write_str(&on.chain(off).collect::<Vec<_>>().join(","))
+        let parts = [('-', self.off & self.on), ('+', self.on), ('-', self.disabled())];
+        let items = parts.into_iter().flat_map(|(sign, passes)| {
+            passes.spelled().into_iter().map(move |item| format!("{sign}{item}"))
+        });
+        f.write_str(&items.collect::<Vec<_>>().join(","))
     }
 }

@@ -8,9 +8,9 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::change::passes_named;
+use super::change::is_all;
 use super::{Change, Rule};
-use crate::{PassSet, ShaderId, Stage};
+use crate::{Pass, PassSet, ShaderId, Stage, UnknownPass};
 
 /// The version of the format.
 pub(super) const VERSION: u32 = 1;
@@ -104,7 +104,8 @@ fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
         return Err(mistake(table, "start each rule with [[rule]]"));
     };
     let mut rule = Rule::default();
-    let (mut on, mut off) = (PassSet::NONE, PassSet::NONE);
+    let (mut on, mut off) = (Change::default(), Change::default());
+    let mut enables_all = false;
     let mut span = table.span();
     for (key, value) in entries {
         match key.get_ref().as_ref() {
@@ -130,8 +131,14 @@ fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
             "stage" => rule.stages = each(value, stage)?,
             "shader" => rule.shaders = each(value, shader_id)?.into_iter().collect(),
             "debug-string" => rule.debug_strings = each(value, text)?,
-            "enable" => on = passes(value)?,
-            "disable" => off = passes(value)?,
+            "enable" => {
+                on = passes(value, Change::turn_on)?;
+                enables_all = each(value, text).iter().flatten().any(|name| is_all(name));
+            }
+            "disable" => off = passes(value, Change::turn_off)?,
+            name if Pass::named(name).is_ok_and(|pass| PassSet::WITH_VALUES.contains(pass)) => {
+                return Err(mistake(key, format!("write it as enable = \"{name}=VALUE\"")));
+            }
             name => {
                 let nearest = KEYS.iter().min_by_key(|key| strsim::levenshtein(key, name));
                 let nearest = nearest.unwrap_or(&KEYS[0]);
@@ -143,19 +150,20 @@ fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
         }
         span.end = span.end.max(value.span().end);
     }
-    rule.change = change(on, off).map_err(|cause| mistake(table, cause))?;
+    rule.change = change(on, enables_all, off).map_err(|cause| mistake(table, cause))?;
     Ok((rule, span))
 }
 
 /// A pass that is named outweighs `all`.
-fn change(on: PassSet, off: PassSet) -> Result<Change, String> {
-    let (enable, disable) = (Change::enable(on), Change::disable(off));
-    match (on == PassSet::ALL, off == PassSet::ALL) {
+fn change(enable: Change, enables_all: bool, disable: Change) -> Result<Change, String> {
+    let (on, off) = (enable.enabled(), disable.disabled());
+    match (enables_all, off == PassSet::EVERY) {
         _ if (on | off).is_empty() => Err("this rule has no pass to enable or disable".into()),
         (true, false) => Ok(enable.then(disable)),
         (false, true) => Ok(disable.then(enable)),
         _ if (on & off).is_empty() => Ok(enable.then(disable)),
-        _ => Err(format!("this rule both enables and disables {}", on & off)),
+        (true, true) => Err("this rule both enables and disables all".into()),
+        _ => Err(format!("this rule both enables and disables {}", off & on)),
     }
 }
 
@@ -174,12 +182,12 @@ fn each<T>(value: &Value, read: impl Fn(&DeValue) -> Result<T, String>) -> Resul
     values.iter().map(|v| read(v.get_ref()).map_err(|cause| mistake(v, cause))).collect()
 }
 
-fn passes(value: &Value) -> Result<PassSet, Mistake> {
+fn passes(value: &Value, read: fn(&str) -> Result<Change, UnknownPass>) -> Result<Change, Mistake> {
     if value.get_ref().as_array().is_some_and(|list| list.is_empty()) {
-        return Ok(PassSet::NONE);
+        return Ok(Change::default());
     }
-    let sets = each(value, |v| passes_named(&text(v)?).map_err(|error| error.to_string()))?;
-    Ok(sets.into_iter().fold(PassSet::NONE, |all, set| all | set))
+    let changes = each(value, |v| read(&text(v)?).map_err(|error| error.to_string()))?;
+    Ok(changes.into_iter().fold(Change::default(), Change::then))
 }
 
 const NEEDS_QUOTES: &str = "this value must be text in quotes";

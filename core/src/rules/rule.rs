@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use super::{Change, Driver, DriverId, Shader, VersionRange};
-use crate::{PassSet, ShaderId, Stage};
+use crate::{ShaderId, Stage};
 
 /// One device in one program. Whatever is unknown stays at its default, and matches no condition.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -99,7 +99,7 @@ fn file_name(path: &str) -> &str {
 impl Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let hex = |id: &u32| format!("{id:#06x}");
-        let names = |passes: PassSet| passes.iter().map(|pass| quoted(pass.name)).collect();
+        let (enable, disable) = self.change.spelled();
         let note = (!self.note.is_empty()).then_some(&self.note);
         let keys: [(&str, Vec<String>); _] = [
             ("note", note.into_iter().map(quoted).collect()),
@@ -113,8 +113,8 @@ impl Display for Rule {
             ("stage", self.stages.iter().map(quoted).collect()),
             ("shader", self.shaders.iter().map(quoted).collect()),
             ("debug-string", self.debug_strings.iter().map(quoted).collect()),
-            ("enable", names(self.change.enabled())),
-            ("disable", names(self.change.disabled())),
+            ("enable", enable.iter().map(quoted).collect()),
+            ("disable", disable.iter().map(quoted).collect()),
         ];
         writeln!(f, "[[rule]]")?;
         for (key, values) in keys {

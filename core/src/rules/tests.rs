@@ -1,3 +1,5 @@
+mod values;
+
 use std::collections::hash_map::DefaultHasher;
 use std::fs;
 use std::hash::{Hash, Hasher};
@@ -51,6 +53,12 @@ fn plan(rules: &str, target: &Target) -> Plan {
     let (policy, problems) = load("", "none", rules);
     assert_eq!(problems, [""; 0]);
     policy.for_target(target)
+}
+
+fn hash(rules: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    plan(rules, &Target::default()).hash(&mut hasher);
+    hasher.finish()
 }
 
 fn parse(text: &str) -> Result<Vec<Rule>, String> {
@@ -369,11 +377,6 @@ fn rules_that_matched_nothing_are_reported() {
 
 #[test]
 fn the_hash_follows_what_can_change_a_shader() {
-    let hash = |rules: &str| {
-        let mut hasher = DefaultHasher::new();
-        plan(rules, &Target::default()).hash(&mut hasher);
-        hasher.finish()
-    };
     let rule = "[[rule]]\nshader = '0000000000000001'\nenable = 'idiv'\n";
     assert_eq!(hash(rule), hash(&format!("\n{rule}note = 'why'")));
     assert_ne!(hash(rule), hash(&rule.replace('1', "2")));

@@ -1,0 +1,16 @@
+//! Asks the driver not to optimise the pipelines that a shader is in.
+
+use super::{Pass, PassKind, Symptom};
+
+pub(super) const PASS: Pass = Pass {
+    name: "no-optimization",
+    cures: "faults in the driver's optimiser",
+    kind: PassKind::Setting,
+    symptom: Symptom::Compiler,
+    ..Pass::EXACT
+};
+
+impl Pass {
+    #[doc(hidden)]
+    pub const NO_OPTIMIZATION: &Self = &PASS;
+}
