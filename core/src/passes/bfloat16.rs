@@ -10,6 +10,7 @@ pub(super) const PASS: Pass = Pass {
     cures: "the lack of VK_KHR_shader_bfloat16: emulates the type and its dot product",
     symptom: Symptom::MissingType,
     kind: PassKind::Emulating,
+    lowers: FAMILY.capabilities,
     watches: small_float::WATCHES,
     run: |editor| small_float::lower(editor, &FAMILY),
     cases: || small_float::cases(&FAMILY),

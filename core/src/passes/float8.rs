@@ -10,6 +10,7 @@ pub(super) const PASS: Pass = Pass {
     cures: "the lack of VK_EXT_shader_float8: emulates E4M3 and E5M2, and their matrices",
     symptom: Symptom::MissingType,
     kind: PassKind::Emulating,
+    lowers: FAMILY.capabilities,
     watches: small_float::WATCHES,
     run: |editor| small_float::lower(editor, &FAMILY),
     cases: || small_float::cases(&FAMILY),

@@ -23,6 +23,9 @@ pub struct Pass {
     pub syntax: Syntax,
     #[doc(hidden)]
     pub needs: Needs,
+    /// For an emulating pass, the capabilities that it takes out of a module.
+    #[doc(hidden)]
+    pub lowers: &'static [Capability],
     /// Whether a second rewrite changes nothing.
     #[doc(hidden)]
     pub settles: bool,
@@ -140,6 +143,7 @@ impl Pass {
         parameter: None,
         syntax: Syntax::Number,
         needs: Needs::NOTHING,
+        lowers: &[],
         settles: true,
         watches: Watch::ops(&[]),
         run: |_| Ok(()),
