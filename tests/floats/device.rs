@@ -17,7 +17,7 @@ use self::newer::{
 use crate::rewrite::module;
 use crate::{PRELUDE, compute, emulating, run_each};
 
-#[path = "../../layer/src/newer.rs"]
+#[path = "../../layer/src/vulkan/newer.rs"]
 mod newer;
 
 const UNKNOWN: i32 = vk::Result::ERROR_UNKNOWN.as_raw();

@@ -8,6 +8,7 @@ mod chains;
 mod dispatch;
 mod dump;
 mod entry_points;
+mod floors;
 mod loading;
 mod programs;
 mod record;

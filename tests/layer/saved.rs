@@ -1,6 +1,6 @@
 //! Identifiers, keys and binaries, on RADV.
 
-#[path = "../../layer/src/newer.rs"]
+#[path = "../../layer/src/vulkan/newer.rs"]
 mod newer;
 
 use std::ffi::CStr;

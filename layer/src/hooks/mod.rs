@@ -1,7 +1,9 @@
-//! The places where SPIR-V enters.
+//! One thin function for each Vulkan call that the layer stands in for.
 
-pub(crate) mod batch;
+pub(crate) mod device;
+pub(crate) mod instance;
 pub(crate) mod modules;
+pub(crate) mod offers;
 pub(crate) mod pipelines;
 pub(crate) mod saved;
 pub(crate) mod shader_objects;
@@ -9,4 +11,4 @@ pub(crate) mod shader_objects;
 use ash::vk;
 
 /// The answer to a call that valid usage rules out: the device is unknown, or lacks the function.
-pub(crate) const NO_NEXT: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;
+const NO_NEXT: vk::Result = vk::Result::ERROR_INITIALIZATION_FAILED;

@@ -4,9 +4,10 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::chain::Copies;
-use crate::device::with_next;
-use crate::mender::{Identity, Mender, Purpose};
+use crate::common::batch::Identity;
+use crate::features::mend::{Mender, Purpose};
+use crate::state::device::with_next;
+use crate::vulkan::chain::Copies;
 
 /// Points `info`, the layer's own copy, at the code that the driver should get.
 unsafe fn mend(

@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use ash::vk;
 
 use super::NO_NEXT;
-use super::batch::{Batch, HasStages};
-use crate::chain::{array, fill};
-use crate::code;
-use crate::device::{Device, DeviceFunctions, with_next};
-use crate::mender::Purpose;
+use crate::common::batch::Batch;
+use crate::features::code;
+use crate::features::mend::Purpose;
+use crate::state::device::{Device, with_next};
+use crate::vulkan::chain::{array, fill};
+use crate::vulkan::functions::DeviceFunctions;
+use crate::vulkan::stages::HasStages;
 
 /// Mends the stages, and has `compile` pass them on while they stand in the crash record.
 unsafe fn create<Info: HasStages, Next>(
@@ -24,7 +26,7 @@ unsafe fn create<Info: HasStages, Next>(
         let Some((device, next)) = with_next(handle, pick) else { return NO_NEXT };
         let infos = array(infos, count);
         let Some(mender) = &device.mender else { return compile(device, next, &infos.into()) };
-        match Batch::mend(mender, infos, Purpose::Compile) {
+        match mender.mend_batch(infos, Purpose::Compile) {
             Ok(batch) => {
                 let shaders = batch.stages.iter().map(|stage| stage.identity);
                 let _compiling = mender.compiling(shaders);

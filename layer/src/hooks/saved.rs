@@ -11,16 +11,17 @@ use std::sync::LazyLock;
 use ash::vk::{self, TaggedStructure};
 
 use super::NO_NEXT;
-use super::batch::{Batch, HasStages};
-use crate::chain::{array, fill, find_output, walk};
-use crate::device::with_next;
-use crate::gpu::Gpu;
-use crate::instance::{INSTANCES, InstanceFunctions};
-use crate::mender::{Mender, Purpose};
-use crate::newer::{
+use crate::common::gpu::Gpu;
+use crate::features::mend::{Mender, Purpose};
+use crate::state::device::with_next;
+use crate::state::instance::INSTANCES;
+use crate::vulkan::chain::{array, fill, find_output, walk};
+use crate::vulkan::functions::InstanceFunctions;
+use crate::vulkan::newer::{
     PipelineBinaryCreateInfoKHR, PipelineBinaryHandlesInfoKHR, PipelineBinaryKHR,
     PipelineBinaryKeyKHR, PipelineCreateInfoKHR,
 };
+use crate::vulkan::stages::HasStages;
 
 fn mix(bytes: &mut [u8], digest: Option<u64>) {
     let digest = digest.unwrap_or(0).to_le_bytes();
@@ -47,8 +48,10 @@ unsafe fn properties(
         next(physical, out);
 
         // A driver leaves alone the struct of an extension that it lacks.
-        let gpu_with =
-            |extension| instance.gpu(physical).filter(|gpu| gpu.has_extension(extension));
+        let gpu_with = |extension| {
+            let gpu = instance.adapter(physical)?.gpu.clone();
+            gpu.physical.has_extension(extension).then_some(gpu)
+        };
         let chain = (*out).p_next;
         if let Some(it) =
             find_output::<vk::PhysicalDeviceShaderModuleIdentifierPropertiesEXT>(chain)
@@ -93,7 +96,7 @@ unsafe fn with_mended(
         query: impl FnOnce(*mut c_void) -> vk::Result,
     ) -> Result<vk::Result, vk::Result> {
         // SAFETY: valid usage, and the caller has checked the tag.
-        let batch = unsafe { Batch::<Info>::mend(mender, array(pipeline.cast(), 1), purpose) }?;
+        let batch = unsafe { mender.mend_batch::<Info>(array(pipeline.cast(), 1), purpose) }?;
         Ok(query(batch.infos.as_ptr().cast_mut().cast()))
     }
     type Compute = vk::ComputePipelineCreateInfo<'static>;

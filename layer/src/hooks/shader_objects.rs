@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::chain::{Copies, array, fill};
-use crate::device::with_next;
-use crate::mender::Purpose;
+use crate::features::mend::Purpose;
+use crate::state::device::with_next;
+use crate::vulkan::chain::{Copies, array, fill};
 
 pub(crate) unsafe extern "system" fn create(
     handle: vk::Device,

@@ -1,0 +1,10 @@
+//! What the features share: the user's settings, the log, the GPU, and what one hands to another.
+
+pub(crate) mod batch;
+pub(crate) mod gpu;
+pub(crate) mod guard;
+mod logging;
+pub(crate) mod lowering;
+mod record;
+mod replace;
+pub(crate) mod settings;

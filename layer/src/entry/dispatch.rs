@@ -1,0 +1,119 @@
+//! Which functions are hooked. For every other one the caller gets the next layer's own pointer.
+
+use std::ffi::{CStr, c_char};
+
+use ash::vk;
+
+use crate::hooks::{device, instance, modules, offers, pipelines, saved, shader_objects};
+use crate::state::device::DEVICES;
+use crate::state::instance::INSTANCES;
+use crate::vulkan::newer;
+
+/// Defines a function that finds a hook by name. Each hook is checked against its Vulkan type.
+macro_rules! hooks {
+    ($(#[$doc:meta])* fn $table:ident { $($name:literal => $hook:path as $type:ty,)* }) => {
+        $(#[$doc])*
+        fn $table(name: &CStr) -> vk::PFN_vkVoidFunction {
+            $(if name == $name {
+                // SAFETY: the caller casts the pointer back to the type that goes with the name.
+                return Some(unsafe { std::mem::transmute::<$type, unsafe extern "system" fn()>($hook) });
+            })*
+            None
+        }
+    };
+}
+
+hooks! {
+    /// Answered even with no instance, as some layers ask for `vkCreateDevice`.
+    fn global {
+        c"vkGetInstanceProcAddr" => get_instance_proc_addr as vk::PFN_vkGetInstanceProcAddr,
+        c"vkCreateInstance" => instance::create as vk::PFN_vkCreateInstance,
+        c"vkCreateDevice" => device::create as vk::PFN_vkCreateDevice,
+    }
+}
+
+hooks! {
+    /// Like the next table, needed even while the layer is disabled.
+    fn instance_upkeep {
+        c"vkDestroyInstance" => instance::destroy as vk::PFN_vkDestroyInstance,
+    }
+}
+
+hooks! {
+    fn device_upkeep {
+        c"vkGetDeviceProcAddr" => get_device_proc_addr as vk::PFN_vkGetDeviceProcAddr,
+        c"vkDestroyDevice" => device::destroy as vk::PFN_vkDestroyDevice,
+    }
+}
+
+hooks! {
+    fn physical_device_hook {
+        c"vkEnumerateDeviceExtensionProperties" => offers::enumerate_extensions as vk::PFN_vkEnumerateDeviceExtensionProperties,
+        c"vkGetPhysicalDeviceFeatures2" => offers::get_features as vk::PFN_vkGetPhysicalDeviceFeatures2,
+        c"vkGetPhysicalDeviceFeatures2KHR" => offers::get_features_khr as vk::PFN_vkGetPhysicalDeviceFeatures2,
+        c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR" => offers::get_matrices as vk::PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR,
+        c"vkGetPhysicalDeviceProperties2" => saved::get_properties as vk::PFN_vkGetPhysicalDeviceProperties2,
+        c"vkGetPhysicalDeviceProperties2KHR" => saved::get_properties_khr as vk::PFN_vkGetPhysicalDeviceProperties2,
+    }
+}
+
+hooks! {
+    fn device_hook {
+        c"vkCreateShaderModule" => modules::create as vk::PFN_vkCreateShaderModule,
+        c"vkDestroyShaderModule" => modules::destroy as vk::PFN_vkDestroyShaderModule,
+        c"vkGetShaderModuleCreateInfoIdentifierEXT" => modules::get_identifier as vk::PFN_vkGetShaderModuleCreateInfoIdentifierEXT,
+        c"vkCreateShadersEXT" => shader_objects::create as vk::PFN_vkCreateShadersEXT,
+        c"vkCreateComputePipelines" => pipelines::create_compute as vk::PFN_vkCreateComputePipelines,
+        c"vkCreateGraphicsPipelines" => pipelines::create_graphics as vk::PFN_vkCreateGraphicsPipelines,
+        c"vkCreateRayTracingPipelinesKHR" => pipelines::create_ray_tracing as vk::PFN_vkCreateRayTracingPipelinesKHR,
+        c"vkCreateRayTracingPipelinesNV" => pipelines::create_ray_tracing_nv as vk::PFN_vkCreateRayTracingPipelinesNV,
+        c"vkGetPipelineKeyKHR" => saved::get_pipeline_key as newer::PFN_vkGetPipelineKeyKHR,
+        c"vkCreatePipelineBinariesKHR" => saved::create_pipeline_binaries as newer::PFN_vkCreatePipelineBinariesKHR,
+    }
+}
+
+/// The hook stands in only for a function that the next layer has.
+fn choose(hook: vk::PFN_vkVoidFunction, next: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
+    next.and(hook).or(next)
+}
+
+pub(crate) unsafe extern "system" fn get_instance_proc_addr(
+    handle: vk::Instance,
+    p_name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: valid usage.
+    unsafe {
+        let name = CStr::from_ptr(p_name);
+        global(name).or_else(|| {
+            let instance = INSTANCES.get(handle)?;
+            let hook = instance.settings.and(physical_device_hook(name).or(device_hook(name)));
+            let hook = hook.or(instance_upkeep(name)).or(device_upkeep(name));
+            choose(hook, (instance.link.get_instance_proc_addr)(handle, p_name))
+        })
+    }
+}
+
+/// The loader's way to physical-device functions that are newer than itself.
+pub(crate) unsafe extern "system" fn get_physical_device_proc_addr(
+    handle: vk::Instance,
+    p_name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: valid usage.
+    unsafe {
+        let instance = INSTANCES.get(handle)?;
+        let hook = instance.settings.and(physical_device_hook(CStr::from_ptr(p_name)));
+        choose(hook, instance.link.get_proc_addr?(handle, p_name))
+    }
+}
+
+pub(crate) unsafe extern "system" fn get_device_proc_addr(
+    handle: vk::Device,
+    p_name: *const c_char,
+) -> vk::PFN_vkVoidFunction {
+    // SAFETY: valid usage.
+    unsafe {
+        let (device, name) = (DEVICES.get(handle)?, CStr::from_ptr(p_name));
+        let hook = device.mender.as_ref().and(device_hook(name)).or(device_upkeep(name));
+        choose(hook, (device.get_proc_addr)(handle, p_name))
+    }
+}

@@ -1,0 +1,258 @@
+//! One pipeline of an application's call, and the variations of it that the routes send down.
+
+use std::ffi::c_void;
+use std::time::Duration;
+
+use ash::prelude::VkResult;
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags, ShaderStageFlags as Bit};
+use vkmend_core::Stage;
+use vkmend_core::code::{Blob, Source};
+
+use crate::common::batch::{Batch, Identity, KnownStage};
+use crate::vulkan::chain::{Chain, Copies, UnknownStruct, fill, find};
+use crate::vulkan::newer::{PIPELINE_CREATE_2_CAPTURE_DATA_KHR, PipelineBinaryInfoKHR};
+use crate::vulkan::stages::{self, HasStages};
+
+type Feedback = vk::PipelineCreationFeedbackCreateInfo<'static>;
+type ChainedFlags = vk::PipelineCreateFlags2CreateInfoKHR<'static>;
+
+/// The members that compute and graphics create infos share.
+pub(crate) struct Shared<'a> {
+    flags: &'a mut vk::PipelineCreateFlags,
+    chain: &'a mut *const c_void,
+    base: &'a mut vk::Pipeline,
+    base_index: &'a mut i32,
+}
+
+pub(crate) trait PipelineInfo: HasStages {
+    fn shared(&mut self) -> Shared<'_>;
+}
+
+macro_rules! pipeline_info {
+    ($($type:ty),*) => {$(
+        impl PipelineInfo for $type {
+            fn shared(&mut self) -> Shared<'_> {
+                Shared {
+                    flags: &mut self.flags,
+                    chain: &mut self.p_next,
+                    base: &mut self.base_pipeline_handle,
+                    base_index: &mut self.base_pipeline_index,
+                }
+            }
+        }
+    )*};
+}
+
+pipeline_info!(vk::ComputePipelineCreateInfo<'static>, vk::GraphicsPipelineCreateInfo<'static>);
+
+/// The application's pipeline, and its code if that could be had.
+pub(super) type Compiled = VkResult<(vk::Pipeline, Option<Vec<Blob>>)>;
+
+/// What all pipelines of a call share.
+#[derive(Clone, Copy)]
+pub(crate) struct Call<Info> {
+    pub next: unsafe extern "system" fn(
+        vk::Device,
+        vk::PipelineCache,
+        u32,
+        *const Info,
+        *const vk::AllocationCallbacks<'_>,
+        *mut vk::Pipeline,
+    ) -> vk::Result,
+    pub device: vk::Device,
+    pub cache: vk::PipelineCache,
+    pub allocator: *const vk::AllocationCallbacks<'static>,
+}
+
+/// A job holds valid arguments for as long as it lives, which is what makes its methods safe.
+pub(super) struct Job<'a, Info> {
+    pub call: Call<Info>,
+    pub flags: Flags,
+    info: Info,
+    chain: *const c_void,
+    known: &'a [KnownStage],
+    _copies: Copies,
+}
+
+impl<'a, Info: PipelineInfo> Job<'a, Info> {
+    /// # Safety
+    /// `call` and `batch` are valid while the job lives. `earlier` are the batch's pipelines ahead of `index`.
+    pub(super) unsafe fn new(
+        call: Call<Info>,
+        batch: &'a Batch<Info>,
+        index: usize,
+        earlier: &[vk::Pipeline],
+    ) -> Self {
+        let (mut info, mut copies) = (batch.infos[index], Copies::default());
+        let shared = info.shared();
+        // SAFETY: the caller's promise.
+        let mut flags = unsafe { stages::flags(*shared.flags, *shared.chain) };
+        // Alone in its call, a derivative must name its base by handle.
+        if flags.contains(Flags::DERIVATIVE)
+            && let Some(&base) = earlier.get(*shared.base_index as usize)
+        {
+            (*shared.base, *shared.base_index) = (base, -1);
+            // Where the base failed, there is nothing to derive from.
+            if base == vk::Pipeline::null() {
+                flags &= !Flags::DERIVATIVE;
+                // SAFETY: the caller's promise, and the job keeps the copies.
+                // Behind an unknown struct the flag stays, which is harmless: RADV ignores it.
+                _ = unsafe { set_flags(&mut info, flags, &mut copies) };
+            }
+        }
+        let [start, end] =
+            [index, index + 1].map(|at| batch.stages.partition_point(|stage| stage.pipeline < at));
+        let chain = *info.shared().chain;
+        Self { call, flags, info, chain, known: &batch.stages[start..end], _copies: copies }
+    }
+
+    pub(super) fn info(&self) -> &Info {
+        &self.info
+    }
+
+    fn find<T: vk::TaggedStructure>(&self) -> Option<&T> {
+        // SAFETY: the job's chain is valid.
+        unsafe { find(self.chain) }
+    }
+
+    /// Fails with the kind of pipeline, if that must go to the driver as it is.
+    pub(super) fn check_covered(&self) -> Result<(), &'static str> {
+        let links =
+            self.find::<vk::PipelineLibraryCreateInfoKHR>().is_some_and(|it| it.library_count > 0);
+        let imports = self.find::<PipelineBinaryInfoKHR>().is_some_and(|it| it.binary_count > 0);
+        if links || self.flags.contains(Flags::LIBRARY) {
+            Err("pipeline libraries")
+        } else if imports || self.flags.contains(PIPELINE_CREATE_2_CAPTURE_DATA_KHR) {
+            Err("the application's own pipeline binaries")
+        } else if self.flags.contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS) {
+            Err("pipelines that capture the compiler's listings")
+        } else if self.variation(self.flags, &mut Copies::default()).is_err() {
+            Err("pipelines whose pNext chain has a struct newer than this layer")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Each stage, with what the layer knows of its code.
+    pub(super) fn stages(
+        &self,
+    ) -> impl Iterator<Item = (&vk::PipelineShaderStageCreateInfo<'static>, Option<Identity>)> {
+        // SAFETY: the job's info is valid.
+        unsafe { self.info.stages() }.iter().map(|stage| {
+            let known = self.known.iter().find(|known| known.stage == stage.stage);
+            (stage, known.map(|known| known.identity))
+        })
+    }
+
+    pub(super) fn sources(&self) -> Vec<Source> {
+        let source = |(info, identity): (&vk::PipelineShaderStageCreateInfo, Option<Identity>)| {
+            let stage = match info.stage {
+                Bit::VERTEX => Stage::Vertex,
+                Bit::TESSELLATION_CONTROL => Stage::TessellationControl,
+                Bit::TESSELLATION_EVALUATION => Stage::TessellationEvaluation,
+                Bit::GEOMETRY => Stage::Geometry,
+                Bit::FRAGMENT => Stage::Fragment,
+                Bit::COMPUTE => Stage::Compute,
+                Bit::TASK_EXT => Stage::Task,
+                Bit::MESH_EXT => Stage::Mesh,
+                _ => Stage::Other,
+            };
+            Source { stage, id: identity.map(|identity| identity.id) }
+        };
+        self.stages().map(source).collect()
+    }
+
+    pub(super) fn as_asked(&self) -> VkResult<vk::Pipeline> {
+        // SAFETY: the application's own cache.
+        unsafe { self.as_asked_in(self.call.cache) }
+    }
+
+    /// # Safety
+    /// `cache` is null or this device's.
+    pub(super) unsafe fn as_asked_in(&self, cache: vk::PipelineCache) -> VkResult<vk::Pipeline> {
+        // SAFETY: the caller's promise.
+        unsafe { self.send(&self.info, cache) }
+    }
+
+    /// Creates the pipeline on the layer's terms, and leaves the application's feedback alone.
+    ///
+    /// # Safety
+    /// Vulkan allows `flags`, `cache` and what `extend` chains, together and on this device.
+    pub(super) unsafe fn create(
+        &self,
+        flags: Flags,
+        cache: vk::PipelineCache,
+        extend: impl FnOnce(&mut Chain<'_>),
+    ) -> VkResult<vk::Pipeline> {
+        let mut copies = Copies::default();
+        let mut info = self.variation(flags, &mut copies).map_err(|_| vk::Result::ERROR_UNKNOWN)?;
+        // SAFETY: the caller's promise, and the copies outlive the call.
+        unsafe {
+            extend(&mut Chain::new(info.shared().chain, &mut copies));
+            self.send(&info, cache)
+        }
+    }
+
+    /// The info with other flags, and with neither feedback nor binaries. It points into `copies`.
+    fn variation(&self, flags: Flags, copies: &mut Copies) -> Result<Info, UnknownStruct> {
+        let mut info = self.info;
+        // SAFETY: the job's info is valid.
+        unsafe {
+            let mut chain = Chain::new(info.shared().chain, copies);
+            chain.remove::<Feedback>()?;
+            chain.remove::<PipelineBinaryInfoKHR>()?;
+            set_flags(&mut info, flags, copies)?;
+        }
+        Ok(info)
+    }
+
+    /// # Safety
+    /// `info` and `cache` are valid, together and on this device.
+    unsafe fn send(&self, info: &Info, cache: vk::PipelineCache) -> VkResult<vk::Pipeline> {
+        let Call { next, device, allocator, .. } = self.call;
+        let mut pipeline = vk::Pipeline::null();
+        // SAFETY: the caller's promise.
+        unsafe { next(device, cache, 1, info, allocator, &mut pipeline) }
+            .result_with_success(pipeline)
+    }
+
+    /// For a hit. RADV writes no feedback for binaries, and would pass the private cache off as the application's.
+    pub(super) fn write_feedback(&self, took: Duration) {
+        let Some(wanted) = self.find::<Feedback>() else { return };
+        let whole = vk::PipelineCreationFeedback {
+            flags: vk::PipelineCreationFeedbackFlags::VALID,
+            duration: took.as_nanos() as u64,
+        };
+        let (stages, count) = (
+            wanted.p_pipeline_stage_creation_feedbacks,
+            wanted.pipeline_stage_creation_feedback_count,
+        );
+        // SAFETY: the application gave these to be filled in.
+        unsafe {
+            fill(wanted.p_pipeline_creation_feedback, 1, whole);
+            fill(stages, count, vk::PipelineCreationFeedback::default());
+        }
+    }
+}
+
+/// Chains the flags only if the application did or they need it, since older drivers lack that struct.
+///
+/// # Safety
+/// `info` is valid, and `copies` outlives its use.
+unsafe fn set_flags(
+    info: &mut impl PipelineInfo,
+    flags: Flags,
+    copies: &mut Copies,
+) -> Result<(), UnknownStruct> {
+    let shared = info.shared();
+    // SAFETY: the caller's promise.
+    let mut chain = unsafe { Chain::new(shared.chain, copies) };
+    *shared.flags = match (chain.remove::<ChainedFlags>()?, i32::try_from(flags.as_raw())) {
+        (None, Ok(narrow)) => vk::PipelineCreateFlags::from_raw(narrow as u32),
+        _ => {
+            chain.prepend(ChainedFlags::default().flags(flags));
+            vk::PipelineCreateFlags::empty()
+        }
+    };
+    Ok(())
+}

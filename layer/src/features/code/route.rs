@@ -1,0 +1,139 @@
+//! The choice between the two ways into RADV.
+
+use std::ffi::CStr;
+
+use ash::prelude::VkResult;
+use ash::{ext, khr, vk};
+use vkmend_core::code::{self, Blob, Digester, Driver};
+
+use super::binaries::Binaries;
+use super::cache::PrivateCache;
+use super::job::{Compiled, Job, PipelineInfo};
+use crate::common::gpu::Gpu;
+use crate::vulkan::newer;
+use crate::vulkan::request::DeviceRequest;
+
+/// What `VK_KHR_pipeline_binary` depends on beyond Vulkan 1.1, each with the version that took it in.
+const DEPENDENCIES: [(&CStr, u32); 4] = [
+    (khr::create_renderpass2::NAME, vk::API_VERSION_1_2),
+    (khr::depth_stencil_resolve::NAME, vk::API_VERSION_1_2),
+    (khr::dynamic_rendering::NAME, vk::API_VERSION_1_3),
+    (khr::maintenance5::NAME, vk::make_api_version(0, 1, 4, 0)),
+];
+
+/// To try an entry without compiling, and to learn whether it was used.
+const CACHE_EXTENSIONS: [&CStr; 2] =
+    [ext::pipeline_creation_cache_control::NAME, ext::pipeline_creation_feedback::NAME];
+
+/// A route whose device is still to be created.
+pub(super) enum Choice {
+    Binaries { has_internal_cache: bool },
+    Cache,
+}
+
+impl Choice {
+    /// Chooses, and asks for what the route needs. None of that changes the code that RADV makes.
+    pub(super) fn request(gpu: &Gpu, request: &mut DeviceRequest<'_>) -> Result<Self, String> {
+        let choice = if gpu.physical.has_extension(newer::KHR_PIPELINE_BINARY_NAME) {
+            let version = gpu.physical.version();
+            for (name, _) in DEPENDENCIES.iter().filter(|(_, core)| version < *core) {
+                request.add_extension(name);
+            }
+            request.add_extension(newer::KHR_PIPELINE_BINARY_NAME);
+            let chain = request.chain();
+            let control = chain.find::<newer::DevicePipelineBinaryInternalCacheControlKHR>();
+            let has_internal_cache =
+                control.is_none_or(|it| it.disable_internal_cache == vk::FALSE);
+            request
+                .enable::<newer::PhysicalDevicePipelineBinaryFeaturesKHR>(|it| {
+                    &mut it.pipeline_binaries
+                })
+                .map(|()| Self::Binaries { has_internal_cache })
+        } else if CACHE_EXTENSIONS.iter().all(|name| gpu.physical.has_extension(name)) {
+            type Own<'a> = vk::PhysicalDevicePipelineCreationCacheControlFeatures<'a>;
+            CACHE_EXTENSIONS.iter().for_each(|name| request.add_extension(name));
+            request
+                .enable_promoted::<vk::PhysicalDeviceVulkan13Features<'_>, Own<'_>>(
+                    |it| &mut it.pipeline_creation_cache_control,
+                    |it| &mut it.pipeline_creation_cache_control,
+                )
+                .map(|()| Self::Cache)
+        } else {
+            return Err("it has neither pipeline binaries nor cache control".into());
+        };
+        choice.map_err(|unknown| unknown.to_string())
+    }
+
+    pub(super) fn route(&self) -> code::Route {
+        match self {
+            Self::Binaries { .. } => code::Route::Binaries,
+            Self::Cache => code::Route::Cache,
+        }
+    }
+
+    /// Also binds `driver` to the device's global key, where there is one.
+    ///
+    /// # Safety
+    /// `device` was created from the request, and `find` gives the next layer's functions for it.
+    pub(super) unsafe fn open(
+        self,
+        device: vk::Device,
+        find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
+        driver: &mut Driver,
+    ) -> Option<Route> {
+        match self {
+            Self::Binaries { has_internal_cache } => {
+                // SAFETY: the caller's promise.
+                let binaries = unsafe { Binaries::new(device, find, has_internal_cache) }?;
+                let global_key = binaries.global_key().ok()?;
+                driver.fingerprint =
+                    Digester::default().digest(driver.fingerprint).bytes(global_key).finish();
+                Some(Route::Binaries(binaries))
+            }
+            // SAFETY: the caller's promise.
+            Self::Cache => unsafe { PrivateCache::new(device, find) }.map(Route::Cache),
+        }
+    }
+}
+
+pub(super) enum Route {
+    Binaries(Binaries),
+    Cache(PrivateCache),
+}
+
+impl Route {
+    pub(super) fn has_one_entry_a_key(&self) -> bool {
+        matches!(self, Self::Binaries(_))
+    }
+
+    /// The pipeline's part of the store's key, or the kind of pipeline that has none.
+    pub(super) fn key(&self, job: &Job<impl PipelineInfo>) -> Result<Vec<u8>, &'static str> {
+        match self {
+            Self::Binaries(route) => {
+                route.key(job).map_err(|_| "pipelines that RADV has no key for")
+            }
+            Self::Cache(_) => {
+                PrivateCache::key(job).ok_or("stages given by identifier on this Mesa")
+            }
+        }
+    }
+
+    /// Creates the pipeline without compiling. `None` means that the blobs are another pipeline's with the same key.
+    pub(super) fn import(
+        &self,
+        job: &Job<impl PipelineInfo>,
+        blobs: &[Blob],
+    ) -> VkResult<Option<vk::Pipeline>> {
+        match self {
+            Self::Binaries(route) => route.import(job, blobs).map(Some),
+            Self::Cache(route) => route.import(job, blobs),
+        }
+    }
+
+    pub(super) fn compile(&self, job: &Job<impl PipelineInfo>) -> Compiled {
+        match self {
+            Self::Binaries(route) => route.compile(job),
+            Self::Cache(route) => route.compile(job),
+        }
+    }
+}

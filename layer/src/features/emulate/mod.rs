@@ -1,0 +1,192 @@
+//! Offers `VK_EXT_shader_float8` and `VK_KHR_shader_bfloat16` on a driver that lacks them.
+//!
+//! An [`Offer`] is what a physical device gains. When an application accepts some of it, the layer
+//! takes that out of the device's request and turns on what the lowered code needs instead. The
+//! device's [`Lowering`] then sees to it that no shader with such a type reaches the driver.
+
+mod matrices;
+
+use std::ffi::{CStr, c_void};
+
+use ash::prelude::VkResult;
+use ash::vk;
+use spirv::Capability;
+use vkmend_core::{Pass, PassSet};
+
+use crate::common::gpu::Gpu;
+use crate::common::lowering::{Lowering, Offered};
+use crate::vulkan::chain::{UnknownStruct, find_output};
+use crate::vulkan::needs;
+use crate::vulkan::newer::{
+    self, PhysicalDeviceShaderBfloat16FeaturesKHR as Bfloat16Features,
+    PhysicalDeviceShaderFloat8FeaturesEXT as Float8Features,
+};
+use crate::vulkan::request::DeviceRequest;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Emulated {
+    Float8,
+    Bfloat16,
+}
+
+impl Emulated {
+    const ALL: [Self; 2] = [Self::Float8, Self::Bfloat16];
+
+    /// The pass among `passes` that lowers the extension's types.
+    fn pass(self, passes: PassSet) -> Option<&'static Pass> {
+        let types = match self {
+            Self::Float8 => Capability::Float8EXT,
+            Self::Bfloat16 => Capability::BFloat16TypeKHR,
+        };
+        passes.iter().find(|pass| pass.lowers.contains(&types))
+    }
+
+    fn extension(self) -> &'static CStr {
+        match self {
+            Self::Float8 => newer::EXT_SHADER_FLOAT8_NAME,
+            Self::Bfloat16 => newer::KHR_SHADER_BFLOAT16_NAME,
+        }
+    }
+
+    /// What the lowered code may declare.
+    fn needs(self) -> &'static [Capability] {
+        use Capability::*;
+        match self {
+            Self::Float8 => &[
+                Int8,
+                StorageBuffer8BitAccess,
+                UniformAndStorageBuffer8BitAccess,
+                StoragePushConstant8,
+                WorkgroupMemoryExplicitLayout8BitAccessKHR,
+            ],
+            Self::Bfloat16 => &[
+                Int16,
+                StorageBuffer16BitAccess,
+                UniformAndStorageBuffer16BitAccess,
+                StoragePushConstant16,
+                WorkgroupMemoryExplicitLayout16BitAccessKHR,
+            ],
+        }
+    }
+
+    /// Takes the feature struct out of `request`, and says what the application wanted of it.
+    fn take_wishes(self, request: &mut DeviceRequest<'_>) -> Wishes {
+        let mut chain = request.chain();
+        // A driver skips a struct that it does not know, so one that cannot be unlinked may stay.
+        let (others, matrices) = match self {
+            Self::Float8 => {
+                let asked = chain.find::<Float8Features>().copied().unwrap_or_default();
+                let _ = chain.remove::<Float8Features>();
+                (asked.shader_float8, asked.shader_float8_cooperative_matrix)
+            }
+            Self::Bfloat16 => {
+                let asked = chain.find::<Bfloat16Features>().copied().unwrap_or_default();
+                let _ = chain.remove::<Bfloat16Features>();
+                let others = asked.shader_b_float16_type | asked.shader_b_float16_dot_product;
+                (others, asked.shader_b_float16_cooperative_matrix)
+            }
+        };
+        let types = others | matrices != vk::FALSE || request.has_extension(self.extension());
+        Wishes { types, matrices: matrices != vk::FALSE }
+    }
+}
+
+struct Wishes {
+    types: bool,
+    matrices: bool,
+}
+
+/// What the layer adds to a physical device.
+#[derive(Default)]
+pub(crate) struct Offer {
+    extensions: Vec<(Emulated, &'static Pass)>,
+    /// Products of 8-bit float matrices.
+    pub matrices: Vec<vk::CooperativeMatrixPropertiesKHR<'static>>,
+}
+
+impl Offer {
+    pub(crate) fn new(gpu: &Gpu) -> Self {
+        let mut offer = Self::default();
+        // An extension is the whole device's, so rules for single shaders have no say.
+        let chosen = |it: Emulated| Some((it, it.pass(gpu.plan.usual())?));
+        for (emulated, pass) in Emulated::ALL.into_iter().filter_map(chosen) {
+            let (name, extension) = (&gpu.name, emulated.extension().to_string_lossy());
+            if gpu.physical.has_extension(emulated.extension()) {
+                log::info!("{name}: the driver has {extension}, so {pass} stays off");
+                continue;
+            }
+            match needs::lacking(emulated.needs(), &gpu.physical).as_slice() {
+                [] => offer.extensions.push((emulated, pass)),
+                lacking => gpu.settings.warn_once(format_args!(
+                    "{name}: {extension} is not offered: the device lacks {}",
+                    lacking.join(", ")
+                )),
+            }
+        }
+        if offer.has(Emulated::Float8) {
+            offer.matrices = matrices::float8_products(&gpu.physical);
+        }
+        offer
+    }
+
+    pub(crate) fn extensions(&self) -> impl Iterator<Item = &'static CStr> {
+        self.extensions.iter().map(|(emulated, _)| emulated.extension())
+    }
+
+    /// Fills in the feature structs of what is on offer.
+    ///
+    /// # Safety
+    /// `chain` is the output of a query for features.
+    pub(crate) unsafe fn show_features(&self, chain: *mut c_void) {
+        // SAFETY: the caller's promise.
+        let (float8, bfloat16) = unsafe {
+            (find_output::<Float8Features>(chain), find_output::<Bfloat16Features>(chain))
+        };
+        if let Some(features) = float8.filter(|_| self.has(Emulated::Float8)) {
+            features.shader_float8 = vk::TRUE;
+            features.shader_float8_cooperative_matrix = self.has_matrices(Emulated::Float8).into();
+        }
+        if let Some(features) = bfloat16.filter(|_| self.has(Emulated::Bfloat16)) {
+            features.shader_b_float16_type = vk::TRUE;
+            features.shader_b_float16_dot_product = vk::TRUE;
+            features.shader_b_float16_cooperative_matrix = vk::FALSE;
+        }
+    }
+
+    /// Rewrites `request` for the driver. One that asks for nothing on offer stays as it is.
+    pub(crate) fn negotiate(
+        &self,
+        gpu: &Gpu,
+        request: &mut DeviceRequest<'_>,
+    ) -> VkResult<Lowering> {
+        let mut lowering = Lowering::default();
+        for &(emulated, pass) in &self.extensions {
+            let (wishes, extension) = (emulated.take_wishes(request), emulated.extension());
+            lowering.offered.push(Offered { pass, extension, is_accepted: wishes.types });
+            if !wishes.types {
+                continue;
+            }
+            let refuse = |why: &dyn std::fmt::Display| {
+                log::error!("{}: cannot turn on {}: {why}", gpu.name, extension.to_string_lossy());
+                vk::Result::ERROR_FEATURE_NOT_PRESENT
+            };
+            if wishes.matrices && !self.has_matrices(emulated) {
+                return Err(refuse(&"its cooperative matrices are not offered"));
+            }
+            let for_matrices = if wishes.matrices { matrices::NEEDS } else { &[] };
+            (needs::behind(emulated.needs()).chain(needs::behind(for_matrices)))
+                .try_for_each(|need| need.turn_on(&gpu.physical, request))
+                .map_err(|unknown: UnknownStruct| refuse(&unknown))?;
+            request.remove_extension(extension);
+        }
+        Ok(lowering)
+    }
+
+    fn has(&self, emulated: Emulated) -> bool {
+        self.extensions.iter().any(|&(offered, _)| offered == emulated)
+    }
+
+    fn has_matrices(&self, emulated: Emulated) -> bool {
+        emulated == Emulated::Float8 && !self.matrices.is_empty()
+    }
+}

@@ -1,0 +1,5 @@
+//! What the layer does for its user. No feature imports another: a hook hands one's result to the next.
+
+pub(crate) mod code;
+pub(crate) mod emulate;
+pub(crate) mod mend;

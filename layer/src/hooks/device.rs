@@ -1,0 +1,79 @@
+//! Creating and destroying a device.
+
+use std::ffi::CStr;
+
+use ash::vk;
+
+use crate::common::guard::guard;
+use crate::features::code::{CodeStore, Prepared};
+use crate::features::mend::Mender;
+use crate::state::device::{DEVICES, Device};
+use crate::state::instance::INSTANCES;
+use crate::vulkan::functions::{DeviceFunctions, functions};
+use crate::vulkan::link;
+use crate::vulkan::request::DeviceRequest;
+
+pub(crate) unsafe extern "system" fn create(
+    physical: vk::PhysicalDevice,
+    info: *const vk::DeviceCreateInfo<'_>,
+    allocator: *const vk::AllocationCallbacks<'_>,
+    out: *mut vk::Device,
+) -> vk::Result {
+    functions! {
+        struct Creator {
+            create_device: vk::PFN_vkCreateDevice = c"vkCreateDevice",
+        }
+    }
+    // SAFETY: valid usage, and the loader built the chain.
+    unsafe {
+        let tag = vk::StructureType::LOADER_DEVICE_CREATE_INFO;
+        let link = link::advance::<vk::PFN_vkGetDeviceProcAddr>((*info).p_next, tag);
+        let (Some(instance), Some(link)) = (INSTANCES.get(physical), link) else {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        let find = |name: &CStr| (link.get_instance_proc_addr)(instance.handle, name.as_ptr());
+        let Some(create) = Creator::load(find).create_device else {
+            return vk::Result::ERROR_INITIALIZATION_FAILED;
+        };
+        let adapter = instance.adapter(physical);
+        let gpu = adapter.as_ref().map(|it| it.gpu.clone());
+        let mut request = DeviceRequest::new(&*info);
+        let lowering = guard(|| adapter.map(|it| it.offer.negotiate(&it.gpu, &mut request)));
+        let lowering = match lowering.flatten().transpose() {
+            Ok(lowering) => lowering.unwrap_or_default(),
+            Err(error) => return error,
+        };
+        let code = guard(|| Prepared::new(gpu.as_ref()?, &mut request)).flatten();
+
+        let result = create(physical, request.info(), allocator, out);
+        if result == vk::Result::SUCCESS {
+            let handle = *out;
+            let find = |name: &CStr| (link.get_proc_addr)(handle, name.as_ptr());
+            let code = guard(|| code?.open(handle, find)).flatten();
+            let device = Device {
+                get_proc_addr: link.get_proc_addr,
+                next: DeviceFunctions::load(find),
+                mender: gpu.and_then(|gpu| guard(|| Mender::new(gpu, lowering, code.is_some()))),
+                code,
+            };
+            DEVICES.insert(handle, device);
+        }
+        result
+    }
+}
+
+pub(crate) unsafe extern "system" fn destroy(
+    handle: vk::Device,
+    allocator: *const vk::AllocationCallbacks<'_>,
+) {
+    // SAFETY: valid usage.
+    let Some(device) = (unsafe { DEVICES.remove(handle) }) else { return };
+    if let Some(mender) = &device.mender {
+        guard(|| mender.log_total());
+    }
+    guard(|| device.code.as_ref().map(CodeStore::log_total));
+    if let Some(destroy) = device.next.destroy_device {
+        // SAFETY: valid usage.
+        unsafe { destroy(handle, allocator) };
+    }
+}

@@ -1,0 +1,130 @@
+//! The queries in which an [`Offer`](crate::features::emulate::Offer) shows.
+
+use std::ffi::c_char;
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::NO_NEXT;
+use crate::state::instance::{Adapter, INSTANCES};
+use crate::vulkan::functions::InstanceFunctions;
+
+/// The next layer's function that `pick` chooses, and what the layer knows of the device.
+///
+/// # Safety
+/// `physical` is alive.
+unsafe fn with_next<F>(
+    physical: vk::PhysicalDevice,
+    pick: impl FnOnce(&InstanceFunctions) -> Option<F>,
+) -> Option<(F, Option<Arc<Adapter>>)> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let instance = INSTANCES.get(physical)?;
+        Some((pick(&instance.next)?, instance.adapter(physical)))
+    }
+}
+
+/// Answers a count-then-fill query with what `next` lists, followed by `added`.
+///
+/// # Safety
+/// `count` and `out` are valid for such a query.
+unsafe fn append<T>(
+    (count, out): (*mut u32, *mut T),
+    next: impl FnOnce() -> vk::Result,
+    added: &[T],
+    assign: impl Fn(&mut T, &T),
+) -> vk::Result {
+    // SAFETY: the caller's promise, and no more than `room` elements are touched.
+    unsafe {
+        let room = if out.is_null() { u32::MAX } else { *count };
+        let result = next();
+        if result != vk::Result::SUCCESS {
+            return result;
+        }
+        for item in added {
+            if *count >= room {
+                return vk::Result::INCOMPLETE;
+            }
+            if !out.is_null() {
+                assign(&mut *out.add(*count as usize), item);
+            }
+            *count += 1;
+        }
+        result
+    }
+}
+
+pub(crate) unsafe extern "system" fn enumerate_extensions(
+    physical: vk::PhysicalDevice,
+    layer: *const c_char,
+    count: *mut u32,
+    out: *mut vk::ExtensionProperties,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((next, adapter)) = with_next(physical, |next| next.enumerate_extensions) else {
+            return NO_NEXT;
+        };
+        // They are listed as the driver's. A layer's own would be those of every device.
+        let adapter = adapter.filter(|_| layer.is_null() || *layer == 0);
+        let added: Vec<_> = (adapter.iter().flat_map(|it| it.offer.extensions()))
+            .flat_map(|name| {
+                vk::ExtensionProperties::default().spec_version(1).extension_name(name)
+            })
+            .collect();
+        append((count, out), || next(physical, layer, count, out), &added, Clone::clone_from)
+    }
+}
+
+pub(crate) unsafe extern "system" fn get_matrices(
+    physical: vk::PhysicalDevice,
+    count: *mut u32,
+    out: *mut vk::CooperativeMatrixPropertiesKHR<'_>,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((next, adapter)) = with_next(physical, |next| next.get_matrices) else {
+            return NO_NEXT;
+        };
+        let added = adapter.as_ref().map_or(&[][..], |it| &it.offer.matrices);
+        append(
+            (count, out),
+            || next(physical, count, out),
+            added,
+            |slot, item| {
+                *slot = vk::CooperativeMatrixPropertiesKHR { p_next: slot.p_next, ..*item };
+            },
+        )
+    }
+}
+
+unsafe fn features(
+    physical: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceFeatures2<'_>,
+    pick: fn(&InstanceFunctions) -> Option<vk::PFN_vkGetPhysicalDeviceFeatures2>,
+) {
+    // SAFETY: valid usage, and the chain is an output.
+    unsafe {
+        let Some((next, adapter)) = with_next(physical, pick) else { return };
+        next(physical, out);
+        if let Some(adapter) = adapter {
+            adapter.offer.show_features((*out).p_next);
+        }
+    }
+}
+
+pub(crate) unsafe extern "system" fn get_features(
+    physical: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceFeatures2<'_>,
+) {
+    // SAFETY: valid usage.
+    unsafe { features(physical, out, |next| next.get_features2) }
+}
+
+pub(crate) unsafe extern "system" fn get_features_khr(
+    physical: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceFeatures2<'_>,
+) {
+    // SAFETY: valid usage.
+    unsafe { features(physical, out, |next| next.get_features2_khr) }
+}

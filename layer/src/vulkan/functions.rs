@@ -1,0 +1,61 @@
+//! The next layer's functions.
+
+use ash::vk;
+
+use super::newer;
+
+/// Defines a struct of the next layer's functions, each `None` where that layer has none.
+///
+/// An instance's must be loaded while it is being created: later, the loader's end of the chain
+/// answers with the top layer's functions.
+macro_rules! functions {
+    ($(#[$doc:meta])* $vis:vis struct $table:ident { $($field:ident: $type:ty = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default)]
+        $vis struct $table {
+            $(pub $field: Option<$type>,)*
+        }
+
+        impl $table {
+            /// # Safety
+            /// `find` returns the function of that name, or none.
+            $vis unsafe fn load(find: impl Fn(&std::ffi::CStr) -> ash::vk::PFN_vkVoidFunction) -> Self {
+                use std::mem::transmute;
+                Self {
+                    // SAFETY: the type goes with the name.
+                    $($field: unsafe { transmute::<ash::vk::PFN_vkVoidFunction, Option<$type>>(find($name)) },)*
+                }
+            }
+        }
+    };
+}
+pub(crate) use functions;
+
+functions! {
+    pub(crate) struct InstanceFunctions {
+        destroy_instance: vk::PFN_vkDestroyInstance = c"vkDestroyInstance",
+        enumerate_extensions: vk::PFN_vkEnumerateDeviceExtensionProperties = c"vkEnumerateDeviceExtensionProperties",
+        get_properties: vk::PFN_vkGetPhysicalDeviceProperties = c"vkGetPhysicalDeviceProperties",
+        get_properties2: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2",
+        get_properties2_khr: vk::PFN_vkGetPhysicalDeviceProperties2 = c"vkGetPhysicalDeviceProperties2KHR",
+        get_features2: vk::PFN_vkGetPhysicalDeviceFeatures2 = c"vkGetPhysicalDeviceFeatures2",
+        get_features2_khr: vk::PFN_vkGetPhysicalDeviceFeatures2 = c"vkGetPhysicalDeviceFeatures2KHR",
+        get_matrices: vk::PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR = c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR",
+    }
+}
+
+functions! {
+    pub(crate) struct DeviceFunctions {
+        destroy_device: vk::PFN_vkDestroyDevice = c"vkDestroyDevice",
+        create_module: vk::PFN_vkCreateShaderModule = c"vkCreateShaderModule",
+        destroy_module: vk::PFN_vkDestroyShaderModule = c"vkDestroyShaderModule",
+        get_identifier: vk::PFN_vkGetShaderModuleCreateInfoIdentifierEXT = c"vkGetShaderModuleCreateInfoIdentifierEXT",
+        create_shaders: vk::PFN_vkCreateShadersEXT = c"vkCreateShadersEXT",
+        create_compute: vk::PFN_vkCreateComputePipelines = c"vkCreateComputePipelines",
+        create_graphics: vk::PFN_vkCreateGraphicsPipelines = c"vkCreateGraphicsPipelines",
+        create_ray_tracing: vk::PFN_vkCreateRayTracingPipelinesKHR = c"vkCreateRayTracingPipelinesKHR",
+        create_ray_tracing_nv: vk::PFN_vkCreateRayTracingPipelinesNV = c"vkCreateRayTracingPipelinesNV",
+        get_pipeline_key: newer::PFN_vkGetPipelineKeyKHR = c"vkGetPipelineKeyKHR",
+        create_pipeline_binaries: newer::PFN_vkCreatePipelineBinariesKHR = c"vkCreatePipelineBinariesKHR",
+    }
+}

@@ -1,0 +1,10 @@
+//! Vulkan itself: chains, newer structs, function tables and copies of create infos.
+
+pub(crate) mod chain;
+pub(crate) mod functions;
+pub(crate) mod link;
+pub(crate) mod needs;
+pub(crate) mod newer;
+pub(crate) mod physical;
+pub(crate) mod request;
+pub(crate) mod stages;

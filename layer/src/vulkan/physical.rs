@@ -1,0 +1,117 @@
+//! Asking the next layer about a physical device.
+
+use std::ffi::CStr;
+use std::ptr;
+
+use ash::khr;
+use ash::prelude::VkResult;
+use ash::vk::{self, TaggedStructure};
+
+use super::functions::InstanceFunctions;
+
+/// A physical device as the next layer shows it. It is used only while its instance lives, which is
+/// what makes its methods safe.
+#[cfg_attr(test, derive(Default))]
+pub(crate) struct Physical {
+    pub handle: vk::PhysicalDevice,
+    pub properties: vk::PhysicalDeviceProperties,
+    extensions: Vec<vk::ExtensionProperties>,
+    next: InstanceFunctions,
+    instance_version: u32,
+}
+
+impl Physical {
+    /// `None` if the next layer cannot say.
+    ///
+    /// # Safety
+    /// `next` and `handle` belong to an instance of that version, which outlives the result's use.
+    pub(crate) unsafe fn query(
+        next: InstanceFunctions,
+        instance_version: u32,
+        handle: vk::PhysicalDevice,
+    ) -> Option<Self> {
+        let mut properties = vk::PhysicalDeviceProperties::default();
+        let enumerate = next.enumerate_extensions?;
+        // SAFETY: the caller's promise.
+        let extensions = unsafe {
+            next.get_properties?(handle, &mut properties);
+            list(|count, out| enumerate(handle, ptr::null(), count, out)).ok()?
+        };
+        Some(Self { handle, properties, extensions, next, instance_version })
+    }
+
+    /// The Vulkan version that the application uses on the device.
+    pub(crate) fn version(&self) -> u32 {
+        self.instance_version.min(self.properties.api_version)
+    }
+
+    pub(crate) fn has_extension(&self, name: &CStr) -> bool {
+        self.extensions.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+    }
+
+    /// All zeros if the driver is too old to say.
+    pub(crate) fn driver(&self) -> vk::PhysicalDeviceDriverProperties<'static> {
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        if self.version() >= vk::API_VERSION_1_2 || self.has_extension(khr::driver_properties::NAME)
+        {
+            self.fill_properties(
+                &mut vk::PhysicalDeviceProperties2::default().push_next(&mut driver),
+            );
+        }
+        driver
+    }
+
+    /// Chain only structs whose extension or version the device has.
+    pub(crate) fn fill_properties(&self, all: &mut vk::PhysicalDeviceProperties2) {
+        if let Some(get) = self.usable(self.next.get_properties2, self.next.get_properties2_khr) {
+            // SAFETY: the instance is alive, and the chain is borrowed for writing.
+            unsafe { get(self.handle, all) };
+        }
+    }
+
+    /// The features of Vulkan 1.0.
+    pub(crate) fn core_features(&self) -> vk::PhysicalDeviceFeatures {
+        self.fill_features(Default::default())
+    }
+
+    /// Ask only for a `T` whose extension or version the device has.
+    pub(crate) fn features<T: TaggedStructure + Default>(&self) -> T {
+        let mut chained = T::default();
+        let p_next = (&raw mut chained).cast();
+        _ = self.fill_features(vk::PhysicalDeviceFeatures2 { p_next, ..Default::default() });
+        chained
+    }
+
+    fn fill_features(&self, mut all: vk::PhysicalDeviceFeatures2) -> vk::PhysicalDeviceFeatures {
+        if let Some(get) = self.usable(self.next.get_features2, self.next.get_features2_khr) {
+            // SAFETY: the instance is alive, and the chain is this file's own.
+            unsafe { get(self.handle, &mut all) };
+        }
+        all.features
+    }
+
+    /// The products of cooperative matrices, on a device that has that feature.
+    pub(crate) fn matrix_products(&self) -> Vec<vk::CooperativeMatrixPropertiesKHR<'static>> {
+        type Matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>;
+        let has_them = self.has_extension(khr::cooperative_matrix::NAME)
+            && self.features::<Matrices>().cooperative_matrix != vk::FALSE;
+        let Some(query) = self.next.get_matrices.filter(|_| has_them) else { return Vec::new() };
+        // SAFETY: the instance is alive, and the device has the extension.
+        list(|count, out| unsafe { query(self.handle, count, out) }).unwrap_or_default()
+    }
+
+    /// Of a function of `VK_KHR_get_physical_device_properties2`, the alias that the layer may call.
+    fn usable<F>(&self, core: Option<F>, khr: Option<F>) -> Option<F> {
+        if self.instance_version >= vk::API_VERSION_1_1 { core } else { khr }
+    }
+}
+
+/// Runs one of Vulkan's count-then-fill queries.
+fn list<T: Clone + Default>(query: impl Fn(*mut u32, *mut T) -> vk::Result) -> VkResult<Vec<T>> {
+    let mut count = 0;
+    query(&mut count, ptr::null_mut()).result()?;
+    let mut items = vec![T::default(); count as usize];
+    query(&mut count, items.as_mut_ptr()).result()?;
+    items.truncate(count as usize);
+    Ok(items)
+}

@@ -1,0 +1,184 @@
+//! Edits to what the application asks of `vkCreateDevice`.
+
+use std::ffi::{CStr, c_char};
+
+use ash::vk::{self, TaggedStructure};
+
+use crate::vulkan::chain::{Chain, Copies, UnknownStruct, array};
+
+/// The layer's own `VkDeviceCreateInfo`. Until it is edited it equals the application's.
+pub(crate) struct DeviceRequest<'a> {
+    info: vk::DeviceCreateInfo<'a>,
+    copies: Copies,
+}
+
+impl<'a> DeviceRequest<'a> {
+    /// # Safety
+    /// `info` is valid, and what it points to outlives the request.
+    pub(crate) unsafe fn new(info: &vk::DeviceCreateInfo<'a>) -> Self {
+        Self { info: *info, copies: Copies::default() }
+    }
+
+    pub(crate) fn info(&self) -> &vk::DeviceCreateInfo<'_> {
+        &self.info
+    }
+
+    /// Makes all of `edits` or, if they fail, none.
+    pub(crate) fn attempt<T, E>(
+        &mut self,
+        edits: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let before = self.info;
+        edits(self).inspect_err(|_| self.info = before)
+    }
+
+    pub(crate) fn chain(&mut self) -> Chain<'_> {
+        // SAFETY: the info is valid, and leaves only as a borrow of the request.
+        unsafe { Chain::new(&mut self.info.p_next, &mut self.copies) }
+    }
+
+    fn extensions(&self) -> impl Iterator<Item = &CStr> {
+        // SAFETY: the info is valid, and edits keep it so.
+        unsafe { names(self.info.pp_enabled_extension_names, self.info.enabled_extension_count) }
+    }
+
+    pub(crate) fn has_extension(&self, name: &CStr) -> bool {
+        self.extensions().any(|enabled| enabled == name)
+    }
+
+    pub(crate) fn add_extension(&mut self, name: &'static CStr) {
+        if !self.has_extension(name) {
+            self.set_extensions(self.extensions().chain([name]).map(CStr::as_ptr).collect());
+        }
+    }
+
+    pub(crate) fn remove_extension(&mut self, name: &CStr) {
+        let others = self.extensions().filter(|&enabled| enabled != name);
+        self.set_extensions(others.map(CStr::as_ptr).collect());
+    }
+
+    fn set_extensions(&mut self, names: Vec<*const c_char>) {
+        self.info.enabled_extension_count = names.len() as u32;
+        self.info.pp_enabled_extension_names = self.copies.keep_slice(&names);
+    }
+
+    /// Turns on a feature of Vulkan 1.0: in `VkPhysicalDeviceFeatures2` if the application chained
+    /// that, and in `pEnabledFeatures` otherwise.
+    pub(crate) fn enable_core(
+        &mut self,
+        feature: fn(&mut vk::PhysicalDeviceFeatures) -> &mut vk::Bool32,
+    ) -> Result<(), UnknownStruct> {
+        if let Some(chained) = self.chain().edit::<vk::PhysicalDeviceFeatures2<'_>>()? {
+            *feature(&mut chained.features) = vk::TRUE;
+            return Ok(());
+        }
+        // SAFETY: the info is valid, and edits keep it so.
+        let features = unsafe { self.info.p_enabled_features.as_ref() };
+        let mut features = features.copied().unwrap_or_default();
+        *feature(&mut features) = vk::TRUE;
+        self.info.p_enabled_features = self.copies.keep(features);
+        Ok(())
+    }
+
+    /// Turns on an extension's feature.
+    pub(crate) fn enable<Own: TaggedStructure + Copy + Default>(
+        &mut self,
+        feature: fn(&mut Own) -> &mut vk::Bool32,
+    ) -> Result<(), UnknownStruct> {
+        *feature(self.chain().edit_or_prepend()?) = vk::TRUE;
+        Ok(())
+    }
+
+    /// Turns on a feature that has both its own struct and a place in the struct of a Vulkan
+    /// version. A chain may not hold both, so the version's is used if the application chained it.
+    pub(crate) fn enable_promoted<Version, Own>(
+        &mut self,
+        in_version: fn(&mut Version) -> &mut vk::Bool32,
+        in_own: fn(&mut Own) -> &mut vk::Bool32,
+    ) -> Result<(), UnknownStruct>
+    where
+        Version: TaggedStructure + Copy,
+        Own: TaggedStructure + Copy + Default,
+    {
+        match self.chain().edit()? {
+            Some(version) => *in_version(version) = vk::TRUE,
+            None => self.enable(in_own)?,
+        }
+        Ok(())
+    }
+}
+
+/// The names in one of Vulkan's arrays of strings.
+///
+/// # Safety
+/// As for [`array()`], and each element is a C string that outlives `'a`.
+pub(crate) unsafe fn names<'a>(
+    first: *const *const c_char,
+    count: u32,
+) -> impl Iterator<Item = &'a CStr> {
+    // SAFETY: the caller's promise.
+    unsafe { array(first, count).iter().map(|&name| CStr::from_ptr(name)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    type Core12<'a> = vk::PhysicalDeviceVulkan12Features<'a>;
+    type Int8<'a> = vk::PhysicalDeviceShaderFloat16Int8Features<'a>;
+
+    fn with_small_integers<'a>(info: &vk::DeviceCreateInfo<'a>) -> DeviceRequest<'a> {
+        // SAFETY: the tests build valid infos.
+        let mut request = unsafe { DeviceRequest::new(info) };
+        request.enable_core(|all| &mut all.shader_int16).unwrap();
+        request
+            .enable_promoted::<Core12<'_>, Int8<'_>>(|f| &mut f.shader_int8, |f| &mut f.shader_int8)
+            .unwrap();
+        request
+    }
+
+    #[test]
+    fn features_go_into_the_structs_that_the_application_used() {
+        let (mut core, mut core12) = (vk::PhysicalDeviceFeatures2::default(), Core12::default());
+        let info = vk::DeviceCreateInfo::default().push_next(&mut core).push_next(&mut core12);
+        let mut request = with_small_integers(&info);
+        assert!(request.info().p_enabled_features.is_null());
+        let chain = request.chain();
+        assert_eq!(
+            chain.find::<vk::PhysicalDeviceFeatures2<'_>>().unwrap().features.shader_int16,
+            1
+        );
+        assert_eq!(chain.find::<Core12<'_>>().unwrap().shader_int8, 1);
+        assert!(chain.find::<Int8<'_>>().is_none());
+        assert_eq!((core.features.shader_int16, core12.shader_int8), (0, 0));
+    }
+
+    #[test]
+    fn features_get_structs_of_their_own_otherwise() {
+        let asked = vk::PhysicalDeviceFeatures::default().shader_int64(true);
+        let mut request =
+            with_small_integers(&vk::DeviceCreateInfo::default().enabled_features(&asked));
+        // SAFETY: the request owns the copy.
+        let features = unsafe { *request.info().p_enabled_features };
+        assert_eq!((features.shader_int16, features.shader_int64), (1, 1));
+        assert_eq!(request.chain().find::<Int8<'_>>().unwrap().shader_int8, 1);
+    }
+
+    #[test]
+    fn extensions_are_added_once_and_a_failed_attempt_is_undone() {
+        let asked = [c"a".as_ptr(), c"b".as_ptr()];
+        let info = vk::DeviceCreateInfo::default().enabled_extension_names(&asked);
+        let mut request = with_small_integers(&info);
+        request.add_extension(c"b");
+        request.add_extension(c"c");
+        request.remove_extension(c"a");
+        let failed = request.attempt(|request| {
+            request.add_extension(c"d");
+            request.enable::<Int8<'_>>(|f| &mut f.shader_float16).unwrap();
+            Err::<(), ()>(())
+        });
+        assert!(failed.is_err());
+        assert_eq!(request.extensions().collect::<Vec<_>>(), [c"b", c"c"]);
+        assert_eq!(request.chain().find::<Int8<'_>>().unwrap().shader_float16, 0);
+    }
+}
