@@ -3,7 +3,7 @@
 //! `cargo bench --bench instructions -- [--all] [PASS...]` prints a row for each fault, or each case.
 //! For the small floats, which this driver lacks, a second table gives each conversion's own cost.
 
-use vkmend_core::{Case, Pass, PassSet, mend};
+use vkmend_core::{Case, Pass, PassKind, PassSet, mend};
 use vkmend_gpu::Device;
 use vkmend_testbed::{Driver, Tools, guest, need};
 
@@ -45,7 +45,7 @@ fn measure<'a>(driver: &Driver, pass: &Pass, case: &'a Case) -> Counts<'a> {
 fn small_float_conversions(driver: &Driver, passes: PassSet) {
     let tools = need!(Tools::find());
     let lowering: PassSet =
-        ["float8", "bfloat16"].map(|name| Pass::named(name).unwrap()).into_iter().collect();
+        PassSet::ALL.iter().filter(|pass| pass.kind == PassKind::Emulating).collect();
     let cost = |from: &str, to: &str, statement: &str| {
         let source = format!(
             "#version 450
@@ -118,7 +118,7 @@ fn main() {
             println!("| `{pass}` | {fault} | {name} | {native} | {mended} | {ratio} |");
         }
     }
-    if chosen.iter().any(|pass| ["float8", "bfloat16"].contains(&pass.name)) {
+    if chosen.iter().any(|pass| pass.kind == PassKind::Emulating) {
         small_float_conversions(&driver, chosen);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use vkmend_core::{Pass, PassSet, mend};
+use vkmend_core::{PassSet, mend};
 use vkmend_testbed::{Tools, read_spirv};
 
 #[derive(Default)]
@@ -27,8 +27,7 @@ fn check(tools: &Tools, code: &[u32], valid: bool, passes: PassSet) -> Result<Ta
     if valid {
         validate(tools, &output)?;
     }
-    let may_apply_again = |pass: &&Pass| ["saturate-casts", "zero-init"].contains(&pass.name);
-    let settled = passes.iter().filter(|pass| !may_apply_again(pass)).collect();
+    let settled = passes.iter().filter(|pass| pass.settles).collect();
     match mend(&output, settled).map_err(|damage| damage.to_string())?.applied[..] {
         [] => Ok(tally),
         [(pass, _), ..] => Err(format!("{pass} changed it a second time")),

@@ -35,7 +35,7 @@ fuzz_target!(init: sow("rewrite", seeds().iter().map(|it| bytemuck::cast_slice(i
         panic!("{applied:?} made a valid module invalid: {why}");
     }
     // A pass that stood aside may find its obstacle gone.
-    let may_apply_again = ["saturate-casts", "zero-init"].map(|name| Pass::named(name).unwrap());
+    let may_apply_again = passes.iter().filter(|pass| !pass.settles);
     let unsettled = skipped.iter().map(|(pass, _)| *pass).chain(may_apply_again);
     assert_eq!(mend(&output, passes - unsettled.collect()).unwrap().applied, []);
 });

@@ -7,8 +7,7 @@ use crate::{find, mended, passes, shader};
 /// If a pass emitted something that an earlier one mends, a second rewrite would find it.
 #[test]
 fn nothing_is_left_for_a_second_rewrite() {
-    let may_apply_again = |pass: &&Pass| ["saturate-casts", "zero-init"].contains(&pass.name);
-    let settled: PassSet = PassSet::ALL.iter().filter(|pass| !may_apply_again(pass)).collect();
+    let settled: PassSet = PassSet::ALL.iter().filter(|pass| pass.settles).collect();
     for case in PassSet::ALL.iter().flat_map(Pass::cases) {
         for lanes in [1, 3] {
             let original = case.shader(lanes, 3);
