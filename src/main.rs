@@ -38,7 +38,7 @@ enum Verb {
     /// Mend a SPIR-V file, or a folder of them
     Fix(fix::Args),
     /// List each pass, what it cures, and when it is on
-    Passes,
+    Passes(passes::Args),
     /// Test the driver for each fault, and say which passes it needs
     Probe(probe::Args),
     /// Say whether the layer loads here, and if not why
@@ -68,7 +68,7 @@ fn main() -> ExitCode {
         Verb::Install(args) => install::run(args),
         Verb::Uninstall(args) => uninstall::run(args),
         Verb::Fix(args) => fix::run(args),
-        Verb::Passes => Ok(passes::run()),
+        Verb::Passes(args) => Ok(passes::run(args)),
         Verb::Probe(args) => probe::run(args),
         Verb::Doctor(args) => doctor::run(args),
         Verb::Bisect(args) => bisect::run(args),

@@ -2,10 +2,11 @@
 
 mod fix;
 mod install;
+mod passes;
 mod rules;
 mod run;
 
-use vkmend_core::{Pass, PassSet, mend};
+use vkmend_core::{Pass, mend};
 use vkmend_gpu::{Device, Instance, InstanceOptions, vk};
 use vkmend_testbed::{Outcome, Run, guest};
 
@@ -43,23 +44,6 @@ guest! {
     fn create_module(code: Vec<u32>) {
         Device::first().unwrap().module(&code).unwrap();
     }
-}
-
-#[test]
-fn passes_lists_each_pass_what_it_cures_and_when_it_is_on() {
-    let outcome = Run::new().vkmend(["passes"]);
-    let lines: Vec<_> = outcome.assert_success().stdout.lines().collect();
-    let when = |pass: &Pass| {
-        let line = lines.iter().position(|line| line.split(' ').next() == Some(pass.name)).unwrap();
-        assert!(lines[line].ends_with(pass.cures));
-        lines[line + 1].trim()
-    };
-    for pass in PassSet::ALL.iter() {
-        assert_eq!(when(pass) == "on by default", pass.on_by_default);
-    }
-    assert_eq!(when(Pass::named("idiv").unwrap()), "on for turnip, v3dv, panvk <22.3");
-    assert_eq!(when(Pass::named("remainder").unwrap()), "on for lavapipe <26.2; nvidia");
-    assert_eq!(when(Pass::named("soft-frexp").unwrap()), "off unless asked for");
 }
 
 #[test]
