@@ -7,8 +7,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use vkmend_core::rules::{Driver, DriverId, Plan, Shader, Target, Version};
-use vkmend_core::{Mended, mend, read_module, write_atomically};
+use vkmend_core::{Mended, PassKind, read_module, write_atomically};
 
+use crate::offline;
 use crate::settings::Choice;
 
 #[derive(clap::Args)]
@@ -77,6 +78,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let plan = args.choice.or_env().policy()?.for_target(&args.target.into());
     let output = args.output.as_deref().filter(|_| !args.check);
     let jobs = jobs(&args.input, output)?;
+
+    for pass in plan.possible().iter().filter(|pass| pass.kind == PassKind::Setting) {
+        eprintln!("vkmend: {pass} changes no code, and so acts only in the layer");
+    }
 
     let (mut changed, mut skipped, mut refused) = (0, 0, 0);
     for (input, output) in &jobs {
@@ -148,9 +153,17 @@ fn find_modules(folder: &Path, skip: Option<&Path>, modules: &mut Vec<PathBuf>) 
 fn fix(plan: &Plan, input: &Path, output: Option<&Path>) -> Result<Mended> {
     let name = input.display();
     let code = read_module(input).with_context(|| name.to_string())?;
-    let mended = mend(&code, plan.passes(&Shader::new(&code))).with_context(|| name.to_string())?;
+    let passes = plan.passes(&Shader::new(&code));
+    let mended = offline::mend(&code, passes).with_context(|| name.to_string())?;
     for (pass, reason) in &mended.skipped {
         eprintln!("vkmend: {name}: skipped {}: {reason}", pass.name);
+    }
+    for (pass, _) in mended.applied.iter().filter(|(pass, _)| pass.needs.pipeline) {
+        eprintln!("vkmend: {name}: {pass} took the defaults in place of what a pipeline would say");
+    }
+    let features = mended.code.as_ref().map(|mended| offline::new_features(&code, mended));
+    if let Some(features) = features.filter(|features| !features.is_empty()) {
+        eprintln!("vkmend: {name}: the device now needs {}", features.join(", "));
     }
 
     let bytes = bytemuck::cast_slice(mended.code.as_ref().unwrap_or(&code));
@@ -165,7 +178,8 @@ fn fix(plan: &Plan, input: &Path, output: Option<&Path>) -> Result<Mended> {
             .with_context(|| format!("cannot write {}", output.display()))?,
         None => {}
     }
-    let applied = mended.applied.iter().map(|(pass, sites)| format!("{} ({sites})", pass.name));
+    let applied =
+        (mended.applied.iter()).map(|(pass, sites)| format!("{} ({sites})", passes.spell(pass)));
     let skipped = mended.skipped.iter().map(|(pass, _)| format!("{} (skipped)", pass.name));
     let passes = applied.chain(skipped).collect::<Vec<_>>().join(", ");
     writeln!(report, "{name}: {}", if passes.is_empty() { "nothing to mend" } else { &passes })?;

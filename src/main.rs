@@ -11,6 +11,7 @@ mod fix;
 mod install;
 mod launch;
 mod manuals;
+mod offline;
 mod passes;
 mod probe;
 mod progress;

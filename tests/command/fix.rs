@@ -176,3 +176,20 @@ fn it_takes_rules_and_is_told_what_they_should_match() {
         "{outcome}"
     );
 }
+
+#[test]
+fn it_says_which_features_its_output_newly_needs_and_what_it_cannot_do() {
+    let (tools, run) = (need!(Tools::find()), Run::new());
+    let source = "#version 450
+        #extension GL_EXT_bfloat16 : require
+        layout(binding = 0) buffer B { float x; };
+        void main() { x = float(bfloat16_t(x)); }";
+    run.write("in.spv", bytes(&tools.glsl("comp", source)));
+    let outcome = fix(&run, "--passes bfloat16,subgroup-size=32 in.spv -o out.spv");
+    assert_eq!(
+        outcome.assert_success().stderr,
+        "vkmend: subgroup-size changes no code, and so acts only in the layer\n\
+         vkmend: in.spv: the device now needs shaderInt16\n"
+    );
+    assert_refused(&fix(&run, "--passes subgroup-size=0 in.spv --check"), 2, "1 to 128");
+}
