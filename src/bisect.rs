@@ -3,18 +3,22 @@
 mod judge;
 mod search;
 mod session;
+mod state;
 mod survey;
+mod trial;
 
 use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use vkmend_core::PassSet;
 use vkmend_core::rules::RulesFile;
 
 use self::judge::Judge;
-use self::search::{Conclusion, Next, Step, Trial};
+use self::search::{Conclusion, Next, Step};
 use self::session::Session;
+use self::trial::Trial;
 use crate::settings::Settings;
 use crate::{child, report};
 
@@ -29,6 +33,9 @@ pub(crate) struct Args {
     /// Forget an interrupted search of this command, instead of resuming it
     #[arg(long)]
     restart: bool,
+    /// If no pass seems to help, go on and try each alone
+    #[arg(long)]
+    thorough: bool,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -60,13 +67,19 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     // Answers given under other terms do not carry over.
     let terms = (&args.command, args.step, &args.judge);
     let mut session = Session::open(args.settings.resolve()?, terms)?;
+    let _lock = (!args.step).then(|| session.lock()).transpose()?;
+    // A search that gave up is kept only for --thorough to go on from.
+    let gave_up = matches!(session.next(), Step::Done(Conclusion::NoCure { .. }));
+    if args.restart || (gave_up && !args.step && !args.thorough) {
+        session.restart();
+    }
+    if args.thorough {
+        session.be_thorough();
+    }
     if args.step {
         return step(session, &args.command);
     }
-    let _lock = session.lock()?;
-    if args.restart {
-        session.restart();
-    } else if session.runs_made() > 0 {
+    if session.runs_made() > 0 {
         eprintln!("vkmend: resuming after run {}; --restart starts afresh", session.runs_made());
     }
     search(session, &args.command, &args.judge)
@@ -84,7 +97,9 @@ fn search(mut session: Session, line: &[OsString], judge: &Judge) -> Result<Exit
         session.record(&next.trial, verdict.good, verdict.interrupted)?;
     };
     let code = conclude(&session, &conclusion);
-    session.remove()?;
+    if !matches!(conclusion, Conclusion::NoCure { untried: 1.., .. }) {
+        session.remove()?;
+    }
     Ok(code)
 }
 
@@ -113,17 +128,23 @@ fn step(mut session: Session, line: &[OsString]) -> Result<ExitCode> {
 
 fn take(answer: Answer) -> Result<ExitCode> {
     let mut session = Session::last_stepped()?;
-    match (&answer, session.next()) {
-        (Answer::Good | Answer::Bad, Step::Try(next)) => {
-            ensure!(session.awaits_answer(), "no run is waiting for an answer: launch the program");
-            session.record(&next.trial, matches!(answer, Answer::Good), true)?;
+    match answer {
+        Answer::Good | Answer::Bad if session.awaits_answer() => {
+            session.record(&session.launched()?, matches!(answer, Answer::Good), true)?;
         }
-        (Answer::Undo, _) => session.undo()?,
-        (Answer::Reset, _) => return session.remove().map(|()| ExitCode::SUCCESS),
-        _ => {}
+        Answer::Good | Answer::Bad => ensure!(
+            matches!(session.next(), Step::Done(_)),
+            "no run is waiting for an answer: launch the program"
+        ),
+        Answer::Undo => session.undo()?,
+        Answer::Reset => return session.remove().map(|()| ExitCode::SUCCESS),
+        Answer::Status => {}
     }
     match session.next() {
-        Step::Try(next) => {
+        Step::Try(mut next) => {
+            if session.awaits_answer() && session.launched()? != next.trial {
+                next.title = session.launched()?.describe(true);
+            }
             announce(&session, &next);
             match session.awaits_answer() {
                 true => eprintln!("vkmend: that run is waiting for `good` or `bad`"),
@@ -139,8 +160,8 @@ fn take(answer: Answer) -> Result<ExitCode> {
     }
 }
 
-fn announce(session: &Session, Next { trial, runs_left }: &Next) {
-    eprintln!("vkmend: run {}, about {runs_left} to go: {trial}", session.runs_made() + 1);
+fn announce(session: &Session, Next { title, runs_left, .. }: &Next) {
+    eprintln!("vkmend: run {}, about {runs_left} to go: {title}", session.runs_made() + 1);
 }
 
 /// Prints the rule, or says why there is none.
@@ -154,16 +175,29 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> ExitCode {
             eprintln!("vkmend: the first run was good, so there is nothing to look for");
             eprintln!("vkmend: `vkmend bisect --help` lists the ways to tell a bad run");
         }
-        Conclusion::NoCure(suspects) => {
+        Conclusion::NoCure { suspects, untried } => {
             eprintln!("vkmend: no pass helps, on or off");
+            if *untried > 0 {
+                eprintln!(
+                    "vkmend: some were tried only in groups, where one may break what another \
+                     cures; add --thorough to go on with each alone, in up to {untried} more runs"
+                );
+            }
+            let left_out = PassSet::EVERY.iter().filter(|pass| !pass.rewrites());
+            let left_out = Vec::from_iter(left_out.map(|pass| pass.name)).join(", ");
+            eprintln!("vkmend: it does not try {left_out}; see `vkmend passes`");
             if !suspects.is_empty() {
                 eprintln!("vkmend: the bad run ended while the driver was compiling:");
                 list(suspects);
             }
         }
         Conclusion::Cure(trial) => {
-            eprintln!("vkmend: after {} runs, the cure is {trial}", session.runs_made());
+            let (runs, cure) = (session.runs_made(), trial.describe(false));
+            eprintln!("vkmend: after {runs} runs, the cure is {cure}");
             list(&trial.shaders);
+            if let Some(caveat) = session::caveat(trial) {
+                eprintln!("vkmend: it is {caveat}");
+            }
             if trial.shaders.is_empty() {
                 eprintln!("vkmend: no list of up to {} shaders was enough", search::MAX_CULPRITS);
             }

@@ -3,77 +3,53 @@
 //! It runs nothing. [`next`] replays the search over the runs made so far, and stops at the first
 //! trial that they do not answer. So the list of runs is the whole state, and resuming is free.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-use vkmend_core::rules::{Change, Rule};
-use vkmend_core::{Pass, PassSet, ShaderId};
+use vkmend_core::{Pass, PassKind, PassSet, ShaderId};
+
+use super::trial::{Reach, Run, Switch, Trial};
 
 /// With more culprits than this, a list of them is no use, and would take hundreds of runs.
 pub(super) const MAX_CULPRITS: usize = 16;
+/// The runs after which a search that is not thorough says that no pass helps.
+const PATIENCE: usize = 15;
 
-/// A change to the caller's settings.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Trial {
-    pub change: Change,
-    /// The shaders that get the change. With none, they all do.
-    pub shaders: BTreeSet<ShaderId>,
+/// A pass that the search may switch.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub name: &'static str,
+    pub tier: Tier,
 }
 
-impl Trial {
-    pub(super) fn rule(&self) -> Rule {
-        Rule { shaders: self.shaders.clone(), change: self.change, ..Rule::default() }
-    }
-
-    /// Tells trials apart without listing thousands of ids.
-    pub(super) fn key(&self) -> String {
-        let ids: Vec<u64> = self.shaders.iter().map(|&id| id.into()).collect();
-        format!("{} {}", self.passes(), ShaderId::of(bytemuck::cast_slice(&ids)))
-    }
-
-    fn passes(&self) -> String {
-        let (on, off) = (self.change.enabled(), self.change.disabled());
-        let (passes, state) = if off.is_empty() { (on, "on") } else { (off, "off") };
-        if passes == candidates() {
-            format!("every pass {state}")
-        } else {
-            format!("{passes} {state}")
-        }
-    }
+/// In the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tier {
+    Exact,
+    Lossy,
 }
 
-impl fmt::Display for Trial {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.shaders.len() {
-            _ if self.change.is_empty() => f.write_str("your own settings, which should be bad"),
-            0 => write!(f, "{}", self.passes()),
-            1 => write!(f, "{} for 1 shader", self.passes()),
-            count => write!(f, "{} for {count} shaders", self.passes()),
-        }
+/// Runs that switch many passes at once, for every shader.
+const SWEEPS: [(&str, Switch, &[Tier]); 4] = [
+    ("every exact pass on", Switch::On, &[Tier::Exact]),
+    ("every pass off", Switch::Off, &[Tier::Exact, Tier::Lossy]),
+    ("every lossy pass on", Switch::On, &[Tier::Lossy]),
+    ("every exact and lossy pass on", Switch::On, &[Tier::Exact, Tier::Lossy]),
+];
+
+pub(super) fn tier(pass: &Pass) -> Option<Tier> {
+    match pass.kind {
+        PassKind::Exact => Some(Tier::Exact),
+        PassKind::Lossy => Some(Tier::Lossy),
+        // It changes what the device offers, and so which shaders the program sends.
+        PassKind::Emulating => None,
+        // What these do to a shader cannot be worked out between runs.
+        PassKind::Setting | PassKind::Tool => None,
     }
 }
 
-/// A trial that was run, and what it showed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Run {
-    pub trial: String,
-    pub good: bool,
-    /// The shaders that were being compiled when it ended.
-    pub suspects: BTreeSet<ShaderId>,
-    /// Under each pass's name, what it does to the shaders that no earlier run had.
-    pub reach: BTreeMap<String, Reach>,
-}
-
-/// The shaders that a pass changes.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Reach {
-    /// Those for which the caller's settings have the pass on.
-    pub on: BTreeSet<ShaderId>,
-    /// Those for which they have it off.
-    pub off: BTreeSet<ShaderId>,
-    /// The most words that it adds to one shader, or takes away.
-    pub weight: usize,
+pub(super) fn candidates() -> Vec<Candidate> {
+    let candidate = |pass: &Pass| Some(Candidate { name: pass.name, tier: tier(pass)? });
+    PassSet::EVERY.iter().filter_map(candidate).collect()
 }
 
 #[derive(Debug, PartialEq)]
@@ -85,6 +61,8 @@ pub(super) enum Step {
 #[derive(Debug, PartialEq)]
 pub(super) struct Next {
     pub trial: Trial,
+    /// The trial in a few words.
+    pub title: String,
     /// This run and those after it, if there is one culprit.
     pub runs_left: u32,
 }
@@ -95,119 +73,118 @@ pub(super) enum Conclusion {
     AlreadyGood,
     /// A trial that was good.
     Cure(Trial),
-    /// No pass helps. These were being compiled when the bad run ended.
-    NoCure(BTreeSet<ShaderId>),
-}
-
-/// The passes worth trying. The small-float ones change what the device offers, and so which
-/// shaders the program sends.
-pub(super) fn candidates() -> PassSet {
-    PassSet::ALL.iter().filter(|pass| !["float8", "bfloat16"].contains(&pass.name)).collect()
+    NoCure {
+        /// These were being compiled when the bad run ended.
+        suspects: BTreeSet<ShaderId>,
+        /// The runs that a thorough search would add.
+        untried: usize,
+    },
 }
 
 /// What to do after `runs`.
-pub(super) fn next(runs: &[Run]) -> Step {
-    match (Search { runs, replayed: Vec::new() }).conclude() {
+pub(super) fn next(candidates: &[Candidate], runs: &[Run], thorough: bool) -> Step {
+    match (Search { candidates, runs, replayed: 0 }).conclude(thorough) {
         Ok(conclusion) => Step::Done(conclusion),
         Err(next) => Step::Try(next),
     }
 }
 
-#[derive(Clone, Copy)]
-enum Direction {
-    Enable,
-    Disable,
-}
-
-impl Direction {
-    fn change(self, passes: PassSet) -> Change {
-        match self {
-            Self::Enable => Change::enable(passes),
-            Self::Disable => Change::disable(passes),
-        }
-    }
-
-    /// The shaders that come out otherwise when the pass is switched this way.
-    fn affected(self, reach: &Reach) -> &BTreeSet<ShaderId> {
-        match self {
-            Self::Enable => &reach.off,
-            Self::Disable => &reach.on,
-        }
-    }
-
-    fn trial(self, passes: PassSet, shaders: &[ShaderId]) -> Trial {
-        Trial { change: self.change(passes), shaders: shaders.iter().copied().collect() }
-    }
-}
-
 struct Search<'a> {
+    candidates: &'a [Candidate],
     runs: &'a [Run],
-    /// The runs asked for so far. Choices rest on these alone, so that each replay repeats them.
-    replayed: Vec<&'a Run>,
+    /// How far the runs have been asked for. Choices rest on those alone, so that each replay
+    /// repeats them.
+    replayed: usize,
 }
 
 impl<'a> Search<'a> {
-    fn conclude(&mut self) -> Result<Conclusion, Next> {
+    fn conclude(&mut self, thorough: bool) -> Result<Conclusion, Next> {
         // Nothing is known yet: suppose a thousand shaders.
-        let bad =
-            self.run(Trial::default(), 2 + runs_for(candidates().iter().count()) + runs_for(1000))?;
+        let left = 2 + runs_for(self.candidates.len()) + runs_for(1000);
+        let bad = self.run(Trial::default(), left)?;
         if bad.good {
             return Ok(Conclusion::AlreadyGood);
         }
-        let Some((direction, passes)) = self.find_good()? else {
-            return Ok(Conclusion::NoCure(bad.suspects.clone()));
+        // Looked up and not replayed, since an earlier release came to it by other trials.
+        let Some(index) = self.runs.iter().position(|run| run.good) else {
+            let untried = self.seek_good(thorough)?;
+            return Ok(Conclusion::NoCure { suspects: bad.suspects.clone(), untried });
         };
-        let passes = self.fewest_passes(direction, passes)?;
-        let shaders = self.fewest_shaders(direction, passes, &bad.suspects)?;
-        Ok(Conclusion::Cure(direction.trial(passes, &shaders)))
+        self.replayed = index + 1;
+        let good = &self.runs[index].trial;
+        let passes = self.fewest_passes(good.switch(), &good.passes)?;
+        let shaders = self.fewest_shaders(good.switch(), &passes, &bad.suspects)?;
+        Ok(Conclusion::Cure(Trial::new(&passes, good.switch(), &shaders)))
     }
 
-    /// Every pass on, or every pass off. Failing both, one pass at a time, in case one of them
-    /// breaks what another cures.
-    fn find_good(&mut self) -> Result<Option<(Direction, PassSet)>, Next> {
-        const BOTH: [Direction; 2] = [Direction::Enable, Direction::Disable];
-        for direction in BOTH {
-            let passes = self.passes(direction).len();
-            let left = 1 + runs_for(passes) + runs_for(self.most_shaders(direction));
-            if passes > 0 && self.run(direction.trial(candidates(), &[]), left)?.good {
-                return Ok(Some((direction, candidates())));
+    /// Asks for the next trial that might be good, while none has been. Once there is no other, it
+    /// gives the number that only a thorough search makes.
+    fn seek_good(&mut self, thorough: bool) -> Result<usize, Next> {
+        for (title, switch, tiers) in SWEEPS {
+            let members = self.candidates.iter().filter(|pass| tiers.contains(&pass.tier));
+            let members: Vec<_> = members.map(|pass| pass.name).collect();
+            let is_active = |tier: &Tier| !self.of_tier(*tier, switch).is_empty();
+            let is_new = match switch {
+                Switch::On => tiers.iter().all(is_active),
+                Switch::Off => tiers.iter().any(is_active),
+            };
+            if is_new || !members.iter().all(|name| self.is_surveyed(name)) {
+                let active = tiers.iter().map(|&tier| self.of_tier(tier, switch).len()).sum();
+                let left = 1 + runs_for(active) + runs_for(self.most_shaders(switch));
+                self.run(Trial::new(&members, switch, &[]), left)
+                    .map_err(|next| Next { title: title.into(), ..next })?;
             }
         }
-        let mut singles = Vec::new();
-        for direction in BOTH {
-            let passes = self.passes(direction);
-            // A lone pass has just been tried, with others that did nothing.
-            if passes.len() > 1 {
-                singles.extend(passes.into_iter().map(|pass| (direction, PassSet::from(pass))));
-            }
-        }
-        for (index, &(direction, pass)) in singles.iter().enumerate() {
-            if self.run(direction.trial(pass, &[]), (singles.len() - index) as u32)?.good {
-                return Ok(Some((direction, pass)));
-            }
-        }
-        Ok(None)
+
+        // One pass may break what another cures.
+        let on = |tier| (Switch::On, self.of_tier(tier, Switch::On));
+        let off = (Switch::Off, self.active(Switch::Off).map(|pass| pass.name).collect());
+        let mut lists = vec![on(Tier::Exact), off, on(Tier::Lossy)];
+        // A sweep has tried a lone pass, with others that did nothing.
+        lists.retain(|(switch, passes)| !matches!(passes[..], [pass] if self.tried(pass, *switch)));
+        let groups = |size: usize| {
+            let chunks = lists.iter().flat_map(move |(switch, passes)| {
+                passes.chunks(size).map(|group| Trial::new(group, *switch, &[]))
+            });
+            chunks.collect::<Vec<_>>()
+        };
+        let room = PATIENCE - 1 - SWEEPS.len();
+        let small_groups = (1..).map(groups).find(|groups| groups.len() <= room);
+        self.run_each(small_groups.unwrap_or_default())?;
+
+        let mut singles = groups(1);
+        singles.retain(|trial| self.position(trial).is_none());
+        if thorough { self.run_each(singles).map(|()| 0) } else { Ok(singles.len()) }
     }
 
-    fn fewest_passes(&mut self, direction: Direction, good: PassSet) -> Result<PassSet, Next> {
-        let mut passes = self.passes(direction);
-        passes.retain(|pass| good.contains(pass));
-        let later = runs_for(self.most_shaders(direction));
-        let set = |passes: &[&Pass]| passes.iter().copied().collect();
+    fn run_each(&mut self, trials: Vec<Trial>) -> Result<(), Next> {
+        let left = (1..=trials.len() as u32).rev();
+        trials.into_iter().zip(left).try_for_each(|(trial, left)| self.run(trial, left).map(drop))
+    }
+
+    fn fewest_passes(
+        &mut self,
+        switch: Switch,
+        good: &'a BTreeSet<String>,
+    ) -> Result<Vec<&'a str>, Next> {
+        let passes = self.active(switch).map(|pass| pass.name);
+        let passes: Vec<_> = passes.filter(|&name| good.contains(name)).collect();
+        let later = runs_for(self.most_shaders(switch));
         let fewest = minimise(&passes, usize::MAX, |passes, left| {
-            Ok(self.run(direction.trial(set(passes), &[]), left + later)?.good)
+            Ok(self.run(Trial::new(passes, switch, &[]), left + later)?.good)
         })?;
-        Ok(fewest.map_or(good, |passes| set(&passes)))
+        Ok(fewest.unwrap_or_else(|| good.iter().map(String::as_str).collect()))
     }
 
     /// None, which means all of them, if no short list will do.
     fn fewest_shaders(
         &mut self,
-        direction: Direction,
-        passes: PassSet,
+        switch: Switch,
+        passes: &[&str],
         suspects: &BTreeSet<ShaderId>,
     ) -> Result<Vec<ShaderId>, Next> {
-        let affected = self.shaders(direction, passes);
+        let reaches = passes.iter().flat_map(|pass| self.reach(pass));
+        let affected: BTreeSet<_> = reaches.flat_map(|it| it.affected(switch)).copied().collect();
         let mut shaders: Vec<_> = affected.iter().copied().collect();
 
         // A crash names its shader, and mending that one brings the program to the next crash.
@@ -218,7 +195,7 @@ impl<'a> Search<'a> {
                 break;
             }
             guess = named.iter().copied().collect();
-            let run = self.run(direction.trial(passes, &guess), runs_for(guess.len()))?;
+            let run = self.run(Trial::new(passes, switch, &guess), runs_for(guess.len()))?;
             if run.good {
                 shaders = guess;
                 break;
@@ -227,38 +204,53 @@ impl<'a> Search<'a> {
         }
 
         let fewest = minimise(&shaders, MAX_CULPRITS, |shaders, left| {
-            Ok(self.run(direction.trial(passes, shaders), left)?.good)
+            Ok(self.run(Trial::new(passes, switch, shaders), left)?.good)
         })?;
         Ok(fewest.unwrap_or_default())
     }
 
     fn run(&mut self, trial: Trial, runs_left: u32) -> Result<&'a Run, Next> {
+        let Some(index) = self.position(&trial) else {
+            return Err(Next { title: trial.describe(true), trial, runs_left });
+        };
+        self.replayed = self.replayed.max(index + 1);
+        Ok(&self.runs[index])
+    }
+
+    fn position(&self, trial: &Trial) -> Option<usize> {
         let key = trial.key();
-        let run = self.runs.iter().find(|run| run.trial == key).ok_or(Next { trial, runs_left })?;
-        self.replayed.push(run);
-        Ok(run)
+        self.runs.iter().position(|run| run.trial == key)
     }
 
-    fn reach(&self, pass: &Pass) -> impl Iterator<Item = &'a Reach> {
-        self.replayed.iter().filter_map(|run| run.reach.get(pass.name))
+    fn tried(&self, pass: &str, switch: Switch) -> bool {
+        let mut trials = self.runs[..self.replayed].iter().map(|run| &run.trial);
+        trials.any(|trial| trial.switch() == switch && trial.passes.contains(pass))
     }
 
-    /// The passes that make a difference, lightest first: of two cures, that one is found.
-    fn passes(&self, direction: Direction) -> Vec<&'static Pass> {
-        let matters = |pass: &&Pass| self.reach(pass).any(|r| !direction.affected(r).is_empty());
-        let mut passes: Vec<_> = candidates().iter().filter(matters).collect();
-        passes.sort_by_key(|pass| self.reach(pass).map(|reach| reach.weight).max());
-        passes
+    fn is_surveyed(&self, pass: &str) -> bool {
+        self.runs[..self.replayed].iter().any(|run| run.surveyed.contains(pass))
     }
 
-    fn shaders(&self, direction: Direction, passes: PassSet) -> BTreeSet<ShaderId> {
-        let reaches = passes.iter().flat_map(|pass| self.reach(pass));
-        reaches.flat_map(|reach| direction.affected(reach)).copied().collect()
+    fn reach(&self, pass: &str) -> impl Iterator<Item = &'a Reach> {
+        self.runs[..self.replayed].iter().filter_map(move |run| run.reach.get(pass))
     }
 
-    fn most_shaders(&self, direction: Direction) -> usize {
-        let count = |pass| self.reach(pass).map(|reach| direction.affected(reach).len()).sum();
-        candidates().iter().map(count).max().unwrap_or(0)
+    /// The passes that make a difference: exact before lossy, and then the lightest first. Of two
+    /// cures, the earlier is found.
+    fn active(&self, switch: Switch) -> impl Iterator<Item = Candidate> + use<> {
+        let mut passes = self.candidates.to_vec();
+        passes.retain(|pass| self.reach(pass.name).any(|it| !it.affected(switch).is_empty()));
+        passes.sort_by_key(|pass| (pass.tier, self.reach(pass.name).map(|it| it.weight).max()));
+        passes.into_iter()
+    }
+
+    fn of_tier(&self, tier: Tier, switch: Switch) -> Vec<&'static str> {
+        self.active(switch).filter(|pass| pass.tier == tier).map(|pass| pass.name).collect()
+    }
+
+    fn most_shaders(&self, switch: Switch) -> usize {
+        let count = |name| self.reach(name).map(|reach| reach.affected(switch).len()).sum();
+        self.candidates.iter().map(|pass| count(pass.name)).max().unwrap_or(0)
     }
 }
 

@@ -5,37 +5,26 @@ use std::ffi::OsString;
 use std::fmt::Debug;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use serde::{Deserialize, Serialize};
 use vkmend_core::record::{self, Detail};
-use vkmend_core::rules::{Driver, Rule, RulesFile};
-use vkmend_core::{ShaderId, dump, write_atomically};
+use vkmend_core::rules::{Change, Driver, Rule, RulesFile};
+use vkmend_core::{PassKind, PassSet, ShaderId, dump, write_atomically};
 
-use super::search::{self, Run, Step, Trial};
+use super::search::{self, Step};
+use super::state::State;
 use super::survey::Survey;
+use super::trial::{Run, Switch, Trial};
 use crate::settings::{Settings, state_dir};
 use crate::{child, launch, report};
 
 const SEARCHES: &str = "bisect";
-/// Its name has the version of its format: a later one starts afresh.
-const STATE: &str = "search-1.json";
+/// The rules of the last run but the first: the caller's, and then the trial's.
+const TRIAL: &str = "trial.toml";
 /// Holds the name of the folder that `--step` last used.
 const LAST_STEPPED: &str = "last-stepped";
-
-#[derive(Default, Serialize, Deserialize)]
-struct State {
-    /// The caller's, which are those of the bad run.
-    settings: Settings,
-    runs: Vec<Run>,
-    /// The program's name and the drivers that it used, for the rule.
-    executable: String,
-    drivers: Vec<Driver>,
-    awaits_answer: bool,
-}
 
 pub(super) struct Session {
     folder: PathBuf,
@@ -48,7 +37,10 @@ impl Session {
         let mut hasher = DefaultHasher::new();
         format!("{:?}", (settings.flags(), terms, std::env::current_dir().ok())).hash(&mut hasher);
         let folder = state_dir(format!("{SEARCHES}/{:016x}", hasher.finish()))?;
-        let state = State { settings, ..read_state(&folder)?.unwrap_or_default() };
+        let state = match State::read(&folder)? {
+            Some(saved) => State { settings, ..saved },
+            None => State::new(settings),
+        };
         Ok(Self { folder, state })
     }
 
@@ -57,7 +49,7 @@ impl Session {
         let searches = state_dir(SEARCHES)?;
         let folder =
             searches.join(fs::read_to_string(searches.join(LAST_STEPPED)).ok().context(NONE)?);
-        Ok(Self { state: read_state(&folder)?.context(NONE)?, folder })
+        Ok(Self { state: State::read(&folder)?.context(NONE)?, folder })
     }
 
     /// Keeps another process from making the same search, while the result lives.
@@ -68,7 +60,12 @@ impl Session {
     }
 
     pub(super) fn next(&self) -> Step {
-        search::next(&self.state.runs)
+        search::next(&search::candidates(), &self.state.runs, self.state.thorough)
+    }
+
+    /// From now on, the search tries each pass alone before it gives up.
+    pub(super) fn be_thorough(&mut self) {
+        self.state.thorough = true;
     }
 
     pub(super) fn runs_made(&self) -> usize {
@@ -77,6 +74,15 @@ impl Session {
 
     pub(super) fn awaits_answer(&self) -> bool {
         self.state.awaits_answer
+    }
+
+    /// The trial that the last launch made, which may not be the one that this build would make.
+    pub(super) fn launched(&self) -> Result<Trial> {
+        if self.state.runs.is_empty() {
+            return Ok(Trial::default());
+        }
+        let rules = RulesFile::read(&self.folder.join(TRIAL))?;
+        rules.rules().last().map(Trial::of_rule).context("the last launch left no trial")
     }
 
     pub(super) fn callers_rules(&self) -> Option<&Path> {
@@ -94,11 +100,11 @@ impl Session {
     /// The program, set up for `trial`: under the caller's settings, with one more rule at the end.
     pub(super) fn command(&self, line: &[OsString], trial: &Trial) -> Result<Command> {
         let mut settings = self.state.settings.clone();
-        if !trial.change.is_empty() {
+        if !trial.passes.is_empty() {
             let callers =
                 self.callers_rules().map(RulesFile::read).transpose()?.unwrap_or_default();
             let rules: RulesFile = callers.rules().cloned().chain([trial.rule()]).collect();
-            write(settings.choice.rules.insert(self.folder.join("trial.toml")), rules.to_string())?;
+            write(settings.choice.rules.insert(self.folder.join(TRIAL)), rules.to_string())?;
         }
         if trial.shaders.is_empty() {
             settings.dump = Some(self.dump_folder());
@@ -139,7 +145,8 @@ impl Session {
             survey.add(&processes, &self.state.settings, &self.dump_folder())?;
         }
         let suspects = report::suspects(&processes, interrupted);
-        self.state.runs.push(Run { trial: trial.key(), good, suspects, reach: survey.reach });
+        let (reach, surveyed) = survey.finish();
+        self.state.runs.push(Run { trial: trial.key(), good, suspects, reach, surveyed });
         self.state.awaits_answer = false;
         self.save()
     }
@@ -151,19 +158,37 @@ impl Session {
     }
 
     pub(super) fn restart(&mut self) {
-        self.state = State { settings: self.state.settings.clone(), ..State::default() };
+        self.state = State::new(self.state.settings.clone());
     }
 
     /// The trial as a rule for the release series of the drivers that it ran on.
     pub(super) fn rule(&self, trial: &Trial) -> Rule {
         let State { executable, drivers, .. } = &self.state;
         let names: Vec<_> = drivers.iter().map(Driver::to_string).collect();
+        let mut note =
+            format!("Found by vkmend bisect for {executable} on {}", names.join(" and "));
+        let mut rule = trial.rule();
+        if trial.switch == Switch::On {
+            rule.change = Change::enable(self.with_values(trial.pass_set()));
+        }
+        note.extend(caveat(trial).map(|caveat| format!(". The cure is {caveat}")));
         Rule {
-            note: format!("Found by vkmend bisect for {executable} on {}", names.join(" and ")),
+            note,
             drivers: drivers.iter().map(|driver| driver.id).collect(),
             driver_versions: drivers.iter().map(|driver| driver.version.series().into()).collect(),
-            ..trial.rule()
+            ..rule
         }
+    }
+
+    /// Spells out the values that the runs used: the defaults, unless the caller had a say.
+    fn with_values(&self, passes: PassSet) -> PassSet {
+        passes.iter().fold(passes, |passes, pass| {
+            let mut reaches = self.state.runs.iter().filter_map(|run| run.reach.get(pass.name));
+            match pass.parameter.filter(|_| reaches.all(|reach| reach.on.is_empty())) {
+                Some(parameter) => passes.with_value(pass, parameter.default),
+                None => passes,
+            }
+        })
     }
 
     /// A folder with these shaders in it that outlives the search.
@@ -184,35 +209,18 @@ impl Session {
     }
 
     fn save(&self) -> Result<()> {
-        write(&self.folder.join(STATE), serde_json::to_vec(&self.state)?)
+        write(&State::path(&self.folder), serde_json::to_vec(&self.state)?)
     }
 }
 
-fn read_state(folder: &Path) -> Result<Option<State>> {
-    let read = || match fs::read(folder.join(STATE)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        json => anyhow::Ok(Some(serde_json::from_slice(&json?)?)),
-    };
-    read().with_context(|| format!("cannot resume; delete {} to start afresh", folder.display()))
+/// What a user should know of a cure that is lossy.
+pub(super) fn caveat(cure: &Trial) -> Option<String> {
+    let lossy: PassSet = cure.pass_set().iter().filter(|it| it.kind == PassKind::Lossy).collect();
+    (cure.switch == Switch::On && !lossy.is_empty())
+        .then(|| format!("lossy: with {lossy}, a correct shader may give other results"))
 }
 
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     write_atomically(path, contents.as_ref())
         .with_context(|| format!("cannot write {}", path.display()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::search::Conclusion;
-    use super::*;
-
-    #[test]
-    fn version_1_opens_and_the_search_goes_on_from_it() {
-        let state = serde_json::from_str(include_str!("search-1.json")).unwrap();
-        let session = Session { folder: PathBuf::new(), state };
-        let Step::Done(Conclusion::Cure(trial)) = session.next() else { panic!("it was finished") };
-        let rule = session.rule(&trial).to_string();
-        assert!(rule.contains("driver = \"radv\"\ndriver-version = \"20.3\"\nshader = "), "{rule}");
-        assert!(rule.ends_with("enable = \"carry\"\n"), "{rule}");
-    }
 }

@@ -6,22 +6,32 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use vkmend_core::record::Process;
 use vkmend_core::rules::{Plan, Shader};
-use vkmend_core::{Mended, Pass, ReadError, ShaderId, dump, mend, read_module};
+use vkmend_core::{Mended, Pass, PassSet, ReadError, ShaderId, dump, read_module};
 
-use super::search::{Reach, Run, candidates};
+use super::search::tier;
+use super::trial::{Names, Reach, Run};
+use crate::offline;
 use crate::settings::Settings;
 
 pub(super) struct Survey {
+    passes: PassSet,
     /// The shaders that need no second look.
     known: HashSet<ShaderId>,
-    pub reach: BTreeMap<String, Reach>,
+    reach: BTreeMap<String, Reach>,
 }
 
 impl Survey {
     pub(super) fn new(earlier: &[Run]) -> Self {
-        let reaches = earlier.iter().flat_map(|run| run.reach.values());
+        let passes: PassSet = PassSet::EVERY.iter().filter(|pass| tier(pass).is_some()).collect();
+        let is_current = |run: &&Run| passes.iter().all(|pass| run.surveyed.contains(pass.name));
+        let reaches = earlier.iter().filter(is_current).flat_map(|run| run.reach.values());
         let known = reaches.flat_map(|reach| reach.on.union(&reach.off)).copied().collect();
-        Self { known, reach: BTreeMap::new() }
+        Self { passes, known, reach: BTreeMap::new() }
+    }
+
+    /// What each pass reaches, and the passes that were asked.
+    pub(super) fn finish(self) -> (BTreeMap<String, Reach>, Names) {
+        (self.reach, self.passes.iter().map(|pass| pass.name.into()).collect())
     }
 
     /// Adds the shaders of `processes`, which ran with `dump`.
@@ -64,7 +74,8 @@ impl Survey {
 
     fn add_shader(&mut self, id: ShaderId, original: &Shader, code: &[u32], plans: &[Plan]) {
         let chosen: Vec<_> = plans.iter().map(|plan| plan.passes(original)).collect();
-        for (pass, weight) in effects(code) {
+        let with_values = chosen.iter().fold(self.passes, |all, &it| all | (it & self.passes));
+        for (pass, weight) in effects(code, with_values) {
             let reach = self.reach.entry(pass.name.into()).or_default();
             reach.weight = reach.weight.max(weight);
             for passes in &chosen {
@@ -74,18 +85,20 @@ impl Survey {
     }
 }
 
-/// The passes that change `code`, each with the number of words that it adds or takes away.
-fn effects(code: &[u32]) -> Vec<(&'static Pass, usize)> {
+/// Those of `passes` that change `code`, each with the number of words that it adds or takes away.
+fn effects(code: &[u32], passes: PassSet) -> Vec<(&'static Pass, usize)> {
+    let weight = |pass: &Pass| {
+        let alone = offline::mend(code, passes & pass.into()).ok().and_then(|mended| mended.code);
+        alone.map_or(0, |alone| alone.len().abs_diff(code.len()))
+    };
     // Not each alone, which is slow, and misses a pass that has work only in what another emits.
     // Nor once together, which misses one whose work an earlier pass took away.
-    let mut found = Vec::new();
-    let mut left = candidates();
-    while let Ok(Mended { code: Some(_), applied, .. }) = mend(code, left) {
-        for (pass, _) in applied {
-            let alone = mend(code, pass.into()).ok().and_then(|mended| mended.code);
-            found.push((pass, alone.map_or(0, |alone| alone.len().abs_diff(code.len()))));
-            left = left - pass.into();
-        }
+    let mut left = passes;
+    while let Ok(Mended { code: Some(_), applied, .. }) = offline::mend(code, left) {
+        left = left - applied.iter().map(|(pass, _)| *pass).collect();
     }
-    found
+    let changes = |pass: &&Pass| {
+        !left.contains(pass) || offline::depends_on_pipeline(code, passes & (*pass).into())
+    };
+    passes.iter().filter(changes).map(|pass| (pass, weight(pass))).collect()
 }

@@ -8,7 +8,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use vkmend_core::rules::{Rule, RulesFile};
-use vkmend_core::{ShaderId, env};
+use vkmend_core::{PassKind, PassSet, ShaderId, env};
 use vkmend_gpu::Device;
 use vkmend_imitation::{Fault, imitate};
 use vkmend_testbed::{Driver, Lacking, Outcome, Run, Tools, guest, need, vkmend};
@@ -59,13 +59,13 @@ fn runs(outcome: &Outcome) -> usize {
 }
 
 #[test]
-fn one_wrong_shader_of_ten_thousand_is_found_in_at_most_24_runs() {
+fn one_wrong_shader_of_ten_thousand_is_found_in_at_most_26_runs() {
     let patient = need!(Patient::new(10_000, &[7_777]));
     let run = &patient.run;
     let outcome = run.vkmend(call("bisect", &patient.game));
     patient.assert_cured_by(&outcome.assert_success().stdout);
     println!("{} runs", runs(&outcome));
-    assert!((14..=24).contains(&runs(&outcome)), "{outcome}");
+    assert!((14..=26).contains(&runs(&outcome)), "{outcome}");
     assert!(outcome.stderr.contains(" to go: remainder on for 5000 shaders"), "{outcome}");
     assert_eq!(fs::read_dir(run.home().join(".local/state/vkmend/bisect")).unwrap().count(), 0);
 }
@@ -209,9 +209,9 @@ fn the_callers_rules_stay_in_force_and_the_small_floats_stay_out() {
     assert_eq!(only_rule(&patient.run, &outcome.assert_success().stdout).shaders, [*other].into());
 
     let tried = fs::read_to_string(patient.run.home().join("tried")).unwrap();
-    assert!(
-        tried.contains("soft-frexp") && !tried.contains("float8") && !tried.contains("bfloat16")
-    );
+    for pass in PassSet::ALL.iter() {
+        assert_eq!(tried.contains(&format!("\"{pass}\"")), pass.kind == PassKind::Exact, "{pass}");
+    }
 }
 
 #[test]
