@@ -16,6 +16,7 @@ mod file;
 mod mend;
 mod passes;
 mod summary;
+mod workgroup;
 
 pub use case::{Case, Effort, Mismatch, Trial};
 pub use engine::Damage;
@@ -33,4 +34,5 @@ pub use {
     context::{Binding, Context, Pipeline},
     mend::mend_for,
     passes::{Needs, Parameter, PassKind, Symptom, Syntax},
+    workgroup::workgroup_size,
 };

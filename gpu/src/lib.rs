@@ -23,6 +23,7 @@
 //! that use a child process.
 
 mod adapter;
+mod canvas;
 mod device;
 mod execute;
 mod features;
@@ -33,6 +34,8 @@ mod resources;
 
 pub use adapter::{Adapter, AdapterInfo};
 pub use ash::{self, vk};
+#[doc(hidden)]
+pub use canvas::Canvas;
 pub use device::{Device, Owned};
 pub use features::Extension;
 pub use instance::{Instance, InstanceOptions, Message};

@@ -3,22 +3,13 @@
 use std::borrow::Cow;
 
 use ash::vk;
-use vkmend_core::ShaderId;
-use vkmend_core::code::Digest;
 
+use super::table::Identity;
 use crate::vulkan::chain::Copies;
-
-/// What is remembered of a shader for the crash record and the code store.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Identity {
-    /// Of the application's own code.
-    pub id: ShaderId,
-    /// Of the code that the driver got, on a device that has a code store.
-    pub forwarded: Option<Digest>,
-}
+use crate::vulkan::owned::Owned;
 
 /// A stage of a batch whose code the layer has seen.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct KnownStage {
     /// The index of its create info.
     pub pipeline: usize,
@@ -32,12 +23,16 @@ pub(crate) struct Batch<'a, Info: Clone> {
     pub infos: Cow<'a, [Info]>,
     /// In order. Empty unless the device has a crash record or a code store.
     pub stages: Vec<KnownStage>,
+    /// The indices of the libraries that got `no-optimization`.
+    pub unoptimized: Vec<usize>,
     /// What `infos` point to.
-    pub _copies: Copies,
+    pub copies: Copies,
+    pub modules: Vec<Owned<vk::ShaderModule>>,
 }
 
 impl<'a, Info: Clone> From<&'a [Info]> for Batch<'a, Info> {
     fn from(untouched: &'a [Info]) -> Self {
-        Self { infos: untouched.into(), stages: Vec::new(), _copies: Copies::default() }
+        let (stages, unoptimized, copies, modules) = Default::default();
+        Self { infos: untouched.into(), stages, unoptimized, copies, modules }
     }
 }

@@ -7,4 +7,7 @@ mod logging;
 pub(crate) mod lowering;
 mod record;
 mod replace;
+pub(crate) mod rewriter;
 pub(crate) mod settings;
+mod subgroups;
+pub(crate) mod table;

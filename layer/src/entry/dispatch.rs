@@ -4,7 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use ash::vk;
 
-use crate::hooks::{device, instance, modules, offers, pipelines, saved, shader_objects};
+use crate::hooks::{device, instance, layouts, modules, offers, pipelines, saved, shader_objects};
 use crate::state::device::DEVICES;
 use crate::state::instance::INSTANCES;
 use crate::vulkan::newer;
@@ -62,6 +62,12 @@ hooks! {
         c"vkCreateShaderModule" => modules::create as vk::PFN_vkCreateShaderModule,
         c"vkDestroyShaderModule" => modules::destroy as vk::PFN_vkDestroyShaderModule,
         c"vkGetShaderModuleCreateInfoIdentifierEXT" => modules::get_identifier as vk::PFN_vkGetShaderModuleCreateInfoIdentifierEXT,
+        c"vkGetShaderModuleIdentifierEXT" => modules::get_module_identifier as vk::PFN_vkGetShaderModuleIdentifierEXT,
+        c"vkCreateDescriptorSetLayout" => layouts::create_set_layout as vk::PFN_vkCreateDescriptorSetLayout,
+        c"vkDestroyDescriptorSetLayout" => layouts::destroy_set_layout as vk::PFN_vkDestroyDescriptorSetLayout,
+        c"vkCreatePipelineLayout" => layouts::create_layout as vk::PFN_vkCreatePipelineLayout,
+        c"vkDestroyPipelineLayout" => layouts::destroy_layout as vk::PFN_vkDestroyPipelineLayout,
+        c"vkDestroyPipeline" => pipelines::destroy as vk::PFN_vkDestroyPipeline,
         c"vkCreateShadersEXT" => shader_objects::create as vk::PFN_vkCreateShadersEXT,
         c"vkCreateComputePipelines" => pipelines::create_compute as vk::PFN_vkCreateComputePipelines,
         c"vkCreateGraphicsPipelines" => pipelines::create_graphics as vk::PFN_vkCreateGraphicsPipelines,

@@ -2,4 +2,5 @@
 
 pub(crate) mod code;
 pub(crate) mod emulate;
+pub(crate) mod hide;
 pub(crate) mod mend;

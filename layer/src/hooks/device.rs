@@ -1,16 +1,20 @@
 //! Creating and destroying a device.
 
 use std::ffi::CStr;
+use std::sync::Arc;
 
 use ash::vk;
 
 use crate::common::guard::guard;
+use crate::common::rewriter::Rewriter;
+use crate::common::table::Table;
 use crate::features::code::{CodeStore, Prepared};
 use crate::features::mend::Mender;
 use crate::state::device::{DEVICES, Device};
 use crate::state::instance::INSTANCES;
 use crate::vulkan::functions::{DeviceFunctions, functions};
 use crate::vulkan::link;
+use crate::vulkan::owned::Next;
 use crate::vulkan::request::DeviceRequest;
 
 pub(crate) unsafe extern "system" fn create(
@@ -44,18 +48,20 @@ pub(crate) unsafe extern "system" fn create(
             Err(error) => return error,
         };
         let code = guard(|| Prepared::new(gpu.as_ref()?, &mut request)).flatten();
+        let rewriter = gpu
+            .and_then(|gpu| guard(|| Arc::new(Rewriter::negotiate(gpu, lowering, &mut request))));
 
         let result = create(physical, request.info(), allocator, out);
         if result == vk::Result::SUCCESS {
             let handle = *out;
             let find = |name: &CStr| (link.get_proc_addr)(handle, name.as_ptr());
             let code = guard(|| code?.open(handle, find)).flatten();
-            let device = Device {
-                get_proc_addr: link.get_proc_addr,
-                next: DeviceFunctions::load(find),
-                mender: gpu.and_then(|gpu| guard(|| Mender::new(gpu, lowering, code.is_some()))),
-                code,
-            };
+            let next = Next { device: handle, functions: DeviceFunctions::load(find) };
+            let table = Arc::<Table>::default();
+            let mender = rewriter
+                .and_then(|it| guard(|| Mender::new(it, table.clone(), next, code.is_some())));
+            let get_proc_addr = link.get_proc_addr;
+            let device = Device { get_proc_addr, next: next.functions, mender, code, table };
             DEVICES.insert(handle, device);
         }
         result

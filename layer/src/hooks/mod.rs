@@ -2,6 +2,7 @@
 
 pub(crate) mod device;
 pub(crate) mod instance;
+pub(crate) mod layouts;
 pub(crate) mod modules;
 pub(crate) mod offers;
 pub(crate) mod pipelines;

@@ -1,11 +1,13 @@
 //! Shader modules.
 
+use std::sync::Arc;
+
 use ash::prelude::VkResult;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::common::batch::Identity;
-use crate::features::mend::{Mender, Purpose};
+use crate::common::table::{Module, Seen};
+use crate::features::mend::{Mender, Purpose, Stop, spoil};
 use crate::state::device::with_next;
 use crate::vulkan::chain::Copies;
 
@@ -15,14 +17,14 @@ unsafe fn mend(
     info: &mut vk::ShaderModuleCreateInfo<'_>,
     copies: &mut Copies,
     purpose: Purpose,
-) -> VkResult<Option<Identity>> {
+) -> VkResult<Seen> {
     let original = (info.p_code, info.code_size);
     let install = |code| {
         (info.p_code, info.code_size) = copies.keep_code(code);
         Ok(())
     };
     // SAFETY: valid usage.
-    unsafe { mender.mend(original, purpose, install) }
+    unsafe { mender.mend(original, purpose, Stop::Module, install) }
 }
 
 pub(crate) unsafe extern "system" fn create(
@@ -38,17 +40,17 @@ pub(crate) unsafe extern "system" fn create(
         };
         let Some(mender) = &device.mender else { return next(handle, info, allocator, out) };
         let (mut info, mut copies) = (*info, Copies::default());
-        let identity = match mend(mender, &mut info, &mut copies, Purpose::Compile) {
-            Ok(identity) => identity,
+        let seen = match mend(mender, &mut info, &mut copies, Purpose::Compile) {
+            Ok(seen) => seen,
             Err(error) => {
                 *out = vk::ShaderModule::null();
                 return error;
             }
         };
-        let _compiling = mender.compiling(identity);
+        let _compiling = mender.compiling(seen.identity);
         let result = next(handle, &info, allocator, out);
-        if let (vk::Result::SUCCESS, Some(identity)) = (result, identity) {
-            mender.remember(*out, identity);
+        if result == vk::Result::SUCCESS && (seen.identity.is_some() || seen.source.is_some()) {
+            device.table.modules.insert(*out, Arc::new(Module { seen, is_counted: false.into() }));
         }
         result
     }
@@ -62,11 +64,27 @@ pub(crate) unsafe extern "system" fn destroy(
     // SAFETY: valid usage.
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_module) else { return };
-        // First, since another thread may be given the handle as soon as it is free.
-        if let Some(mender) = &device.mender {
-            mender.forget(module);
-        }
+        device.table.modules.remove(module);
         next(handle, module, allocator);
+    }
+}
+
+/// A module that awaits its pipeline is never compiled as it is. Its identifier could only find
+/// what a run with other settings left in a cache, so the application gets one that finds nothing.
+pub(crate) unsafe extern "system" fn get_module_identifier(
+    handle: vk::Device,
+    module: vk::ShaderModule,
+    out: *mut vk::ShaderModuleIdentifierEXT<'_>,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.get_module_identifier) else {
+            return;
+        };
+        next(handle, module, out);
+        if device.table.modules.get(module).is_some_and(|it| it.seen.awaits_pipeline) {
+            spoil(&mut (*out).identifier);
+        }
     }
 }
 
@@ -79,10 +97,12 @@ pub(crate) unsafe extern "system" fn get_identifier(
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.get_identifier) else { return };
         let (mut info, mut copies) = (*info, Copies::default());
-        if let Some(mender) = &device.mender {
-            // This call cannot fail, and only hashes the code. Compiling it will be refused.
-            let _ = mend(mender, &mut info, &mut copies, Purpose::Query);
-        }
+        // This call cannot fail, and only hashes the code. Compiling it will be refused.
+        let seen = (device.mender.as_ref())
+            .and_then(|mender| mend(mender, &mut info, &mut copies, Purpose::Query).ok());
         next(handle, &info, out);
+        if seen.is_some_and(|it| it.awaits_pipeline) {
+            spoil(&mut (*out).identifier);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The queries in which an [`Offer`](crate::features::emulate::Offer) shows.
+//! The queries in which an [`Offer`](crate::features::emulate::Offer) shows, and a hidden extension does not.
 
 use std::ffi::c_char;
 use std::sync::Arc;
@@ -67,12 +67,19 @@ pub(crate) unsafe extern "system" fn enumerate_extensions(
         };
         // They are listed as the driver's. A layer's own would be those of every device.
         let adapter = adapter.filter(|_| layer.is_null() || *layer == 0);
-        let added: Vec<_> = (adapter.iter().flat_map(|it| it.offer.extensions()))
-            .flat_map(|name| {
-                vk::ExtensionProperties::default().spec_version(1).extension_name(name)
-            })
-            .collect();
-        append((count, out), || next(physical, layer, count, out), &added, Clone::clone_from)
+        let Some(adapter) = adapter else { return next(physical, layer, count, out) };
+        let added = adapter.offer.extensions();
+        if adapter.hidden.is_empty() {
+            let next = || next(physical, layer, count, out);
+            return append((count, out), next, &added, Clone::clone_from);
+        }
+        let mut shown = [&adapter.gpu.physical.extensions[..], &added].concat();
+        shown.retain(|extension| !adapter.hidden.has(extension));
+        let none = || {
+            *count = 0;
+            vk::Result::SUCCESS
+        };
+        append((count, out), none, &shown, Clone::clone_from)
     }
 }
 
@@ -109,6 +116,7 @@ unsafe fn features(
         next(physical, out);
         if let Some(adapter) = adapter {
             adapter.offer.show_features((*out).p_next);
+            adapter.hidden.clear_features((*out).p_next);
         }
     }
 }

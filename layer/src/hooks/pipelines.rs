@@ -1,8 +1,8 @@
-//! Pipeline creation.
+//! Creating and destroying pipelines.
 
 use std::borrow::Cow;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use super::NO_NEXT;
 use crate::common::batch::Batch;
@@ -11,10 +11,10 @@ use crate::features::mend::Purpose;
 use crate::state::device::{Device, with_next};
 use crate::vulkan::chain::{array, fill};
 use crate::vulkan::functions::DeviceFunctions;
-use crate::vulkan::stages::HasStages;
+use crate::vulkan::stages::PipelineInfo;
 
 /// Mends the stages, and has `compile` pass them on while they stand in the crash record.
-unsafe fn create<Info: HasStages, Next>(
+unsafe fn create<Info: PipelineInfo, Next>(
     handle: vk::Device,
     pick: impl FnOnce(&DeviceFunctions) -> Option<Next>,
     (infos, count): (*const Info, u32),
@@ -30,7 +30,12 @@ unsafe fn create<Info: HasStages, Next>(
             Ok(batch) => {
                 let shaders = batch.stages.iter().map(|stage| stage.identity);
                 let _compiling = mender.compiling(shaders);
-                compile(device, next, &batch)
+                let result = compile(device, next, &batch);
+                let unoptimized = batch.unoptimized.iter().map(|&index| *out.add(index));
+                for library in unoptimized.filter(|library| !library.is_null()) {
+                    device.table.unoptimized.insert(library, ());
+                }
+                result
             }
             Err(error) => {
                 fill(out, count, vk::Pipeline::null());
@@ -123,5 +128,18 @@ pub(crate) unsafe extern "system" fn create_ray_tracing(
                 other => other,
             }
         })
+    }
+}
+
+pub(crate) unsafe extern "system" fn destroy(
+    handle: vk::Device,
+    pipeline: vk::Pipeline,
+    allocator: *const vk::AllocationCallbacks<'_>,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.destroy_pipeline) else { return };
+        device.table.unoptimized.remove(pipeline);
+        next(handle, pipeline, allocator);
     }
 }

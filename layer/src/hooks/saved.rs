@@ -21,7 +21,7 @@ use crate::vulkan::newer::{
     PipelineBinaryCreateInfoKHR, PipelineBinaryHandlesInfoKHR, PipelineBinaryKHR,
     PipelineBinaryKeyKHR, PipelineCreateInfoKHR,
 };
-use crate::vulkan::stages::HasStages;
+use crate::vulkan::stages::PipelineInfo;
 
 fn mix(bytes: &mut [u8], digest: Option<u64>) {
     let digest = digest.unwrap_or(0).to_le_bytes();
@@ -90,7 +90,7 @@ unsafe fn with_mended(
     purpose: Purpose,
     query: impl FnOnce(&PipelineCreateInfoKHR) -> vk::Result,
 ) -> Result<vk::Result, vk::Result> {
-    unsafe fn as_type<Info: HasStages>(
+    unsafe fn as_type<Info: PipelineInfo>(
         (mender, purpose): (&Mender, Purpose),
         pipeline: *mut c_void,
         query: impl FnOnce(*mut c_void) -> vk::Result,
@@ -133,7 +133,7 @@ pub(crate) unsafe extern "system" fn get_pipeline_key(
         }
         let result = next(handle, info, out);
         if result == vk::Result::SUCCESS {
-            mix(&mut (*out).key, digest_for_binaries(&mender.gpu));
+            mix(&mut (*out).key, digest_for_binaries(&mender.rewriter.gpu));
         }
         result
     }

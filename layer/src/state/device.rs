@@ -1,8 +1,11 @@
 //! The layer's state for each device.
 
+use std::sync::Arc;
+
 use ash::vk;
 
 use super::registry::Registry;
+use crate::common::table::Table;
 use crate::features::code::CodeStore;
 use crate::features::mend::Mender;
 use crate::vulkan::functions::DeviceFunctions;
@@ -15,6 +18,13 @@ pub(crate) struct Device {
     /// `None` while the layer is disabled.
     pub mender: Option<Mender>,
     pub code: Option<CodeStore>,
+    pub table: Arc<Table>,
+}
+
+impl Device {
+    pub(crate) fn needs_layouts(&self) -> bool {
+        self.mender.as_ref().is_some_and(|mender| mender.rewriter.needs_layouts)
+    }
 }
 
 /// A device's state, with the next layer's function that `pick` chooses.

@@ -9,6 +9,7 @@ use crate::common::gpu::Gpu;
 use crate::common::guard::{guard, lock};
 use crate::common::settings::Settings;
 use crate::features::emulate::Offer;
+use crate::features::hide::Hidden;
 use crate::vulkan::functions::InstanceFunctions;
 use crate::vulkan::link::{GetPhysicalDeviceProcAddr, Link};
 use crate::vulkan::physical::Physical;
@@ -29,10 +30,11 @@ pub(crate) struct Instance {
     pub adapters: Mutex<Vec<Arc<Adapter>>>,
 }
 
-/// A physical device, and what the layer adds to it.
+/// A physical device, and what the layer adds to it and takes away.
 pub(crate) struct Adapter {
     pub gpu: Arc<Gpu>,
     pub offer: Offer,
+    pub hidden: Hidden,
 }
 
 impl Instance {
@@ -50,7 +52,12 @@ impl Instance {
             // SAFETY: the caller's promise.
             let physical = unsafe { Physical::query(self.next, self.api_version, handle) }?;
             let gpu = Gpu::new(physical, &self.application, &self.engine, settings);
-            Some(Adapter { offer: Offer::new(&gpu), gpu: Arc::new(gpu) })
+            let offer = Offer::new(&gpu);
+            Some(Adapter {
+                hidden: Hidden::new(&gpu, &offer.extensions()),
+                offer,
+                gpu: Arc::new(gpu),
+            })
         })??;
         Some(known.push_mut(Arc::new(adapter)).clone())
     }

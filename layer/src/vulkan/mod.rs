@@ -5,6 +5,8 @@ pub(crate) mod functions;
 pub(crate) mod link;
 pub(crate) mod needs;
 pub(crate) mod newer;
+pub(crate) mod owned;
 pub(crate) mod physical;
 pub(crate) mod request;
 pub(crate) mod stages;
+pub(crate) mod usage;

@@ -34,8 +34,16 @@ pub(crate) struct Need {
     enable: fn(&mut DeviceRequest<'_>) -> Result<(), UnknownStruct>,
 }
 
-/// A feature in the struct `$own`, and in `$version` if a Vulkan version took it in.
+/// A feature of Vulkan 1.0; or one in the struct `$own`, and in `$version` if a version took it in.
 macro_rules! need {
+    ($name:literal, $field:ident) => {
+        Need {
+            name: $name,
+            source: Source::Core,
+            query: |physical| physical.core_features().$field,
+            enable: |request| request.enable_core(|it| &mut it.$field),
+        }
+    };
     ($name:literal, $source:expr, $own:ident.$field:ident $(, $version:ident)?) => {
         Need {
             name: $name,
@@ -54,6 +62,9 @@ macro_rules! need {
 
 type Core11 = vk::PhysicalDeviceVulkan11Features<'static>;
 type Core12 = vk::PhysicalDeviceVulkan12Features<'static>;
+type Core13 = vk::PhysicalDeviceVulkan13Features<'static>;
+type Demote = vk::PhysicalDeviceShaderDemoteToHelperInvocationFeatures<'static>;
+type Sizes = vk::PhysicalDeviceSubgroupSizeControlFeatures<'static>;
 type Narrow = vk::PhysicalDeviceShaderFloat16Int8Features<'static>;
 type Storage8 = vk::PhysicalDevice8BitStorageFeatures<'static>;
 type Storage16 = vk::PhysicalDevice16BitStorageFeatures<'static>;
@@ -80,9 +91,24 @@ const INDEXING: Source = Source::Promoted {
     core: vk::API_VERSION_1_2,
     beside: &[khr::maintenance3::NAME],
 };
+const DEMOTE: Source = Source::Promoted {
+    extension: ext::shader_demote_to_helper_invocation::NAME,
+    core: vk::API_VERSION_1_3,
+    beside: &[],
+};
+const SIZES: Source = Source::Promoted {
+    extension: ext::subgroup_size_control::NAME,
+    core: vk::API_VERSION_1_3,
+    beside: &[],
+};
 const WORKGROUP: Source = Source::WhereUsed(khr::workgroup_memory_explicit_layout::NAME);
 
 impl Need {
+    pub(crate) const SUBGROUP_SIZE_CONTROL: Self =
+        need!("subgroupSizeControl", SIZES, Sizes.subgroup_size_control, Core13);
+    pub(crate) const FULL_SUBGROUPS: Self =
+        need!("computeFullSubgroups", SIZES, Sizes.compute_full_subgroups, Core13);
+
     /// `None` for a capability that the layer cannot turn on.
     #[rustfmt::skip]
     pub(crate) fn of(capability: Capability) -> Option<Self> {
@@ -96,12 +122,7 @@ impl Need {
             StoragePushConstant8 => need!("storagePushConstant8", STORAGE_8, Storage8.storage_push_constant8, Core12),
             WorkgroupMemoryExplicitLayout8BitAccessKHR => need!("workgroupMemoryExplicitLayout8BitAccess", WORKGROUP, Workgroup.workgroup_memory_explicit_layout8_bit_access),
 
-            Int16 => Self {
-                name: "shaderInt16",
-                source: Source::Core,
-                query: |physical| physical.core_features().shader_int16,
-                enable: |request| request.enable_core(|it| &mut it.shader_int16),
-            },
+            Int16 => need!("shaderInt16", shader_int16),
             StorageBuffer16BitAccess => need!("storageBuffer16BitAccess", STORAGE_16, Storage16.storage_buffer16_bit_access, Core11),
             UniformAndStorageBuffer16BitAccess => need!("uniformAndStorageBuffer16BitAccess", STORAGE_16, Storage16.uniform_and_storage_buffer16_bit_access, Core11),
             StoragePushConstant16 => need!("storagePushConstant16", STORAGE_16, Storage16.storage_push_constant16, Core11),
@@ -117,6 +138,14 @@ impl Need {
             UniformTexelBufferArrayNonUniformIndexing => need!("shaderUniformTexelBufferArrayNonUniformIndexing", INDEXING, Indexing.shader_uniform_texel_buffer_array_non_uniform_indexing, Core12),
             StorageTexelBufferArrayNonUniformIndexing => need!("shaderStorageTexelBufferArrayNonUniformIndexing", INDEXING, Indexing.shader_storage_texel_buffer_array_non_uniform_indexing, Core12),
 
+            UniformBufferArrayDynamicIndexing => need!("shaderUniformBufferArrayDynamicIndexing", shader_uniform_buffer_array_dynamic_indexing),
+            SampledImageArrayDynamicIndexing => need!("shaderSampledImageArrayDynamicIndexing", shader_sampled_image_array_dynamic_indexing),
+            StorageBufferArrayDynamicIndexing => need!("shaderStorageBufferArrayDynamicIndexing", shader_storage_buffer_array_dynamic_indexing),
+            StorageImageArrayDynamicIndexing => need!("shaderStorageImageArrayDynamicIndexing", shader_storage_image_array_dynamic_indexing),
+
+            DemoteToHelperInvocation => need!("shaderDemoteToHelperInvocation", DEMOTE, Demote.shader_demote_to_helper_invocation, Core13),
+            TessellationPointSize | GeometryPointSize => need!("shaderTessellationAndGeometryPointSize", shader_tessellation_and_geometry_point_size),
+
             _ => return None,
         })
     }
@@ -131,6 +160,19 @@ impl Need {
             }
             _ => (self.query)(physical) != vk::FALSE,
         }
+    }
+
+    /// Turns the feature on, or leaves `request` as it is and says why not.
+    pub(crate) fn request(
+        &self,
+        physical: &Physical,
+        request: &mut DeviceRequest<'_>,
+    ) -> Result<(), String> {
+        if !self.is_met(physical) {
+            return Err(format!("the device lacks {}", self.name));
+        }
+        (request.attempt(|request| self.turn_on(physical, request)))
+            .map_err(|unknown| format!("{} cannot be turned on: {unknown}", self.name))
     }
 
     /// For a need that [is met](Self::is_met).

@@ -15,7 +15,7 @@ use super::functions::InstanceFunctions;
 pub(crate) struct Physical {
     pub handle: vk::PhysicalDevice,
     pub properties: vk::PhysicalDeviceProperties,
-    extensions: Vec<vk::ExtensionProperties>,
+    pub extensions: Vec<vk::ExtensionProperties>,
     next: InstanceFunctions,
     instance_version: u32,
 }

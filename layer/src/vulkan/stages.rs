@@ -3,11 +3,12 @@
 use std::ffi::c_void;
 use std::slice;
 
-use ash::vk;
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 
-use super::chain::{array, find};
+use super::chain::{Chain, Copies, UnknownStruct, array, find};
 
 pub(crate) type Stage = vk::PipelineShaderStageCreateInfo<'static>;
+type ChainedFlags = vk::PipelineCreateFlags2CreateInfoKHR<'static>;
 
 /// A struct that holds stages. The methods are unsafe because they need a valid one.
 pub(crate) trait HasStages: Copy {
@@ -70,12 +71,7 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
                 Some(it) => {
                     it.flags.intersects(Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER)
                 }
-                None => {
-                    let linked = find::<vk::PipelineLibraryCreateInfoKHR>(self.p_next);
-                    linked.is_none_or(|linked| linked.library_count == 0)
-                        && !flags(self.flags, self.p_next)
-                            .contains(vk::PipelineCreateFlags2KHR::LIBRARY)
-                }
+                None => self.libraries().is_empty() && !self.flags().contains(Flags::LIBRARY),
             };
             if has_shaders { array(self.p_stages, self.stage_count) } else { &[] }
         }
@@ -90,15 +86,80 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
     }
 }
 
-/// A pipeline's flags. Those in its chain, if any, stand in for its own.
-///
-/// # Safety
-/// `chain` is valid.
-pub(crate) unsafe fn flags(
-    own: vk::PipelineCreateFlags,
-    chain: *const c_void,
-) -> vk::PipelineCreateFlags2KHR {
-    // SAFETY: the caller's promise.
-    let chained = unsafe { find::<vk::PipelineCreateFlags2CreateInfoKHR>(chain) };
-    chained.map_or(vk::PipelineCreateFlags2KHR::from_raw(own.as_raw().into()), |it| it.flags)
+/// The members that the create infos of all pipelines share.
+pub(crate) struct Shared<'a> {
+    flags: &'a mut vk::PipelineCreateFlags,
+    pub chain: &'a mut *const c_void,
+    pub base: &'a mut vk::Pipeline,
+    pub base_index: &'a mut i32,
+}
+
+/// The methods are unsafe because they need a valid struct.
+pub(crate) trait PipelineInfo: HasStages {
+    fn shared(&mut self) -> Shared<'_>;
+
+    fn layout(&self) -> vk::PipelineLayout;
+
+    /// Those that are linked into the pipeline.
+    unsafe fn libraries(&self) -> &[vk::Pipeline];
+
+    /// Those in the chain, if any, stand in for the struct's own.
+    unsafe fn flags(&self) -> Flags {
+        let mut info = *self;
+        let Shared { flags, chain, .. } = info.shared();
+        // SAFETY: the struct is valid.
+        let chained = unsafe { find::<ChainedFlags>(*chain) };
+        chained.map_or(Flags::from_raw(flags.as_raw().into()), |it| it.flags)
+    }
+
+    /// Chains the flags only if the application did or they need it, since older drivers lack that
+    /// struct. `copies` must outlive the info's use.
+    unsafe fn set_flags(&mut self, flags: Flags, copies: &mut Copies) -> Result<(), UnknownStruct> {
+        let shared = self.shared();
+        // SAFETY: the caller's promise.
+        let mut chain = unsafe { Chain::new(shared.chain, copies) };
+        *shared.flags = match (chain.remove::<ChainedFlags>()?, i32::try_from(flags.as_raw())) {
+            (None, Ok(narrow)) => vk::PipelineCreateFlags::from_raw(narrow as u32),
+            _ => {
+                chain.prepend(ChainedFlags::default().flags(flags));
+                vk::PipelineCreateFlags::empty()
+            }
+        };
+        Ok(())
+    }
+}
+
+macro_rules! pipeline_info {
+    ($($type:ty: |$info:ident| $linked:expr,)*) => {$(
+        impl PipelineInfo for $type {
+            fn shared(&mut self) -> Shared<'_> {
+                Shared {
+                    flags: &mut self.flags,
+                    chain: &mut self.p_next,
+                    base: &mut self.base_pipeline_handle,
+                    base_index: &mut self.base_pipeline_index,
+                }
+            }
+
+            fn layout(&self) -> vk::PipelineLayout {
+                self.layout
+            }
+
+            unsafe fn libraries(&self) -> &[vk::Pipeline] {
+                let $info = self;
+                // SAFETY: the struct is valid.
+                unsafe {
+                    let linked: Option<&vk::PipelineLibraryCreateInfoKHR> = $linked;
+                    linked.map_or(&[], |it| array(it.p_libraries, it.library_count))
+                }
+            }
+        }
+    )*};
+}
+
+pipeline_info! {
+    vk::ComputePipelineCreateInfo<'static>: |_info| None,
+    vk::GraphicsPipelineCreateInfo<'static>: |info| find(info.p_next),
+    vk::RayTracingPipelineCreateInfoKHR<'static>: |info| info.p_library_info.as_ref(),
+    vk::RayTracingPipelineCreateInfoNV<'static>: |_info| None,
 }

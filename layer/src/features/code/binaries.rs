@@ -10,10 +10,11 @@ use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_core::code::Blob;
 
-use super::job::{Compiled, Job, PipelineInfo};
+use super::job::{Compiled, Job};
 use crate::vulkan::functions::functions;
 use crate::vulkan::newer::{self, PipelineBinaryCreateInfoKHR as CreateInfo, PipelineBinaryKHR};
 use crate::vulkan::newer::{PipelineBinaryKeyKHR as Key, PipelineCreateInfoKHR};
+use crate::vulkan::stages::PipelineInfo;
 
 functions! {
     struct Functions {

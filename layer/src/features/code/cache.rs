@@ -10,9 +10,10 @@ use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_core::code::{Blob, Digester};
 
-use super::job::{Compiled, Job, PipelineInfo};
+use super::job::{Compiled, Job};
 use crate::vulkan::chain::array;
 use crate::vulkan::functions::functions;
+use crate::vulkan::stages::PipelineInfo;
 
 const FOUND_IN_CACHE: vk::PipelineCreationFeedbackFlags =
     vk::PipelineCreationFeedbackFlags::APPLICATION_PIPELINE_CACHE_HIT;

@@ -4,46 +4,17 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use ash::prelude::VkResult;
-use ash::vk::{self, PipelineCreateFlags2KHR as Flags, ShaderStageFlags as Bit};
-use vkmend_core::Stage;
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_core::code::{Blob, Source};
 
-use crate::common::batch::{Batch, Identity, KnownStage};
+use crate::common::batch::{Batch, KnownStage};
+use crate::common::table::Identity;
 use crate::vulkan::chain::{Chain, Copies, UnknownStruct, fill, find};
 use crate::vulkan::newer::{PIPELINE_CREATE_2_CAPTURE_DATA_KHR, PipelineBinaryInfoKHR};
-use crate::vulkan::stages::{self, HasStages};
+use crate::vulkan::stages::PipelineInfo;
+use crate::vulkan::usage::stage_of;
 
 type Feedback = vk::PipelineCreationFeedbackCreateInfo<'static>;
-type ChainedFlags = vk::PipelineCreateFlags2CreateInfoKHR<'static>;
-
-/// The members that compute and graphics create infos share.
-pub(crate) struct Shared<'a> {
-    flags: &'a mut vk::PipelineCreateFlags,
-    chain: &'a mut *const c_void,
-    base: &'a mut vk::Pipeline,
-    base_index: &'a mut i32,
-}
-
-pub(crate) trait PipelineInfo: HasStages {
-    fn shared(&mut self) -> Shared<'_>;
-}
-
-macro_rules! pipeline_info {
-    ($($type:ty),*) => {$(
-        impl PipelineInfo for $type {
-            fn shared(&mut self) -> Shared<'_> {
-                Shared {
-                    flags: &mut self.flags,
-                    chain: &mut self.p_next,
-                    base: &mut self.base_pipeline_handle,
-                    base_index: &mut self.base_pipeline_index,
-                }
-            }
-        }
-    )*};
-}
-
-pipeline_info!(vk::ComputePipelineCreateInfo<'static>, vk::GraphicsPipelineCreateInfo<'static>);
 
 /// The application's pipeline, and its code if that could be had.
 pub(super) type Compiled = VkResult<(vk::Pipeline, Option<Vec<Blob>>)>;
@@ -84,9 +55,9 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
         earlier: &[vk::Pipeline],
     ) -> Self {
         let (mut info, mut copies) = (batch.infos[index], Copies::default());
-        let shared = info.shared();
         // SAFETY: the caller's promise.
-        let mut flags = unsafe { stages::flags(*shared.flags, *shared.chain) };
+        let mut flags = unsafe { info.flags() };
+        let shared = info.shared();
         // Alone in its call, a derivative must name its base by handle.
         if flags.contains(Flags::DERIVATIVE)
             && let Some(&base) = earlier.get(*shared.base_index as usize)
@@ -97,7 +68,7 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
                 flags &= !Flags::DERIVATIVE;
                 // SAFETY: the caller's promise, and the job keeps the copies.
                 // Behind an unknown struct the flag stays, which is harmless: RADV ignores it.
-                _ = unsafe { set_flags(&mut info, flags, &mut copies) };
+                _ = unsafe { info.set_flags(flags, &mut copies) };
             }
         }
         let [start, end] =
@@ -146,18 +117,7 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
 
     pub(super) fn sources(&self) -> Vec<Source> {
         let source = |(info, identity): (&vk::PipelineShaderStageCreateInfo, Option<Identity>)| {
-            let stage = match info.stage {
-                Bit::VERTEX => Stage::Vertex,
-                Bit::TESSELLATION_CONTROL => Stage::TessellationControl,
-                Bit::TESSELLATION_EVALUATION => Stage::TessellationEvaluation,
-                Bit::GEOMETRY => Stage::Geometry,
-                Bit::FRAGMENT => Stage::Fragment,
-                Bit::COMPUTE => Stage::Compute,
-                Bit::TASK_EXT => Stage::Task,
-                Bit::MESH_EXT => Stage::Mesh,
-                _ => Stage::Other,
-            };
-            Source { stage, id: identity.map(|identity| identity.id) }
+            Source { stage: stage_of(info.stage), id: identity.map(|identity| identity.id) }
         };
         self.stages().map(source).collect()
     }
@@ -201,7 +161,7 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
             let mut chain = Chain::new(info.shared().chain, copies);
             chain.remove::<Feedback>()?;
             chain.remove::<PipelineBinaryInfoKHR>()?;
-            set_flags(&mut info, flags, copies)?;
+            info.set_flags(flags, copies)?;
         }
         Ok(info)
     }
@@ -233,26 +193,4 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
             fill(stages, count, vk::PipelineCreationFeedback::default());
         }
     }
-}
-
-/// Chains the flags only if the application did or they need it, since older drivers lack that struct.
-///
-/// # Safety
-/// `info` is valid, and `copies` outlives its use.
-unsafe fn set_flags(
-    info: &mut impl PipelineInfo,
-    flags: Flags,
-    copies: &mut Copies,
-) -> Result<(), UnknownStruct> {
-    let shared = info.shared();
-    // SAFETY: the caller's promise.
-    let mut chain = unsafe { Chain::new(shared.chain, copies) };
-    *shared.flags = match (chain.remove::<ChainedFlags>()?, i32::try_from(flags.as_raw())) {
-        (None, Ok(narrow)) => vk::PipelineCreateFlags::from_raw(narrow as u32),
-        _ => {
-            chain.prepend(ChainedFlags::default().flags(flags));
-            vk::PipelineCreateFlags::empty()
-        }
-    };
-    Ok(())
 }

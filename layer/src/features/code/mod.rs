@@ -22,8 +22,8 @@ use ash::vk;
 use vkmend_core::code::{Digest, Driver, Entry, Store, StoreFile, Unusable};
 use vkmend_core::env;
 
+pub(crate) use self::job::Call;
 use self::job::Job;
-pub(crate) use self::job::{Call, PipelineInfo};
 use self::route::{Choice, Route};
 use crate::common::batch::Batch;
 use crate::common::gpu::Gpu;
@@ -31,6 +31,7 @@ use crate::common::guard::guard;
 use crate::common::settings::{self, Settings};
 use crate::vulkan::chain::fill;
 use crate::vulkan::request::DeviceRequest;
+use crate::vulkan::stages::PipelineInfo;
 
 /// Pipeline binaries need Vulkan 1.1, so an instance that asks for less is given that. It takes nothing away.
 pub(crate) const OLDEST_API_VERSION: u32 = vk::API_VERSION_1_1;

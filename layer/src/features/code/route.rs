@@ -8,10 +8,11 @@ use vkmend_core::code::{self, Blob, Digester, Driver};
 
 use super::binaries::Binaries;
 use super::cache::PrivateCache;
-use super::job::{Compiled, Job, PipelineInfo};
+use super::job::{Compiled, Job};
 use crate::common::gpu::Gpu;
 use crate::vulkan::newer;
 use crate::vulkan::request::DeviceRequest;
+use crate::vulkan::stages::PipelineInfo;
 
 /// What `VK_KHR_pipeline_binary` depends on beyond Vulkan 1.1, each with the version that took it in.
 const DEPENDENCIES: [(&CStr, u32); 4] = [

@@ -129,8 +129,9 @@ impl Offer {
         offer
     }
 
-    pub(crate) fn extensions(&self) -> impl Iterator<Item = &'static CStr> {
-        self.extensions.iter().map(|(emulated, _)| emulated.extension())
+    pub(crate) fn extensions(&self) -> Vec<vk::ExtensionProperties> {
+        let first = vk::ExtensionProperties::default().spec_version(1);
+        self.extensions.iter().flat_map(|(it, _)| first.extension_name(it.extension())).collect()
     }
 
     /// Fills in the feature structs of what is on offer.

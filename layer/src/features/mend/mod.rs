@@ -1,27 +1,32 @@
 //! A shader's trip: rules choose the passes, then the replacement, the passes, and the dump.
+//!
+//! It has two stops. A module is mended when it is created. If a pass or a setting has to know the
+//! pipeline, the module's code is kept, and makes the whole trip again for each stage that uses it.
 
 mod stages;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt::Display;
 use std::slice;
-use std::sync::atomic::AtomicUsize;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use ash::prelude::VkResult;
 use ash::vk;
 use vkmend_core::code::Digest;
 use vkmend_core::record::Compiling;
 use vkmend_core::rules::Shader;
-use vkmend_core::{Mended, mend};
+use vkmend_core::{Mended, Pass};
 
-use crate::common::batch::Identity;
-use crate::common::gpu::Gpu;
+pub(crate) use self::stages::spoil;
 use crate::common::guard::catch;
-use crate::common::lowering::Lowering;
+use crate::common::rewriter::{Rewriter, Tuning};
+use crate::common::settings::Settings;
+use crate::common::table::{Identity, Seen, Table};
 use crate::vulkan::chain::UnknownStruct;
+use crate::vulkan::owned::Next;
+use crate::vulkan::usage::Usage;
 
 /// Why the application sent the code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,6 +34,25 @@ pub(crate) enum Purpose {
     Compile,
     /// For an identifier or a key. The code is mended alike, but not counted, logged or dumped.
     Query,
+}
+
+/// Where the code is on its way.
+#[derive(Clone, Copy)]
+pub(crate) enum Stop<'a> {
+    Module,
+    /// In a stage's chain, or in a shader object: both stops at once.
+    Inline(&'a Usage<'a>),
+    /// A module that awaited its pipeline, and whether the total has it as changed already.
+    Second(&'a Usage<'a>, &'a AtomicBool),
+}
+
+impl<'a> Stop<'a> {
+    fn usage(self) -> Option<&'a Usage<'a>> {
+        match self {
+            Self::Module => None,
+            Self::Inline(usage) | Self::Second(usage, _) => Some(usage),
+        }
+    }
 }
 
 /// Why a trip ended early.
@@ -40,33 +64,32 @@ enum Setback {
 
 /// Mends one device's shaders.
 pub(crate) struct Mender {
-    pub gpu: Arc<Gpu>,
-    /// Whether anything needs each shader's [`Identity`]. Otherwise no code is hashed.
-    pub identifies: bool,
-    lowering: Lowering,
+    pub rewriter: Arc<Rewriter>,
+    table: Arc<Table>,
+    next: Next,
     has_code_store: bool,
-    modules: RwLock<HashMap<vk::ShaderModule, Identity>>,
     seen: AtomicUsize,
     changed: AtomicUsize,
 }
 
 impl Mender {
-    pub(crate) fn new(gpu: Arc<Gpu>, lowering: Lowering, has_code_store: bool) -> Self {
-        let passes = lowering.passes(gpu.plan.usual());
+    pub(crate) fn new(
+        rewriter: Arc<Rewriter>,
+        table: Arc<Table>,
+        next: Next,
+        has_code_store: bool,
+    ) -> Self {
+        let gpu = &rewriter.gpu;
+        let passes = rewriter.lowering.passes(gpu.plan.usual());
         log::info!("{} ({}): passes {passes}", gpu.name, gpu.target.driver);
         if let Some(record) = &gpu.settings.record {
             record.write(|record| record.writer.device(&gpu.target));
         }
-        let identifies = has_code_store || gpu.settings.record.is_some();
-        Self {
-            gpu,
-            identifies,
-            lowering,
-            has_code_store,
-            modules: RwLock::default(),
-            seen: 0.into(),
-            changed: 0.into(),
-        }
+        Self { rewriter, table, next, has_code_store, seen: 0.into(), changed: 0.into() }
+    }
+
+    fn settings(&self) -> &'static Settings {
+        self.rewriter.gpu.settings
     }
 
     /// The one function for all SPIR-V. If the driver should get other code, `install` is given it.
@@ -78,11 +101,12 @@ impl Mender {
         &self,
         (code, size): (*const u32, usize),
         purpose: Purpose,
+        stop: Stop,
         install: impl FnOnce(Vec<u32>) -> Result<(), UnknownStruct>,
-    ) -> VkResult<Option<Identity>> {
+    ) -> VkResult<Seen> {
         let untouched = |why| {
             self.warn(format_args!("a shader of {size} bytes is forwarded untouched: {why}"));
-            Ok(None)
+            Ok(Seen::default())
         };
         if code.is_null() {
             return untouched("it has no code");
@@ -92,19 +116,29 @@ impl Mender {
         // Drivers forgive an embedded byte array that is not aligned.
         let words: Cow<[u32]> = bytemuck::try_cast_slice(bytes)
             .map_or_else(|_| bytemuck::pod_collect_to_vec(bytes).into(), Cow::from);
-        let shader = Shader::new(&words);
         if !size.is_multiple_of(4) {
-            return match self.lowering.objection(&words) {
-                Some(objection) => {
-                    self.refuse(&shader, format_args!("{objection}, and is not whole words"))
-                }
+            return match self.rewriter.lowering.objection(&words) {
+                Some(objection) => self.refuse(
+                    &Shader::new(&words),
+                    format_args!("{objection}, and is not whole words"),
+                ),
                 None => untouched("that is not whole words"),
             };
         }
-
         if purpose == Purpose::Compile && self.seen.fetch_add(1, Relaxed) == 0 {
-            self.gpu.settings.note_plan_in_use(&self.gpu.plan);
+            self.settings().note_plan_in_use(&self.rewriter.gpu.plan);
         }
+        self.mend_words(&words, purpose, stop, install)
+    }
+
+    fn mend_words(
+        &self,
+        words: &[u32],
+        purpose: Purpose,
+        stop: Stop,
+        install: impl FnOnce(Vec<u32>) -> Result<(), UnknownStruct>,
+    ) -> VkResult<Seen> {
+        let (shader, mut seen) = (Shader::new(words), Seen::default());
         let digest =
             |code: &[u32]| self.has_code_store.then(|| Digest::of(bytemuck::cast_slice(code)));
         let mut installed = None;
@@ -112,54 +146,82 @@ impl Mender {
             let digest = digest(&code);
             install(code).map(|()| installed = digest)
         };
-        let trip = catch(|| self.trip(&shader, purpose, install));
+        let trip = catch(|| self.trip(&shader, purpose, stop, &mut seen, install));
         match trip.unwrap_or_else(|bug| Err(Setback::Unmended(bug))) {
             Ok(()) => {}
             Err(Setback::Unmended(why)) => self.give_up(&shader, &why)?,
             Err(Setback::Unlowered(why)) => self.refuse(&shader, why)?,
         }
-        let forwarded = installed.or_else(|| digest(&words));
-        Ok(self.identifies.then(|| Identity { id: shader.id(), forwarded }))
+        // Otherwise no code is hashed.
+        if self.has_code_store || self.settings().record.is_some() {
+            let forwarded = installed.or_else(|| digest(words));
+            seen.identity = Some(Identity { id: shader.id(), forwarded });
+        }
+        if seen.awaits_pipeline && purpose == Purpose::Compile {
+            seen.source = Some(self.table.source(&shader));
+        }
+        Ok(seen)
     }
 
     fn trip(
         &self,
         shader: &Shader,
         purpose: Purpose,
+        stop: Stop,
+        seen: &mut Seen,
         install: impl FnOnce(Vec<u32>) -> Result<(), UnknownStruct>,
     ) -> Result<(), Setback> {
-        let passes = self.lowering.passes(self.gpu.plan.passes(shader));
+        let Rewriter { gpu, lowering, needs_pipelines, .. } = &*self.rewriter;
+        let passes = lowering.passes(gpu.plan.passes(shader));
         let replacement = self.replacement(shader);
         let source = replacement.as_deref().unwrap_or(shader.code());
-        // Caught here as well, so that the shader that shows a bug is dumped.
-        let mended = catch(|| mend(source, passes).map_err(|damage| damage.to_string())).flatten();
+        let mended = self.rewriter.rewrite(source, passes, stop.usage());
+        seen.awaits_pipeline = *needs_pipelines
+            && stop.usage().is_none()
+            && (Tuning::is_among(passes) || mended.as_ref().is_ok_and(|it| it.awaits_pipeline));
+        // The dump and the log tell of what is compiled, which a module that waits is not.
+        let is_final = !seen.awaits_pipeline;
         if purpose == Purpose::Compile {
-            self.write_down(shader, mended.as_ref().unwrap_or(&Mended::default()));
+            let compiled = mended.as_ref().ok().filter(|_| is_final);
+            self.write_down(shader, compiled.unwrap_or(&Mended::default()));
         }
         let Mended { code, applied, skipped, .. } = mended.map_err(Setback::Unmended)?;
         for (pass, why) in skipped {
-            if self.lowering.depends_on(pass) {
+            if lowering.depends_on(pass) {
                 return Err(Setback::Unlowered(format!("{pass} cannot lower it: {why}")));
+            } else if is_final {
+                self.warn(format_args!("shader {}: {pass} was skipped: {why}", shader.id()));
             }
-            self.warn(format_args!("shader {}: {} was skipped: {why}", shader.id(), pass.name));
         }
 
-        if let Some(objection) = self.lowering.objection(code.as_deref().unwrap_or(source)) {
+        let compiled = code.as_deref().unwrap_or(source);
+        if let Some(objection) = lowering.objection(compiled) {
             return Err(Setback::Unlowered(objection));
         }
+        if let Some(usage) = stop.usage() {
+            seen.tuning = self.rewriter.tuning(shader, compiled, passes, usage);
+        }
 
-        let replaced = replacement.is_some();
-        let Some(code) = code.or(replacement) else { return Ok(()) };
-        install(code).map_err(|unknown| Setback::Unmended(unknown.to_string()))?;
-        if purpose == Purpose::Compile {
-            self.changed.fetch_add(1, Relaxed);
+        let is_replaced = replacement.is_some();
+        match code.or(replacement) {
+            Some(code) => install(code).map_err(|it| Setback::Unmended(it.to_string()))?,
+            None if seen.tuning == Tuning::default() => return Ok(()),
+            None => {}
+        }
+        if purpose == Purpose::Compile && is_final {
+            if !matches!(stop, Stop::Second(_, is_counted) if is_counted.swap(true, Relaxed)) {
+                self.changed.fetch_add(1, Relaxed);
+            }
             log::info!("shader {}: {}", shader.id(), {
                 let sites = applied.iter().map(|&(pass, sites)| {
-                    format!("{} ({sites} site{})", pass.name, if sites == 1 { "" } else { "s" })
+                    let plural = if sites == 1 { "" } else { "s" };
+                    format!("{} ({sites} site{plural})", passes.spell(pass))
                 });
-                let steps: Vec<_> =
-                    replaced.then(|| "replaced".into()).into_iter().chain(sites).collect();
-                steps.join(", ")
+                let Tuning { subgroups, is_unoptimized } = seen.tuning;
+                let steps = (is_replaced.then(|| "replaced".into()).into_iter().chain(sites))
+                    .chain(subgroups.map(|_| passes.spell(Pass::SUBGROUP_SIZE)))
+                    .chain(is_unoptimized.then(|| passes.spell(Pass::NO_OPTIMIZATION)));
+                Vec::from_iter(steps).join(", ")
             });
         }
         Ok(())
@@ -172,7 +234,7 @@ impl Mender {
 
     /// The driver gets the application's own code, if it can take that.
     fn give_up(&self, shader: &Shader, why: &str) -> VkResult<()> {
-        if let Some(objection) = self.lowering.objection(shader.code()) {
+        if let Some(objection) = self.rewriter.lowering.objection(shader.code()) {
             return self.refuse(shader, format_args!("{objection}, and cannot be lowered: {why}"));
         }
         self.warn(format_args!("shader {} is forwarded untouched: {why}", shader.id()));
@@ -180,22 +242,22 @@ impl Mender {
     }
 
     fn replacement(&self, shader: &Shader) -> Option<Vec<u32>> {
-        let found = self.gpu.settings.replacements.as_ref()?.find(shader);
+        let found = self.settings().replacements.as_ref()?.find(shader);
         found.inspect_err(|refusal| self.warn(refusal)).ok()?
     }
 
     /// Before the driver sees the shader, which may be the last thing that it does.
     fn write_down(&self, shader: &Shader, mended: &Mended) {
-        if let Some(dump) = &self.gpu.settings.dump {
+        if let Some(dump) = &self.settings().dump {
             dump.write(|dump| dump.add(shader, mended));
         }
-        if let Some(record) = &self.gpu.settings.record {
+        if let Some(record) = &self.settings().record {
             record.write(|record| record.writer.shader(shader.id()));
         }
     }
 
     pub(crate) fn warn(&self, message: impl Display) {
-        self.gpu.settings.warn_once(message);
+        self.settings().warn_once(message);
     }
 
     /// Enters `shaders` in the crash record, if there is one, until the result is dropped.
@@ -203,50 +265,37 @@ impl Mender {
         &self,
         shaders: impl IntoIterator<Item = Identity>,
     ) -> Option<Compiling<'static>> {
-        let record = &self.gpu.settings.record.as_ref()?.inner;
+        let record = &self.settings().record.as_ref()?.inner;
         let ids: Vec<_> = shaders.into_iter().map(|shader| shader.id).collect();
         Some(record.slots.enter(&ids))
     }
 
-    pub(crate) fn remember(&self, module: vk::ShaderModule, identity: Identity) {
-        self.modules.write().unwrap_or_else(PoisonError::into_inner).insert(module, identity);
-    }
-
-    pub(crate) fn recall(&self, module: vk::ShaderModule) -> Option<Identity> {
-        let modules = self.identifies.then(|| self.modules.read())?;
-        modules.unwrap_or_else(PoisonError::into_inner).get(&module).copied()
-    }
-
-    pub(crate) fn forget(&self, module: vk::ShaderModule) {
-        if self.identifies {
-            self.modules.write().unwrap_or_else(PoisonError::into_inner).remove(&module);
-        }
-    }
-
     pub(crate) fn log_total(&self) {
         let (changed, seen) = (self.changed.load(Relaxed), self.seen.load(Relaxed));
-        log::info!("{}: changed {changed} of {seen} shaders in total", self.gpu.name);
+        log::info!("{}: changed {changed} of {seen} shaders in total", self.rewriter.gpu.name);
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use vkmend_core::{Pass, ShaderId};
+    use vkmend_core::ShaderId;
 
     use super::*;
+    use crate::common::gpu::Gpu;
     use crate::common::guard::lock;
-    use crate::common::settings::Settings;
+    use crate::vulkan::request::DeviceRequest;
 
     #[test]
     fn a_panic_costs_one_warning_and_the_next_shader_is_mended() {
         let settings: &Settings = Box::leak(Box::default());
         let gpu = Gpu::new(Default::default(), "", "", settings);
-        let mender = Mender::new(Arc::new(gpu), Lowering::default(), false);
+        // SAFETY: the default info is valid.
+        let mut request = unsafe { DeviceRequest::new(&Default::default()) };
+        let rewriter = Rewriter::negotiate(gpu.into(), Default::default(), &mut request);
+        let mender = Mender::new(rewriter.into(), Arc::default(), Next::default(), false);
         let code = Pass::named("carry").unwrap().cases()[0].shader(1, 3);
         let send = |install: fn(Vec<u32>) -> _| {
-            // SAFETY: the size is the code's.
-            unsafe { mender.mend((code.as_ptr(), 4 * code.len()), Purpose::Compile, install) }
-                .unwrap();
+            mender.mend_words(&code, Purpose::Compile, Stop::Module, install).unwrap();
             mender.changed.load(Relaxed)
         };
         assert_eq!([send(|_| panic!()), send(|_| panic!()), send(|_| Ok(()))], [0, 0, 1]);

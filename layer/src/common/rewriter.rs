@@ -1,0 +1,134 @@
+//! Applies passes and settings within what one device has turned on.
+
+use std::sync::Arc;
+
+use spirv::Capability;
+use vkmend_core::rules::Shader;
+use vkmend_core::{Context, Mended, Pass, PassSet, mend_for};
+
+use super::gpu::Gpu;
+use super::guard::catch;
+use super::lowering::Lowering;
+use super::subgroups::SizeControl;
+use crate::vulkan::needs::Need;
+use crate::vulkan::request::DeviceRequest;
+use crate::vulkan::usage::{Subgroups, Usage};
+
+/// What the settings that change no SPIR-V make of one stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Tuning {
+    pub subgroups: Option<Subgroups>,
+    pub is_unoptimized: bool,
+}
+
+impl Tuning {
+    pub(crate) fn is_among(passes: PassSet) -> bool {
+        passes.contains(Pass::SUBGROUP_SIZE) || passes.contains(Pass::NO_OPTIMIZATION)
+    }
+}
+
+pub(crate) struct Rewriter {
+    pub gpu: Arc<Gpu>,
+    pub lowering: Lowering,
+    /// Whether any shader may get a pass or a setting that looks at its pipeline,
+    pub needs_pipelines: bool,
+    /// and at its layout.
+    pub needs_layouts: bool,
+    /// Those whose features the layer has turned on.
+    capabilities: Vec<Capability>,
+    size_control: Result<SizeControl, String>,
+}
+
+impl Rewriter {
+    /// Adds to `request` the features of every pass that a shader may get.
+    pub(crate) fn negotiate(
+        gpu: Arc<Gpu>,
+        lowering: Lowering,
+        request: &mut DeviceRequest<'_>,
+    ) -> Self {
+        let possible = gpu.plan.possible();
+        let mut capabilities = Vec::new();
+        for pass in possible.iter() {
+            for &capability in pass.needs.capabilities {
+                let Some(need) = Need::of(capability) else { continue };
+                match need.request(&gpu.physical, request) {
+                    Ok(()) => capabilities.push(capability),
+                    Err(why) => log::info!("{}: {pass} may have to decline: {why}", gpu.name),
+                }
+            }
+        }
+        let size_control = match possible.contains(Pass::SUBGROUP_SIZE) {
+            true => SizeControl::request(&gpu.physical, request),
+            false => Err("its feature is not on".into()),
+        };
+        let needs_layouts = possible.iter().any(|pass| pass.needs.layout);
+        let needs_pipelines = needs_layouts
+            || Tuning::is_among(possible)
+            || possible.iter().any(|pass| pass.needs.pipeline);
+        Self { gpu, lowering, needs_pipelines, needs_layouts, capabilities, size_control }
+    }
+
+    /// Fails on damage, and on a panic.
+    pub(crate) fn rewrite(
+        &self,
+        code: &[u32],
+        passes: PassSet,
+        usage: Option<&Usage>,
+    ) -> Result<Mended, String> {
+        let capabilities = &self.capabilities[..];
+        let mended = catch(|| match usage.filter(|_| self.needs_pipelines) {
+            Some(usage) => usage.with_pipeline(|pipeline| {
+                mend_for(code, passes, &Context { pipeline: Some(pipeline), capabilities })
+            }),
+            None => mend_for(code, passes, &Context { pipeline: None, capabilities }),
+        });
+        mended?.map_err(|damage| damage.to_string())
+    }
+
+    /// The settings among `passes` for a stage that runs `code` in place of `shader`.
+    pub(crate) fn tuning(
+        &self,
+        shader: &Shader,
+        code: &[u32],
+        passes: PassSet,
+        usage: &Usage,
+    ) -> Tuning {
+        if !self.needs_pipelines {
+            return Tuning::default();
+        }
+        let subgroups = passes.value(Pass::SUBGROUP_SIZE).and_then(|size| {
+            let (id, setting) = (shader.id(), passes.spell(Pass::SUBGROUP_SIZE));
+            if let Some(own) = usage.required_subgroup_size() {
+                log::info!("shader {id}: the program's own subgroup size of {own} is kept");
+                return None;
+            }
+            let control = self.size_control.as_ref().map_err(String::clone);
+            let chosen = match control.and_then(|it| it.allows(size, usage.stage).map(|()| it)) {
+                Ok(control) => (control.fit(size, code, usage))
+                    .map_err(|why| format!("shader {id}: {setting} was skipped: {why}")),
+                Err(why) => Err(format!("{}: {setting} is skipped: {why}", self.gpu.name)),
+            };
+            chosen.inspect_err(|warning| self.gpu.settings.warn_once(warning)).ok()
+        });
+        let setting = Pass::NO_OPTIMIZATION;
+        if passes.contains(setting) && usage.is_object {
+            let warning = format_args!("{setting} is skipped: shader objects have no such flag");
+            self.gpu.settings.warn_once(warning);
+        }
+        Tuning { subgroups, is_unoptimized: passes.contains(setting) && !usage.is_object }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_layer_can_turn_on_whatever_a_pass_needs() {
+        for pass in PassSet::EVERY.iter() {
+            for &capability in pass.needs.capabilities {
+                assert!(Need::of(capability).is_some(), "{pass} needs {capability:?}");
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What the layer remembers of the application's modules, layouts and pipelines.
+//!
+//! Nothing is entered unless something will ask for it, and an empty table costs no lock.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
+
+use ash::vk;
+use vkmend_core::code::Digest;
+use vkmend_core::rules::Shader;
+use vkmend_core::{Binding, ShaderId};
+
+use super::guard::lock;
+use super::rewriter::Tuning;
+
+#[derive(Default)]
+pub(crate) struct Table {
+    pub modules: Handles<vk::ShaderModule, Arc<Module>>,
+    pub set_layouts: Handles<vk::DescriptorSetLayout, Arc<SetLayout>>,
+    pub layouts: Handles<vk::PipelineLayout, Arc<Layout>>,
+    /// The libraries that got `no-optimization`, which what is linked from them inherits.
+    pub unoptimized: Handles<vk::Pipeline, ()>,
+    sources: Mutex<HashMap<ShaderId, Weak<Source>>>,
+}
+
+/// The application's own code, held once however often it was sent.
+pub(crate) struct Source {
+    pub code: Box<[u32]>,
+}
+
+/// What is remembered of a shader for the crash record and the code store.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Identity {
+    /// Of the application's own code.
+    pub id: ShaderId,
+    /// Of the code that the driver got, on a device that has a code store.
+    pub forwarded: Option<Digest>,
+}
+
+/// What a shader's trip leaves.
+#[derive(Clone, Default)]
+pub(crate) struct Seen {
+    /// Only on a device that has a crash record or a code store.
+    pub identity: Option<Identity>,
+    /// Only if it will be needed again.
+    pub source: Option<Arc<Source>>,
+    /// The trip is to be made again for each pipeline.
+    pub awaits_pipeline: bool,
+    pub tuning: Tuning,
+}
+
+pub(crate) struct Module {
+    pub seen: Seen,
+    /// Whether a pipeline has got other code for it, and the total says so.
+    pub is_counted: AtomicBool,
+}
+
+pub(crate) struct SetLayout {
+    /// Each binding's number, and how many descriptors it has.
+    pub counts: Vec<(u32, u32)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub bindings: Vec<Binding>,
+}
+
+impl Table {
+    pub(crate) fn source(&self, shader: &Shader) -> Arc<Source> {
+        let (id, mut sources) = (shader.id(), lock(&self.sources));
+        let known = sources.get(&id).and_then(Weak::upgrade);
+        known.filter(|it| *it.code == *shader.code()).unwrap_or_else(|| {
+            if sources.len() == sources.capacity() {
+                sources.retain(|_, source| source.strong_count() > 0);
+                // Room for as many again, so that sweeps stay rare.
+                let alive = sources.len();
+                sources.reserve(alive);
+            }
+            let source = Arc::new(Source { code: shader.code().into() });
+            sources.insert(id, Arc::downgrade(&source));
+            source
+        })
+    }
+
+    /// The layout that these sets make. Libraries may leave a set null.
+    pub(crate) fn layout_of(&self, sets: &[vk::DescriptorSetLayout]) -> Layout {
+        let mut layout = Layout::default();
+        for (set, handle) in (0..).zip(sets) {
+            let Some(known) = self.set_layouts.get(*handle) else { continue };
+            let bindings = known.counts.iter();
+            layout.bindings.extend(bindings.map(|&(binding, count)| Binding {
+                set,
+                binding,
+                count,
+            }));
+        }
+        layout
+    }
+}
+
+/// A map from the application's handles. An entry must go before its object does, since another
+/// thread may be given the handle as soon as it is free.
+pub(crate) struct Handles<H, T> {
+    /// Vulkan has the application order an object's creation before its uses.
+    was_used: AtomicBool,
+    map: RwLock<HashMap<H, T>>,
+}
+
+impl<H, T> Default for Handles<H, T> {
+    fn default() -> Self {
+        Self { was_used: false.into(), map: RwLock::default() }
+    }
+}
+
+impl<H: Hash + Eq, T: Clone> Handles<H, T> {
+    pub(crate) fn insert(&self, handle: H, value: T) {
+        self.was_used.store(true, Relaxed);
+        self.map.write().unwrap_or_else(PoisonError::into_inner).insert(handle, value);
+    }
+
+    pub(crate) fn get(&self, handle: H) -> Option<T> {
+        let map = self.was_used.load(Relaxed).then(|| self.map.read())?;
+        map.unwrap_or_else(PoisonError::into_inner).get(&handle).cloned()
+    }
+
+    pub(crate) fn remove(&self, handle: H) -> Option<T> {
+        let map = self.was_used.load(Relaxed).then(|| self.map.write())?;
+        map.unwrap_or_else(PoisonError::into_inner).remove(&handle)
+    }
+}

@@ -1,0 +1,85 @@
+//! Layouts, which tell a pass how many descriptors each binding has.
+
+use std::sync::Arc;
+
+use ash::vk;
+
+use super::NO_NEXT;
+use crate::common::table::SetLayout;
+use crate::state::device::with_next;
+use crate::vulkan::chain::array;
+
+pub(crate) unsafe extern "system" fn create_set_layout(
+    handle: vk::Device,
+    info: *const vk::DescriptorSetLayoutCreateInfo<'_>,
+    allocator: *const vk::AllocationCallbacks<'_>,
+    out: *mut vk::DescriptorSetLayout,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.create_set_layout) else {
+            return NO_NEXT;
+        };
+        let result = next(handle, info, allocator, out);
+        if result == vk::Result::SUCCESS && device.needs_layouts() {
+            let count = |it: &vk::DescriptorSetLayoutBinding| match it.descriptor_type {
+                _ if it.descriptor_count == 0 => None,
+                // Its count is of bytes.
+                vk::DescriptorType::INLINE_UNIFORM_BLOCK => Some((it.binding, 1)),
+                _ => Some((it.binding, it.descriptor_count)),
+            };
+            let bindings = array((*info).p_bindings, (*info).binding_count);
+            let counts = bindings.iter().filter_map(count).collect();
+            device.table.set_layouts.insert(*out, Arc::new(SetLayout { counts }));
+        }
+        result
+    }
+}
+
+pub(crate) unsafe extern "system" fn destroy_set_layout(
+    handle: vk::Device,
+    layout: vk::DescriptorSetLayout,
+    allocator: *const vk::AllocationCallbacks<'_>,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.destroy_set_layout) else {
+            return;
+        };
+        device.table.set_layouts.remove(layout);
+        next(handle, layout, allocator);
+    }
+}
+
+pub(crate) unsafe extern "system" fn create_layout(
+    handle: vk::Device,
+    info: *const vk::PipelineLayoutCreateInfo<'_>,
+    allocator: *const vk::AllocationCallbacks<'_>,
+    out: *mut vk::PipelineLayout,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.create_layout) else {
+            return NO_NEXT;
+        };
+        let result = next(handle, info, allocator, out);
+        if result == vk::Result::SUCCESS && device.needs_layouts() {
+            let sets = array((*info).p_set_layouts, (*info).set_layout_count);
+            device.table.layouts.insert(*out, Arc::new(device.table.layout_of(sets)));
+        }
+        result
+    }
+}
+
+pub(crate) unsafe extern "system" fn destroy_layout(
+    handle: vk::Device,
+    layout: vk::PipelineLayout,
+    allocator: *const vk::AllocationCallbacks<'_>,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.destroy_layout) else { return };
+        device.table.layouts.remove(layout);
+        next(handle, layout, allocator);
+    }
+}

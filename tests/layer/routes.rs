@@ -1,0 +1,336 @@
+//! Every way to make something that lavapipe can run, for a program that destroys its modules,
+//! layouts and render passes as early as Vulkan allows.
+
+use std::ptr;
+
+use ash::vk::{
+    self, GraphicsPipelineLibraryFlagsEXT as Part, Handle, PipelineBindPoint as Point,
+    ShaderStageFlags as Stage, StructureType as Tag,
+};
+use ash::{ext, khr};
+use serde::{Deserialize, Serialize};
+use vkmend_gpu::{Canvas, Device, Extension, Instance, Owned, Pipeline};
+use vkmend_testbed::Tools;
+
+use crate::support::module_info;
+
+pub(crate) const EXTENSIONS: [Extension; 3] = [
+    Extension::new(ext::shader_object::NAME)
+        .features(Tag::PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT),
+    Extension::new(khr::pipeline_library::NAME),
+    Extension::new(ext::graphics_pipeline_library::NAME)
+        .features(Tag::PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT),
+];
+pub(crate) const PIXEL: vk::Extent2D = vk::Extent2D { width: 1, height: 1 };
+const NO_CACHE: vk::PipelineCache = vk::PipelineCache::null();
+const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
+
+pub(crate) fn open() -> Device {
+    Instance::new().unwrap().first_adapter().unwrap().open_with(&EXTENSIONS).unwrap()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Route {
+    Compute {
+        inline: bool,
+    },
+    ComputeObject,
+    /// With a render pass. The others render dynamically.
+    Graphics {
+        inline: bool,
+    },
+    Libraries {
+        inline: bool,
+    },
+    Objects {
+        linked: bool,
+    },
+}
+
+impl Route {
+    pub(crate) const ALL: [Self; 9] = [
+        Self::Compute { inline: false },
+        Self::Compute { inline: true },
+        Self::ComputeObject,
+        Self::Graphics { inline: false },
+        Self::Graphics { inline: true },
+        Self::Libraries { inline: false },
+        Self::Libraries { inline: true },
+        Self::Objects { linked: false },
+        Self::Objects { linked: true },
+    ];
+
+    pub(crate) fn draws(self) -> bool {
+        !matches!(self, Self::Compute { .. } | Self::ComputeObject)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Shaders {
+    pub compute: Vec<u32>,
+    pub vertex: Vec<u32>,
+    /// It draws green.
+    pub fragment: Vec<u32>,
+}
+
+impl Shaders {
+    /// The compute and the fragment shader run `statement`. `K` is a specialization constant.
+    pub(crate) fn new(tools: &Tools, declarations: &str, statement: &str) -> Self {
+        let head = format!(
+            "#version 460
+            #extension GL_EXT_nonuniform_qualifier : enable
+            layout(constant_id = 7) const uint K = 1;
+            {declarations}"
+        );
+        let vertex = "#version 460
+            void main() { gl_Position = vec4(ivec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4 - 1, 0, 1); }";
+        let fragment = format!(
+            "{head} layout(location = 0) out vec4 colour;
+            void main() {{ colour = vec4(0, 1, 0, 1); {statement}; }}"
+        );
+        Self {
+            compute: tools.glsl("comp", &format!("{head} void main() {{ {statement}; }}")),
+            vertex: tools.glsl("vert", vertex),
+            fragment: tools.glsl("frag", &fragment),
+        }
+    }
+}
+
+pub(crate) struct Made<'d> {
+    pub route: Route,
+    device: &'d Device,
+    functions: ext::shader_object::Device,
+    pipeline: Option<Pipeline<'d>>,
+    /// They must outlive what is linked from them.
+    libraries: Vec<Pipeline<'d>>,
+    objects: Vec<vk::ShaderEXT>,
+}
+
+impl Drop for Made<'_> {
+    fn drop(&mut self) {
+        self.objects.iter().for_each(|&it| unsafe { self.functions.destroy_shader(it, None) });
+    }
+}
+
+fn render_pass(device: &Device) -> Owned<'_, vk::RenderPass> {
+    let attachments = [vk::AttachmentDescription::default()
+        .format(Canvas::FORMAT)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .final_layout(GENERAL)];
+    let colors = [vk::AttachmentReference::default().layout(GENERAL)];
+    let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
+    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+    unsafe {
+        let pass = device.raw().create_render_pass(&info, None).unwrap();
+        device.own(pass, ash::Device::destroy_render_pass)
+    }
+}
+
+/// Like the device's own.
+fn layouts(device: &Device) -> (Owned<'_, vk::PipelineLayout>, Owned<'_, vk::DescriptorSetLayout>) {
+    let bindings = [vk::DescriptorSetLayoutBinding::default()
+        .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
+        .descriptor_count(1)
+        .stage_flags(Stage::ALL)];
+    unsafe {
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+        let sets = [device.raw().create_descriptor_set_layout(&info, None).unwrap()];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+        let layout = device.raw().create_pipeline_layout(&info, None).unwrap();
+        (
+            device.own(layout, ash::Device::destroy_pipeline_layout),
+            device.own(sets[0], ash::Device::destroy_descriptor_set_layout),
+        )
+    }
+}
+
+/// The pipeline of four libraries.
+fn link<'d>(made: &mut Made<'d>, whole: vk::GraphicsPipelineCreateInfo) -> Pipeline<'d> {
+    let device = made.device;
+    let depth = vk::PipelineDepthStencilStateCreateInfo::default();
+    let library = |part: Part, stage: Option<usize>| {
+        let mut info = whole.depth_stencil_state(&depth);
+        let mut parts = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(part);
+        let mut rendering =
+            vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&[Canvas::FORMAT]);
+        info.stage_count = stage.is_some().into();
+        info.p_stages = stage.map_or(ptr::null(), |index| whole.p_stages.wrapping_add(index));
+        let info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR);
+        let info = info.push_next(&mut parts).push_next(&mut rendering);
+        unsafe { device.create_graphics(info, NO_CACHE) }.unwrap()
+    };
+    let libraries = [
+        library(Part::VERTEX_INPUT_INTERFACE, None),
+        library(Part::PRE_RASTERIZATION_SHADERS, Some(0)),
+        library(Part::FRAGMENT_SHADER, Some(1)),
+        library(Part::FRAGMENT_OUTPUT_INTERFACE, None),
+    ];
+    let handles = libraries.each_ref().map(Owned::raw);
+    made.libraries.extend(libraries);
+    let mut linked = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
+    let info = vk::GraphicsPipelineCreateInfo::default().layout(whole.layout);
+    unsafe { device.create_graphics(info.push_next(&mut linked), NO_CACHE) }.unwrap()
+}
+
+impl<'d> Made<'d> {
+    pub(crate) fn new(device: &'d Device, route: Route, shaders: &Shaders, k: u32) -> Self {
+        let functions = ext::shader_object::Device::new(device.raw_instance(), device.raw());
+        let mut made =
+            Self { route, device, functions, pipeline: None, libraries: vec![], objects: vec![] };
+        let codes = match route.draws() {
+            true => vec![(Stage::VERTEX, &shaders.vertex), (Stage::FRAGMENT, &shaders.fragment)],
+            false => vec![(Stage::COMPUTE, &shaders.compute)],
+        };
+        let entries = [vk::SpecializationMapEntry { constant_id: 7, offset: 4, size: 4 }];
+        let data = [0, k];
+        let constants = vk::SpecializationInfo::default()
+            .map_entries(&entries)
+            .data(bytemuck::cast_slice(&data));
+        let (layout, set_layout) = layouts(device);
+
+        let (Route::Compute { inline } | Route::Graphics { inline } | Route::Libraries { inline }) =
+            route
+        else {
+            let (sets, linked) = ([set_layout.raw()], route == Route::Objects { linked: true });
+            let infos = Vec::from_iter(codes.iter().map(|&(stage, code)| {
+                vk::ShaderCreateInfoEXT::default()
+                    .flags(vk::ShaderCreateFlagsEXT::from_raw(linked.into()))
+                    .stage(stage)
+                    .next_stage(if stage == Stage::VERTEX {
+                        Stage::FRAGMENT
+                    } else {
+                        Stage::empty()
+                    })
+                    .code_type(vk::ShaderCodeTypeEXT::SPIRV)
+                    .code(bytemuck::cast_slice(code))
+                    .name(c"main")
+                    .set_layouts(&sets)
+                    .specialization_info(&constants)
+            }));
+            made.objects = unsafe { made.functions.create_shaders(&infos, None) }.unwrap();
+            return made;
+        };
+        let module = |(_, code): &(_, &Vec<u32>)| (!inline).then(|| device.module(code).unwrap());
+        let modules = Vec::from_iter(codes.iter().map(module));
+        let mut infos = Vec::from_iter(codes.iter().map(|(_, code)| module_info(code)));
+        let stages = Vec::from_iter(codes.iter().zip(&modules).zip(&mut infos).map(
+            |((&(stage, _), module), info)| {
+                let stage = module.as_ref().map_or_else(
+                    || crate::support::inline(stage, info),
+                    |module| module.stage(stage),
+                );
+                stage.specialization_info(&constants)
+            },
+        ));
+        let graphics = device.graphics_info(&stages).layout(layout.raw());
+        made.pipeline = Some(match route {
+            Route::Libraries { .. } => {
+                link(&mut made, graphics.render_pass(vk::RenderPass::null()))
+            }
+            Route::Graphics { .. } => {
+                let pass = render_pass(device);
+                let mut info = graphics.render_pass(pass.raw());
+                // Neither is read: there is no tessellation, and no depth attachment.
+                (info.p_tessellation_state, info.p_depth_stencil_state) =
+                    (ptr::dangling(), ptr::dangling());
+                unsafe { device.create_graphics(info, NO_CACHE) }.unwrap()
+            }
+            _ => {
+                let info = device.compute_info(stages[0]).layout(layout.raw());
+                unsafe { device.create_compute(info, NO_CACHE) }.unwrap()
+            }
+        });
+        made
+    }
+
+    pub(crate) fn bind(&self, commands: vk::CommandBuffer) {
+        let (point, stages) = match self.route.draws() {
+            true => (Point::GRAPHICS, &[Stage::VERTEX, Stage::FRAGMENT][..]),
+            false => (Point::COMPUTE, &[Stage::COMPUTE][..]),
+        };
+        unsafe {
+            match &self.pipeline {
+                Some(it) => self.device.raw().cmd_bind_pipeline(commands, point, it.raw()),
+                None => self.functions.cmd_bind_shaders(commands, stages, &self.objects),
+            }
+        }
+    }
+
+    /// The first word of the buffer, which starts as zeros, and the pixel's bytes.
+    pub(crate) fn run(&self) -> (u32, [u8; 4]) {
+        let (device, raw) = (self.device, self.device.raw());
+        let (canvas, pass) = (device.canvas(PIXEL).unwrap(), render_pass(device));
+        let views = [canvas.view.raw()];
+        let info = vk::FramebufferCreateInfo::default().render_pass(pass.raw()).attachments(&views);
+        let framebuffer = unsafe {
+            let made = raw.create_framebuffer(&info.width(1).height(1).layers(1), None);
+            device.own(made.unwrap(), ash::Device::destroy_framebuffer)
+        };
+        let viewports = [vk::Viewport::default().width(1.0).height(1.0)];
+        let done = canvas.draw(&[0; 4], |commands, set| unsafe {
+            let point = if self.route.draws() { Point::GRAPHICS } else { Point::COMPUTE };
+            raw.cmd_bind_descriptor_sets(commands, point, device.layout(), 0, &[set], &[]);
+            self.bind(commands);
+            if !self.route.draws() {
+                return raw.cmd_dispatch(commands, 1, 1, 1);
+            } else if self.pipeline.is_some() {
+                raw.cmd_set_viewport(commands, 0, &viewports);
+                raw.cmd_set_scissor(commands, 0, &[PIXEL.into()]);
+            } else {
+                self.set_all_state(commands, &viewports);
+            }
+            if let Route::Graphics { .. } = self.route {
+                let clear = [vk::ClearValue::default()];
+                let begin = vk::RenderPassBeginInfo::default()
+                    .render_pass(pass.raw())
+                    .framebuffer(framebuffer.raw())
+                    .render_area(PIXEL.into())
+                    .clear_values(&clear);
+                raw.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+                raw.cmd_draw(commands, 3, 1, 0, 0);
+                return raw.cmd_end_render_pass(commands);
+            }
+            let colors = [vk::RenderingAttachmentInfo::default()
+                .image_view(views[0])
+                .image_layout(GENERAL)
+                .load_op(vk::AttachmentLoadOp::CLEAR)];
+            let info = vk::RenderingInfo::default().render_area(PIXEL.into()).layer_count(1);
+            raw.cmd_begin_rendering(commands, &info.color_attachments(&colors));
+            raw.cmd_draw(commands, 3, 1, 0, 0);
+            raw.cmd_end_rendering(commands);
+        });
+        let done = done.unwrap();
+        (done.words[0], if self.route.draws() { done.pixels[0].to_le_bytes() } else { [0; 4] })
+    }
+
+    fn set_all_state(&self, commands: vk::CommandBuffer, viewports: &[vk::Viewport]) {
+        let (it, one) = (&self.functions, vk::SampleCountFlags::TYPE_1);
+        let absent = [Stage::TESSELLATION_CONTROL, Stage::TESSELLATION_EVALUATION, Stage::GEOMETRY];
+        unsafe {
+            it.cmd_bind_shaders(commands, &absent, &[vk::ShaderEXT::from_raw(0); 3]);
+            it.cmd_set_viewport_with_count(commands, viewports);
+            it.cmd_set_scissor_with_count(commands, &[PIXEL.into()]);
+            it.cmd_set_vertex_input(commands, &[], &[]);
+            it.cmd_set_primitive_topology(commands, vk::PrimitiveTopology::TRIANGLE_LIST);
+            it.cmd_set_primitive_restart_enable(commands, false);
+            it.cmd_set_rasterizer_discard_enable(commands, false);
+            it.cmd_set_polygon_mode(commands, vk::PolygonMode::FILL);
+            it.cmd_set_cull_mode(commands, vk::CullModeFlags::NONE);
+            it.cmd_set_front_face(commands, vk::FrontFace::CLOCKWISE);
+            it.cmd_set_rasterization_samples(commands, one);
+            it.cmd_set_sample_mask(commands, one, &[!0]);
+            it.cmd_set_alpha_to_coverage_enable(commands, false);
+            it.cmd_set_alpha_to_one_enable(commands, false);
+            it.cmd_set_depth_clamp_enable(commands, false);
+            it.cmd_set_depth_test_enable(commands, false);
+            it.cmd_set_depth_write_enable(commands, false);
+            it.cmd_set_depth_bias_enable(commands, false);
+            it.cmd_set_depth_bounds_test_enable(commands, false);
+            it.cmd_set_stencil_test_enable(commands, false);
+            it.cmd_set_logic_op_enable(commands, false);
+            it.cmd_set_color_blend_enable(commands, 0, &[vk::FALSE]);
+            it.cmd_set_color_write_mask(commands, 0, &[vk::ColorComponentFlags::RGBA]);
+        }
+    }
+}
