@@ -25,6 +25,8 @@ pub const REPLACE: &str = "VKMEND_REPLACE";
 pub const CODE: &str = "VKMEND_CODE";
 /// The folder in which each process records the shaders that it is compiling.
 pub const RECORD: &str = "VKMEND_RECORD";
+/// `1` has changes take effect in the running program. A path also says where its socket goes.
+pub const LIVE: &str = "VKMEND_LIVE";
 
 /// The path in a variable. An empty variable counts as unset.
 pub fn path(variable: &str) -> Option<PathBuf> {

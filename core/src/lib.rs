@@ -6,6 +6,8 @@
 
 pub mod dump;
 pub mod env;
+#[doc(hidden)]
+pub mod live;
 pub mod record;
 pub mod rules;
 
