@@ -19,6 +19,7 @@ mod report;
 mod run;
 mod settings;
 mod signal;
+mod tools;
 mod uninstall;
 mod witness;
 

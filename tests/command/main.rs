@@ -5,6 +5,7 @@ mod install;
 mod passes;
 mod rules;
 mod run;
+mod tools;
 
 use vkmend_core::{Pass, mend};
 use vkmend_gpu::{Device, Instance, InstanceOptions, vk};

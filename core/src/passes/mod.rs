@@ -14,6 +14,8 @@ const REGISTRY: &[Pass] = include!(concat!(env!("OUT_DIR"), "/registry.rs"));
 
 // The registry: build.rs lists the `PASS` of each module below. They run in this order, so a pass
 // stands before every pass that mends something it emits.
+mod round_trip;
+mod optimize;
 mod strip_debug;
 mod full_precision;
 mod zero_init;

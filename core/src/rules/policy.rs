@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use super::{Change, Plan, Rule, RulesError, RulesFile, Target};
-use crate::{UnknownPass, env};
+use crate::{PassSet, UnknownPass, env};
 
 /// What the user has said about passes. Each source wins over those before it.
 #[derive(Clone, Debug, Default)]
@@ -90,6 +90,12 @@ impl Policy {
     /// Settles every condition that does not depend on the shader.
     pub fn for_target(&self, target: &Target) -> Plan {
         Plan::new(&self.entries, target)
+    }
+
+    /// Every pass that some rule turns on, for whatever device or program.
+    #[doc(hidden)]
+    pub fn enabled_anywhere(&self) -> PassSet {
+        self.entries.iter().fold(PassSet::NONE, |all, entry| all | entry.rule.change.enabled())
     }
 
     fn read(&mut self, source: Source, path: Option<&Path>) -> Result<(), Problem> {
