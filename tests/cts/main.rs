@@ -6,7 +6,9 @@ use std::os::unix::fs::symlink;
 use serde_json::{Value, json};
 use vkmend_core::{Pass, ShaderId};
 use vkmend_gpu::Device;
-use vkmend_testbed::{Driver, Lacking, Outcome, Run, guest, need, program, read_spirv, write_spirv};
+use vkmend_testbed::{
+    Driver, Lacking, Outcome, Run, guest, need, program, read_spirv, write_spirv,
+};
 
 vkmend_testbed::harness!();
 
