@@ -1,6 +1,7 @@
 //! The command's plain verbs, and rules files from end to end.
 
 mod fix;
+mod import;
 mod install;
 mod passes;
 mod rules;

@@ -215,7 +215,7 @@ fn a_source_compiles_however_it_was_saved_and_a_mistake_has_its_file_and_line() 
     let (_, run) = (need!(Tools::find()), Run::new());
     let compile = |name: &str, bytes: &[u8]| {
         run.write(Path::new("my work").join(name), bytes);
-        run.call(compile, format!("my work/{name}"))
+        run.guest(compile, format!("my work/{name}")).unwrap()
     };
     let glsl = "#version 450\nvoid main() {\n  int x = 1;\n}\n";
     let assembly = "OpCapability Shader\nOpMemoryModel Logical GLSL450\n%1 = OpTypeVoid\n\

@@ -16,3 +16,8 @@ pub(super) const PASS: Pass = Pass {
 fn rewrite(code: &[u32]) -> Result<Vec<u32>, Failure> {
     Glsl::like(code)?.compile(&decompile(code)?)
 }
+
+impl Pass {
+    #[doc(hidden)]
+    pub const ROUND_TRIP: &Self = &PASS;
+}
