@@ -38,7 +38,7 @@ pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<
         for pass in PassSet::interested_in(&module).iter() {
             let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
             match apply(pass, &module, Task { watch: pass.watches, value, context: *context }) {
-                Ok(None) => {}
+                Ok(None) | Err(Error::Needless) => {}
                 Ok(Some((code, sites))) => {
                     if mended.code.is_none() {
                         // New ids start at the header's bound, so none past it may slip through.

@@ -104,20 +104,6 @@ pub(crate) struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    pub(crate) const OPS: &'static [Op] = {
-        use Op::*;
-        &[
-            AccessChain,
-            InBoundsAccessChain,
-            PtrAccessChain,
-            InBoundsPtrAccessChain,
-            UntypedAccessChainKHR,
-            UntypedInBoundsAccessChainKHR,
-            UntypedPtrAccessChainKHR,
-            UntypedInBoundsPtrAccessChainKHR,
-        ]
-    };
-
     pub(crate) fn of(instruction: Instruction<'a>) -> Option<Self> {
         use Op::*;
         match (instruction.op()?, instruction.operands().get(2..)?) {

@@ -22,7 +22,7 @@ macro_rules! binary {
 
 impl Builder<'_, '_> {
     unary! {
-        ineg = Op::SNegate, sabs = Glsl::SAbs,
+        not = Op::LogicalNot, ineg = Op::SNegate, sabs = Glsl::SAbs,
         floor = Glsl::Floor, exp2 = Glsl::Exp2,
         bit_count = Op::BitCount, bit_reverse = Op::BitReverse,
         find_lsb = Glsl::FindILsb, find_umsb = Glsl::FindUMsb, find_smsb = Glsl::FindSMsb,
@@ -34,7 +34,7 @@ impl Builder<'_, '_> {
         shl = Op::ShiftLeftLogical, shr = Op::ShiftRightLogical, sar = Op::ShiftRightArithmetic,
         umin = Glsl::UMin, smin = Glsl::SMin, smax = Glsl::SMax,
         fsub = Op::FSub, fmul = Op::FMul, fdiv = Op::FDiv, fmin = Glsl::FMin, fmax = Glsl::FMax,
-        both = Op::LogicalAnd,
+        both = Op::LogicalAnd, either = Op::LogicalOr,
     }
 
     binary! { |ty: Type| ty.of(Type::BOOL);

@@ -195,6 +195,21 @@ impl Bodies {
         Ok(order)
     }
 
+    /// By function: whether it is one of the `roots`, or is called from one.
+    pub(crate) fn reached_from(&self, roots: Vec<usize>) -> Result<Vec<bool>> {
+        let mut reached = vec![false; self.functions.len()];
+        self.callees_first(roots)?.into_iter().for_each(|function| reached[function] = true);
+        Ok(reached)
+    }
+
+    /// Adds to each function's bits those of all that it calls.
+    pub(crate) fn spread_to_callers(&self, bits: &mut [u8]) -> Result<()> {
+        for function in self.callees_first(0..self.functions.len())? {
+            self.calls_in(function).iter().for_each(|call| bits[function] |= bits[call.callee]);
+        }
+        Ok(())
+    }
+
     /// The functions that something outside any function describes, such as reflection or debug
     /// information. They cannot be removed.
     pub(crate) fn described(&self, module: &Module) -> Vec<usize> {

@@ -171,15 +171,8 @@ impl<'e, 'm> Builder<'e, 'm> {
             let id = self.editor.declare(Op::ConstantComposite, &operands[..=ty.lanes.into()]);
             return Value { id, ty };
         }
-        // A narrow literal fills its word as its signedness says.
-        let bits = ty.number(lanes[0]) as u64;
-        let (low, high) = (bits as u32, (bits >> 32) as u32);
-        let id = match (ty.bits, bits) {
-            (1, 0) => self.editor.declare(Op::ConstantFalse, &[type_id]),
-            (1, _) => self.editor.declare(Op::ConstantTrue, &[type_id]),
-            (64, _) => self.editor.declare(Op::Constant, &[type_id, low, high]),
-            _ => self.editor.declare(Op::Constant, &[type_id, low]),
-        };
+        let (op, [low, high], count) = ty.literal(lanes[0]);
+        let id = self.editor.declare(op, &[type_id, low, high][..=count]);
         Value { id, ty }
     }
 

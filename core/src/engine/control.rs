@@ -91,22 +91,16 @@ impl Builder<'_, '_> {
         self.label(inside);
     }
 
-    /// Emits `terminator` with the targets that `target` gives.
-    pub(crate) fn retarget(
-        &mut self,
-        terminator: Instruction,
-        target: impl Fn(Id) -> Id,
-    ) -> Result<()> {
-        match (terminator.op(), terminator.operands()) {
-            (Some(Op::BranchConditional), &[id, then, otherwise, ..]) => {
-                self.branch_if(Value { id, ty: Type::BOOL }, target(then), target(otherwise));
-                Ok(())
-            }
-            _ => {
-                self.note_reshaped(false);
-                self.copy(terminator, target)
-            }
-        }
+    /// Breaks from or continues a loop if `condition` holds, and goes on otherwise.
+    pub(crate) fn leave_if(&mut self, condition: Value, target: Id) {
+        let rest = self.editor.fresh_id();
+        self.branch_if(condition, target, rest);
+        self.label(rest);
+    }
+
+    pub(crate) fn unreachable(&mut self) {
+        self.note_reshaped(false);
+        self.instruction(Op::Unreachable, &[]);
     }
 
     /// Leaves `function` with a value of no importance.
@@ -147,36 +141,42 @@ impl Editor<'_> {
         })
     }
 
-    /// Removes every function that neither the `roots` nor a description needs. The ids that it
-    /// defined are added to `gone`.
+    /// Removes each function but those that stay, and forgets its ids and the others that are `gone`.
     pub(crate) fn remove_functions_but(
         &mut self,
-        kept: &[usize],
-        gone: &mut ById<bool>,
+        stays: &[bool],
+        mut gone: ById<bool>,
     ) -> Result<()> {
         let (module, bodies) = (self.module, self.module.bodies()?);
-        let mut stays = vec![false; bodies.functions.len()];
-        kept.iter().for_each(|&function| stays[function] = true);
-        for (function, _) in bodies.functions.iter().zip(stays).filter(|(_, stays)| !stays) {
+        for (function, _) in bodies.functions.iter().zip(stays).filter(|(_, stays)| !**stays) {
             for instruction in module.within(function.words.clone()) {
-                // An unknown instruction's result, if it has one, is in the index.
-                let defined = |id: &Id| {
-                    module
-                        .find(*id)
-                        .ok()
-                        .flatten()
-                        .is_some_and(|it| it.offset == instruction.offset)
-                };
-                let unknown = || {
-                    instruction
-                        .operands()
-                        .get(1)
-                        .copied()
-                        .filter(|id| instruction.op().is_none() && defined(id))
-                };
-                instruction.result().or_else(unknown).map(|id| gone.set(id, true));
+                if let Some(id) = module.defined_by(instruction)? {
+                    gone.set(id, true);
+                }
             }
             self.edit(function.words.clone(), |_| {});
+        }
+        self.forget(|id| gone.get(id));
+        Ok(())
+    }
+
+    /// If `block` heads a loop, the loop moves to a new block after it. Code that is then added to
+    /// `block` runs once.
+    pub(crate) fn separate_from_loop(&mut self, flow: &Flow, block: usize) -> Result<()> {
+        let Some(continue_target) = flow[block].continue_target else { return Ok(()) };
+        let (words, header) = (flow.block(block), self.fresh_id());
+        self.substitute(self.module.at(words.start), |b| {
+            b.label(words.label);
+            b.go_on_in(header);
+        });
+        self.spill_phis(flow, block)?;
+        let declaration = (continue_target == block).then(|| self.module.at(words.tail));
+        for instruction in
+            declaration.into_iter().chain(flow.latch(block).map(|it| flow.terminator(it)))
+        {
+            self.substitute(instruction, |b| {
+                b.copy(instruction, |id| if id == words.label { header } else { id })
+            })?;
         }
         Ok(())
     }

@@ -4,12 +4,14 @@ use spirv::{Decoration, StorageClass};
 
 use super::*;
 
-/// An access chain whose first index picks a descriptor.
+/// An access chain whose first index picks a descriptor, and is no constant.
 #[derive(Clone, Copy)]
 pub(crate) struct Selection<'a> {
     pub(crate) chain: Instruction<'a>,
     pub(crate) pointer: Id,
     pub(crate) index: Id,
+    /// Of the index, among the operands.
+    pub(crate) place: usize,
     pub(crate) class: StorageClass,
     /// The type of one descriptor: an image, a sampler or a block.
     pub(crate) element: Id,
@@ -33,9 +35,18 @@ impl<'a> Module<'a> {
             if let Some(chain @ Chain { indices: &[index, ..], .. }) = Chain::of(instruction)
                 && let Some(&element) = chain.base_type(self)?.and_then(|it| arrays.get(&it))
                 && let Some(class) = self.storage_class(chain.base)?.filter(|&it| is_bound(it))
+                && !self.definition(index)?.op().is_some_and(Op::is_constant)
             {
-                let pointer = instruction.operands()[1];
-                selections.push(Selection { chain: instruction, pointer, index, class, element });
+                let operands = instruction.operands();
+                let (pointer, place) = (operands[1], operands.len() - chain.indices.len());
+                selections.push(Selection {
+                    chain: instruction,
+                    pointer,
+                    index,
+                    place,
+                    class,
+                    element,
+                });
             }
         }
         Ok(selections)
@@ -51,7 +62,7 @@ impl<'a> Module<'a> {
     }
 
     /// Whether `id` is an image, a sampler or the like, or a pointer to one or into a buffer.
-    fn is_resource(&self, id: Id) -> Result<bool, Damage> {
+    pub(crate) fn is_resource(&self, id: Id) -> Result<bool, Damage> {
         let Some(operation) = self.origin(id)? else { return Ok(false) };
         Ok(match self.form(operation.type_id)? {
             Form::Pointer { class, .. } => is_bound(class) || class == StorageClass::Image,
@@ -67,21 +78,34 @@ fn is_bound(class: StorageClass) -> bool {
 
 impl Editor<'_> {
     /// Makes NonUniform the resources among `starts`, and each that is made from one: Vulkan wants
-    /// the decoration on the very operand that is sampled, loaded or stored through. Returns
-    /// whether any lacked it.
+    /// the decoration on the very operand that is sampled, loaded or stored through. Some drivers
+    /// look for it on the index instead, so that gets a copy which has it.
     pub(crate) fn mark_non_uniform(
         &mut self,
         dataflow: &Graph,
+        selections: &[Selection],
         starts: impl IntoIterator<Item = Id>,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let module = self.module;
-        let (marked, before) = (module.decorated_with(Decoration::NonUniform), self.sites);
-        for id in dataflow.reach(starts, |id| module.is_resource(id) == Ok(true)).ids() {
+        let marked = module.decorated_with(Decoration::NonUniform);
+        let resources = dataflow.reach(starts, |id| module.is_resource(id) == Ok(true));
+        for id in resources.ids() {
             if !marked.contains(&id) && !module.definition(id)?.is(Op::Function) {
                 self.decorate(id, Decoration::NonUniform, &[]);
                 self.count_site()?;
             }
         }
-        Ok(self.sites > before)
+        for it in
+            selections.iter().filter(|it| resources.get(it.pointer) && !marked.contains(&it.index))
+        {
+            let (ty, mut operands) = (module.type_id_of(it.index)?, it.chain.operands().to_vec());
+            self.substitute(it.chain, |b| {
+                operands[it.place] = b.emit_id(Op::CopyObject, ty, &[it.index]);
+                b.like(it.chain, &operands);
+            });
+            self.decorate(operands[it.place], Decoration::NonUniform, &[]);
+            self.count_site()?;
+        }
+        Ok(())
     }
 }

@@ -173,7 +173,9 @@ impl<'m> Editor<'m> {
         self.code.reserve(256);
         let start = self.code.len();
         let result = build(&mut Builder::new(self, Some(removed.start)));
-        self.note_edit(removed, start, Turn::AsMade);
+        if !removed.is_empty() || self.code.len() > start {
+            self.note_edit(removed, start, Turn::AsMade);
+        }
         result
     }
 
@@ -220,6 +222,16 @@ impl<'m> Editor<'m> {
     /// Runs `step` on the module as the edits before it leave it. No instruction is watched there.
     pub(crate) fn then(&mut self, step: impl FnOnce(&mut Editor) -> Result<()> + 'static) {
         self.later_steps.push(Box::new(step));
+    }
+
+    /// As [`Self::then`], where the steps before only prepare for this one. If it counts no site,
+    /// their edits are dropped.
+    pub(crate) fn then_or_undo(&mut self, step: fn(&mut Editor) -> Result<()>) {
+        self.then(move |editor| {
+            editor.sites = 0;
+            step(editor)?;
+            if editor.sites == 0 { Err(Error::Needless) } else { Ok(()) }
+        });
     }
 
     /// Counts one mended place, for the log. Fails once the output is bound to be past a limit.

@@ -65,6 +65,9 @@ pub(crate) enum Error {
     /// The pass has work here, but needs to know the pipeline.
     #[error("it needs to know the pipeline")]
     AwaitsPipeline,
+    /// Drops one pass's edits, which turned out to serve nothing.
+    #[error("there is nothing to do")]
+    Needless,
 }
 
 impl Error {

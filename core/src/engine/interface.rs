@@ -58,9 +58,7 @@ impl<'a> Module<'a> {
         let bodies = self.bodies()?;
         let entries = self.entries()?.into_iter().filter(wanted);
         let roots: Result<Vec<usize>> = entries.map(|it| bodies.function(it.function)).collect();
-        let mut runs = vec![false; bodies.functions.len()];
-        bodies.callees_first(roots?)?.into_iter().for_each(|function| runs[function] = true);
-        Ok(runs)
+        bodies.reached_from(roots?)
     }
 
     /// For each of the functions `roots`, the `wanted` ids that it or its callees use, sorted.

@@ -79,6 +79,21 @@ impl Editor<'_> {
         )?;
         Ok(Pointer { id, class, pointee, untyped: None })
     }
+
+    /// Adds `flags`, which take no operand, to the memory operands of a load, store or copy.
+    pub(crate) fn add_memory_access(&mut self, access: Instruction, flags: MemoryAccess) {
+        let place = match access.op() {
+            Some(Op::Store | Op::CopyMemory) => 2,
+            Some(Op::Load) => 3,
+            _ => return,
+        };
+        let mut operands = access.operands().to_vec();
+        operands.resize(operands.len().max(place + 1), 0);
+        if operands[place] & flags.bits() != flags.bits() {
+            operands[place] |= flags.bits();
+            self.substitute(access, |b| b.like(access, &operands));
+        }
+    }
 }
 
 impl Builder<'_, '_> {

@@ -25,10 +25,12 @@ mod flow;
 mod graph;
 mod interface;
 mod operands;
+mod sampling;
 mod uniformity;
 
 // Writing.
 mod arithmetic;
+mod bounds;
 mod builder;
 mod control;
 mod declarations;
@@ -38,7 +40,8 @@ mod settle;
 mod splice;
 
 pub(crate) use aggregates::{Chain, Contents, Form, Pointer};
-pub(crate) use bodies::{Block, Bodies, Call, Function};
+pub(crate) use bodies::{Block, Bodies, Function};
+pub(crate) use bounds::Length;
 pub(crate) use builder::Builder;
 pub(crate) use decorations::Annotations;
 pub(crate) use descriptors::Selection;
@@ -50,6 +53,7 @@ pub(crate) use graph::{ById, Graph};
 pub(crate) use instruction::{Instruction, Operation, Operator, encode, encode_string};
 pub(crate) use interface::Entry;
 pub(crate) use module::Module;
+pub(crate) use sampling::{Sample, WITH_DERIVATIVES};
 pub(crate) use spirv::{GlslStd450Op as Glsl, Op};
 pub(crate) use types::{Kind, Lanes, Type, Value};
 pub(crate) use uniformity::Uniformity;

@@ -93,6 +93,14 @@ impl<'a> Module<'a> {
         uses
     }
 
+    /// The id that `instruction` defines, even if it is newer than the grammar.
+    pub(crate) fn defined_by(&self, instruction: Instruction) -> Result<Option<Id>, Damage> {
+        let (None, &[_, id, ..]) = (instruction.op(), instruction.operands()) else {
+            return Ok(instruction.result());
+        };
+        Ok(self.find(id)?.filter(|it| it.offset == instruction.offset).map(|_| id))
+    }
+
     /// The words of each literal of an `OpSwitch`.
     pub(crate) fn case_words(&self, switch: Instruction) -> Result<usize> {
         let [selector] = switch.take()?;

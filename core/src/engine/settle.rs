@@ -52,6 +52,11 @@ fn put_in_order(editor: &mut Editor, functions: &FxHashSet<Id>) -> Result<()> {
     Ok(())
 }
 
+/// `DebugFunctionDefinition`, which belongs in the first block.
+fn is_function_definition(module: &Module, instruction: Instruction) -> bool {
+    instruction.operands().get(3) == Some(&101) && module.is_debug_info(instruction)
+}
+
 struct Repair<'a, 'm> {
     flow: &'a Flow<'m>,
     /// For each value that has had to be carried, its variable, if it can have one.
@@ -74,7 +79,15 @@ impl<'m> Repair<'_, 'm> {
             self.phi(editor, phi, block)?;
         }
         let mut lacking = Vec::new();
+        let entry = self.flow.function_of(block).blocks.start;
         for instruction in module.within(words.body..words.end) {
+            if block != entry && is_function_definition(module, instruction) {
+                editor.remove(instruction);
+                editor.insert(self.flow.block(entry).tail, |b| {
+                    b.like(instruction, instruction.operands())
+                });
+                continue;
+            }
             module.each_possible_use(instruction, |place, id| {
                 lacking.extend(self.out_of_reach(id, block).map(|_| place));
             });

@@ -1,6 +1,6 @@
 //! Scalar and vector types, by structure rather than by id.
 
-use super::Id;
+use super::{Id, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -74,6 +74,18 @@ impl Type {
         match self.kind {
             Kind::Signed => self.sign_extend(bits).into(),
             _ => (bits & self.mask()).into(),
+        }
+    }
+
+    /// The instruction that declares a scalar with these bits, its literal, and how many words of
+    /// that count. A narrow literal fills its word as its signedness says.
+    pub(crate) fn literal(self, bits: u64) -> (Op, [u32; 2], usize) {
+        let bits = self.number(bits) as u64;
+        let words = [bits as u32, (bits >> 32) as u32];
+        match (self.kind, bits) {
+            (Kind::Bool, 0) => (Op::ConstantFalse, words, 0),
+            (Kind::Bool, _) => (Op::ConstantTrue, words, 0),
+            _ => (Op::Constant, words, self.bits.div_ceil(32) as usize),
         }
     }
 

@@ -67,6 +67,20 @@ impl Uniformity {
     pub(crate) fn control_varies(&self, block: usize) -> bool {
         self.varies.get(self.nodes.of(block, Aspect::Control))
     }
+
+    /// For each reachable block whose control varies, the last one before it that all invocations
+    /// run, if its function has one.
+    pub(crate) fn anchors(&self, flow: &Flow) -> Vec<Option<usize>> {
+        let mut anchors = vec![None; flow.bodies.blocks.len()];
+        for &block in
+            flow.order().iter().filter(|&&it| flow[it].reachable && self.control_varies(it))
+        {
+            let parent = flow.parent(block);
+            anchors[block] =
+                if self.control_varies(parent) { anchors[parent] } else { Some(parent) };
+        }
+        anchors
+    }
 }
 
 struct Analysis<'a, 'm> {
@@ -109,9 +123,8 @@ impl Analysis<'_, '_> {
                 }
                 _ if module.is_non_semantic(instruction) || module.is_debug_info(instruction) => {}
                 // Its result may be anything, and so may a variable that it is given.
-                (op, operands) => {
-                    let unknown = operands.get(1).filter(|_| op.is_none()).copied();
-                    self.sources.extend(instruction.result().or(unknown));
+                _ => {
+                    self.sources.extend(module.defined_by(instruction)?);
                     for (_, id) in module.possible_uses(instruction) {
                         self.sources.extend(module.local_base(id)?);
                     }

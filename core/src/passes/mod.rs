@@ -13,11 +13,14 @@ pub use set::PassSet;
 const REGISTRY: &[Pass] = include!(concat!(env!("OUT_DIR"), "/registry.rs"));
 
 // The registry: build.rs lists the `PASS` of each module below. They run in this order, so a pass
-// stands before every pass that mends something it emits.
-mod round_trip;
-mod optimize;
+// stands before every pass that mends something it emits. The loops that
+// passes add must not be capped, and a variable must be cleared before its function is inlined.
 mod strip_debug;
+mod specialize;
 mod full_precision;
+mod clamp_indices;
+mod shared_barriers;
+mod cap_loops;
 mod zero_init;
 mod precision;
 mod float8;
@@ -29,7 +32,11 @@ mod remainder;
 mod idiv;
 mod bitops;
 mod saturate_casts;
+mod inline;
+mod hoist_derivatives;
+mod plain_branches;
 mod non_uniform;
+mod force_non_uniform;
 mod invariant_position;
 mod nan_minmax;
 mod no_contraction;

@@ -59,8 +59,7 @@ impl Pass {
 
 impl PassSet {
     /// Reads `PASS` or `PASS=VALUE`, in any letter case.
-    #[doc(hidden)]
-    pub fn parse_on(item: &str) -> Result<Self, UnknownPass> {
+    pub(crate) fn parse_on(item: &str) -> Result<Self, UnknownPass> {
         let (pass, value) = split(item)?;
         let refusal = || pass.refusal(value);
         match (pass.syntax, value) {

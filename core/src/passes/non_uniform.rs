@@ -2,7 +2,8 @@
 //!
 //! Vulkan wants the decoration on the very operand that is sampled, loaded or stored through. Front
 //! ends often leave it on the index, or lose it in a sum, a variable or a call. AMD's GPUs then use
-//! one lane's descriptor for the whole wave, which shows as blocks of the wrong texture.
+//! one lane's descriptor for the whole wave, which shows as blocks of the wrong texture. Others
+//! put it on the loaded resource alone, where some drivers do not look, so it also goes back.
 //!
 //! ```text
 //! OpDecorate %i NonUniform                     OpDecorate %i NonUniform
@@ -16,7 +17,7 @@
 use spirv::Decoration;
 
 use super::{Pass, Symptom};
-use crate::engine::{Editor, Result, Watch};
+use crate::engine::{ById, Chain, Editor, Id, Module, Op, Result, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "non-uniform",
@@ -35,7 +36,29 @@ fn run(editor: &mut Editor) -> Result<()> {
     }
     let dataflow = module.dataflow(0)?;
     let varying = dataflow.reach(marked.iter().copied(), |_| true);
-    let selected = module.selections()?.into_iter().filter(|it| varying.get(it.index));
-    editor.mark_non_uniform(&dataflow, selected.map(|it| it.pointer).chain(marked))?;
-    Ok(())
+    let selections = module.selections()?;
+    let mut starts = Vec::from_iter(marked.iter().copied());
+    let sources = sources(module, &starts)?;
+    let selected = selections.iter().filter(|it| varying.get(it.index) || sources.get(it.pointer));
+    starts.extend(selected.map(|it| it.pointer));
+    editor.mark_non_uniform(&dataflow, &selections, starts)
+}
+
+/// The `marked` ids, and the pointers that they were loaded or made from.
+fn sources(module: &Module, marked: &[Id]) -> Result<ById<bool>> {
+    use Op::*;
+    let (mut found, mut waiting) = (ById::new(module.bound()), marked.to_vec());
+    while let Some(id) = waiting.pop() {
+        let origin = module.origin(id)?.filter(|_| found.set(id, true) == Some(false));
+        let Some(origin) = origin.filter(|_| module.is_resource(id) == Ok(true)) else { continue };
+        match (Chain::of(origin.instruction), origin.instruction.op()) {
+            (Some(chain), _) => waiting.push(chain.base),
+            (_, Some(Load | CopyObject | Image | ImageTexelPointer)) => {
+                waiting.extend(origin.arguments.first())
+            }
+            (_, Some(SampledImage)) => waiting.extend(origin.arguments),
+            _ => {}
+        }
+    }
+    Ok(found)
 }

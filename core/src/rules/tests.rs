@@ -1,4 +1,3 @@
-mod shaders;
 mod values;
 
 use std::collections::hash_map::DefaultHasher;

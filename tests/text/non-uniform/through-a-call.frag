@@ -11,3 +11,12 @@ void main() { pixel = number_of(nonuniformEXT(int(gl_FragCoord.x))); }
 
 // Changes
 // + OpDecorate %21 NonUniform
+// + OpDecorate %40 NonUniform
+//
+//   %12 = OpLabel
+//   %18 = OpLoad %int %material
+// - %21 = OpAccessChain %_ptr_Uniform_uint %materials %18 %int_0
+// + %40 = OpCopyObject %int %18
+// + %21 = OpAccessChain %_ptr_Uniform_uint %materials %40 %int_0
+//   %22 = OpLoad %uint %21
+//   OpReturnValue %22

@@ -1,0 +1,119 @@
+//! `cap-loops`: an invocation's loops all end once they have made N turns between them.
+//!
+//! A loop whose bound comes from garbage, or whose condition meets a NaN, hangs the GPU until the
+//! kernel resets it. A wrong pixel is the lesser evil.
+//!
+//! ```text
+//! OpBranch %header   =>   turns += 1
+//!                         OpBranchConditional (turns < N) %header %merge
+//! ```
+//!
+//! Loops that hold a workgroup barrier count their turns apart. Every invocation makes the same
+//! number of those, so they leave together.
+
+use spirv::{LoopControl, Scope};
+
+use super::{Parameter, Pass, PassKind, Symptom};
+use crate::engine::{Editor, Error, Flow, Op, Pointer, Result, Type, Value, Watch};
+
+pub(super) const PASS: Pass = Pass {
+    name: "cap-loops",
+    cures: "hangs and lost devices from loops that never end",
+    kind: PassKind::Lossy,
+    symptom: Symptom::Hang,
+    parameter: Some(Parameter { default: 65_536, least: 1, most: 1_000_000_000, unit: "turns" }),
+    settles: false,
+    watches: Watch::ops(&[Op::LoopMerge]),
+    run,
+    ..Pass::EXACT
+};
+
+fn run(editor: &mut Editor) -> Result<()> {
+    let flow = Flow::of(editor.module)?;
+    let synchronized = loops_with_barriers(&flow)?;
+    let mut counters = [None; 2];
+    let mut opens_dead_end = vec![false; flow.bodies.functions.len()];
+    for &header in flow.order().iter().filter(|&&it| flow[it].continue_target.is_some()) {
+        let latch = flow.latch(header).filter(|&it| flow[it].reachable);
+        let Some((latch, merge)) = latch.zip(flow[header].merge) else { continue };
+        let counter = match &mut counters[usize::from(synchronized[header])] {
+            Some(counter) => *counter,
+            none => *none.insert(editor.private_variable(Type::U32)?),
+        };
+        cap(editor, &flow, [header, latch, merge], counter)?;
+        opens_dead_end[flow.block(header).function] |= !flow[merge].reachable;
+    }
+
+    // What follows a loop that had no way out can now run.
+    for &block in flow.order().iter().filter(|&&it| !flow[it].reachable) {
+        let terminator = flow.terminator(block);
+        if terminator.is(Op::Unreachable) && opens_dead_end[flow.block(block).function] {
+            editor.substitute(terminator, |b| b.return_anything(flow.function_of(block)))?;
+        }
+    }
+    Ok(())
+}
+
+fn cap(
+    editor: &mut Editor,
+    flow: &Flow,
+    [header, latch, merge]: [usize; 3],
+    counter: Pointer,
+) -> Result<()> {
+    let (again, leave) = (flow.label(header), flow.label(merge));
+    let back_edge = flow.terminator(latch);
+    let (condition, leaves_if) = match (back_edge.op(), back_edge.operands()) {
+        _ if flow.successors(latch) == [header] => (None, false),
+        (Some(Op::BranchConditional), &[id, then, otherwise, ..])
+            if [then, otherwise].contains(&leave) =>
+        {
+            (Some(Value { id, ty: Type::BOOL }), then == leave)
+        }
+        _ => return Err(Error::unsupported(format!("the loop %{again} has an odd back edge"))),
+    };
+    let limit = editor.task.value;
+    let goes_on = editor.insert(flow.block(latch).tail, |b| {
+        let turns = b.load_value(counter, Type::U32);
+        let turns = b.iadd(turns, 1);
+        b.store(counter, turns.id);
+        let allowed = b.ult(turns, limit);
+        let wanted = condition.map(|it| if leaves_if { b.not(it) } else { it });
+        wanted.map_or(allowed, |wanted| b.both(wanted, allowed))
+    });
+    editor.substitute(back_edge, |b| b.branch_if(goes_on, again, leave));
+
+    // Promises about the number of turns no longer hold.
+    let declaration = flow.module.at(flow.block(header).tail);
+    let [.., continue_target, control] = declaration.take::<3>()?;
+    let kept = control & (LoopControl::UNROLL | LoopControl::DONT_UNROLL).bits();
+    if kept != control {
+        editor.substitute(declaration, |b| b.like(declaration, &[leave, continue_target, kept]));
+    }
+    editor.count_site()
+}
+
+/// By header: whether the workgroup meets inside the loop, or in a function that it calls.
+fn loops_with_barriers(flow: &Flow) -> Result<Vec<bool>> {
+    let (module, bodies) = (flow.module, flow.bodies);
+    let mut blocks = Vec::new();
+    for barrier in module.functions().filter(|it| it.is(Op::ControlBarrier)) {
+        if module.literal(barrier.take::<1>()?[0])? != Some(Scope::Subgroup as u64) {
+            blocks.extend(bodies.block_at(barrier.offset));
+        }
+    }
+    let mut meets = vec![0; bodies.functions.len()];
+    blocks.iter().for_each(|&block| meets[flow.block(block).function] = 1);
+    bodies.spread_to_callers(&mut meets)?;
+    blocks
+        .extend(bodies.calls.iter().filter(|call| meets[call.callee] != 0).map(|call| call.block));
+
+    let mut loops = vec![false; bodies.blocks.len()];
+    for block in blocks {
+        let mut around = flow.loop_of(block);
+        while let Some(header) = around.filter(|&it| !loops[it]) {
+            loops[header] = true;
+            around = flow[header].enclosing_loop;
+        }
+    }
+    Ok(loops)
+}

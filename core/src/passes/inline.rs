@@ -1,0 +1,77 @@
+//! `inline`: every call is replaced by the code of its function.
+//!
+//! Adreno's and Mali's compilers miscompile or crash on calls that pass arrays, structs or images,
+//! and on returns from inside loops.
+//!
+//! ```text
+//! %r = OpFunctionCall %uint %twice %x   =>   %1 = OpIAdd %uint %x %x
+//!                                            %r = OpCopyObject %uint %1
+//! ```
+//!
+//! Nothing may leave a loop's continue construct early, so a call from there to a function that
+//! discards stays a call.
+
+mod copy;
+mod exits;
+
+use super::{Pass, Symptom};
+use crate::engine::{Editor, Error, Flow, MAX_BOUND, MAX_WORDS, Module, Op, Result, Watch};
+
+pub(super) const PASS: Pass = Pass {
+    name: "inline",
+    cures: "compilers that crash on function calls, or get their arguments or returns wrong",
+    symptom: Symptom::Compiler,
+    watches: Watch::ops(&[Op::FunctionCall]),
+    run: inline_all,
+    ..Pass::EXACT
+};
+
+pub(super) fn inline_all(editor: &mut Editor) -> Result<()> {
+    let (module, bodies) = (editor.module, editor.module.bodies()?);
+    if !bodies.calls.iter().any(|call| call.direct) {
+        return Ok(());
+    }
+    check_size(module)?;
+    let flow = Flow::of(module)?;
+    // A loop's header has to stay one block, and a loop's merge block is about to get a test.
+    let mut opened = None;
+    for call in bodies.calls.iter().filter(|call| flow[call.block].continue_target.is_some()) {
+        if opened.replace(call.block) != Some(call.block) {
+            editor.insert(call.offset, |b| b.split());
+        }
+    }
+    editor.then(exits::separate_merges);
+    editor.then(exits::merge_returns);
+    editor.then(copy::copy_callees);
+    Ok(())
+}
+
+/// The functions that stay whatever is inlined.
+fn roots(module: &Module) -> Result<Vec<usize>> {
+    let bodies = module.bodies()?;
+    let mut roots = bodies.described(module);
+    for entry in module.entries()? {
+        roots.push(bodies.function(entry.function)?);
+    }
+    roots.sort_unstable();
+    roots.dedup();
+    Ok(roots)
+}
+
+/// Forty functions that each call the next one twice make a terabyte.
+fn check_size(module: &Module) -> Result<()> {
+    let (bodies, roots) = (module.bodies()?, roots(module)?);
+    let add = |a: [usize; 2], b: [usize; 2]| [0, 1].map(|i| a[i].saturating_add(b[i]));
+    let mut sizes = vec![[0; 2]; bodies.functions.len()];
+    for function in bodies.callees_first(roots.iter().copied())? {
+        let words = bodies.functions[function].words.clone();
+        let ids = module.within(words.clone()).filter(|it| it.result().is_some()).count();
+        let callees = bodies.calls_in(function).iter().map(|call| sizes[call.callee]);
+        sizes[function] = callees.fold([words.len(), ids], add);
+    }
+    let [words, ids] = roots.iter().map(|&root| sizes[root]).fold([0; 2], add);
+    if words > MAX_WORDS || ids > MAX_BOUND as usize {
+        return Err(Error::unsupported("the output would pass the limit on a module's size"));
+    }
+    Ok(())
+}
