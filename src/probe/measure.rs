@@ -44,9 +44,9 @@ pub(super) fn needed(measurements: &[Measurement]) -> PassSet {
     measurements.iter().filter(|one| one.needs_its_pass()).map(|one| one.pass).collect()
 }
 
-/// Every case of `passes`, in their order, with each fault's cases together.
-pub(super) fn all(bench: &Bench, passes: PassSet) -> Result<Vec<Measurement>> {
-    let passes: Vec<_> = passes.iter().map(|pass| (pass, pass.cases())).collect();
+/// Every case of the `chosen` passes, in their order, with each fault's cases together.
+pub(super) fn all(bench: &Bench, chosen: PassSet) -> Result<Vec<Measurement>> {
+    let passes: Vec<_> = chosen.iter().map(|pass| (pass, pass.cases())).collect();
     let mut batches = Vec::new();
     for (pass, cases) in &passes {
         let shaders = (0..cases.len()).flat_map(|case| LANES.map(|lanes| Shader { case, lanes }));
@@ -62,7 +62,7 @@ pub(super) fn all(bench: &Bench, passes: PassSet) -> Result<Vec<Measurement>> {
     let bar = progress::bar(format!("trying {count} shaders, bare and mended"), count);
     let measured = in_parallel(&batches, |&(pass, cases, ref shaders)| {
         let bare = bench.try_shaders(pass, shaders, None)?;
-        let mended = bench.try_shaders(pass, shaders, Some(pass.into()))?;
+        let mended = bench.try_shaders(pass, shaders, Some(chosen & pass.into()))?;
         bar.inc(shaders.len() as u64);
         let measurement = |((&shader, bare), mended): ((&Shader, _), _)| {
             let case = &cases[shader.case];
@@ -82,7 +82,7 @@ pub(super) fn all(bench: &Bench, passes: PassSet) -> Result<Vec<Measurement>> {
         Ok(shaders.iter().zip(bare).zip(mended).map(measurement).collect::<Vec<_>>())
     });
     let mut measurements: Vec<_> = measured?.into_iter().flatten().collect();
-    untangle(bench, &mut measurements)?;
+    untangle(bench, chosen, &mut measurements)?;
     bar.finish_and_clear();
     Ok(measurements)
 }
@@ -90,7 +90,7 @@ pub(super) fn all(bench: &Bench, passes: PassSet) -> Result<Vec<Measurement>> {
 /// Faults overlap: where division is inexact, signed remainders are wrong too. So a shader that its
 /// own pass did not mend is tried again with all that the driver needs, and a pass stays needed
 /// only if the other needed passes leave one of its shaders failing.
-fn untangle(bench: &Bench, measurements: &mut [Measurement]) -> Result<()> {
+fn untangle(bench: &Bench, chosen: PassSet, measurements: &mut [Measurement]) -> Result<()> {
     let mut all_needed = needed(measurements);
     for group in measurements.chunk_by_mut(|a, b| a.pass == b.pass) {
         let pass = group[0].pass;
@@ -102,11 +102,13 @@ fn untangle(bench: &Bench, measurements: &mut [Measurement]) -> Result<()> {
         let failing: Vec<_> =
             group.iter_mut().filter(|one| one.mended.verdict.is_failure()).collect();
         let shaders: Vec<_> = failing.iter().map(|one| one.shader).collect();
-        let together = bench.try_shaders(pass, &shaders, Some(others | pass.into()))?;
+        let together = bench.try_shaders(pass, &shaders, Some(chosen & (others | pass.into())))?;
         failing.into_iter().zip(together).for_each(|(one, finding)| one.mended = finding);
 
         for one in group.iter_mut().filter(|one| one.needs_its_pass()) {
-            if bench.try_shaders(pass, &[one.shader], Some(others))?[0].verdict != Verdict::Ok {
+            if bench.try_shaders(pass, &[one.shader], Some(chosen & others))?[0].verdict
+                != Verdict::Ok
+            {
                 break;
             }
             one.cured_by_others = true;
