@@ -193,3 +193,18 @@ fn it_says_which_features_its_output_newly_needs_and_what_it_cannot_do() {
     );
     assert_refused(&fix(&run, "--passes subgroup-size=0 in.spv --check"), 2, "1 to 128");
 }
+
+#[test]
+fn a_pass_gets_its_value_and_one_that_needs_a_pipeline_takes_the_defaults() {
+    let (tools, run) = (need!(Tools::find()), Run::new());
+    let source = "#version 450
+        layout(constant_id = 3) const int step = 4321;
+        layout(binding = 0) buffer B { int x; };
+        void main() { while (x > 0) x -= step; }";
+    run.write("in.spv", bytes(&tools.glsl("comp", source)));
+    let outcome = fix(&run, "--passes specialize,cap-loops=1,234 in.spv -o out.spv");
+    assert_eq!(outcome.assert_success().stdout, "in.spv: specialize (1), cap-loops=1234 (1)\n");
+    assert!(outcome.stderr.contains("specialize took the defaults"), "{outcome}");
+    let text = tools.disassemble(&read_spirv(run.home().join("out.spv")));
+    assert!(text.contains("OpConstant %int 4321") && text.contains(" 1234"), "{text}");
+}

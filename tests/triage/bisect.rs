@@ -227,3 +227,28 @@ fn a_program_that_never_meets_the_layer_is_not_searched() {
         );
     }
 }
+
+guest! {
+    /// Cannot bear a long loop in the second of its shaders.
+    fn is_impatient(family: Family) {
+        let device = Device::first().unwrap();
+        device.module(&family.member(0)).unwrap();
+        assert!(device.run(&family.member(1), &[0, 100_000, 0], 1).unwrap()[0] < 100_000);
+    }
+}
+
+#[test]
+fn a_lossy_cure_comes_last_with_its_value_and_a_note() {
+    let run = need!(Driver::named("lavapipe-26.2")).bare().passes("none");
+    let loops = "for (int i = 0; i < y / 2; i++) x += i % 7 + 1 > 0 ? 1 : 0;".repeat(2);
+    let family = Family::doing(&need!(Tools::find()), &loops);
+    let outcome = run.vkmend(call("bisect", &run.guest_line(is_impatient, family.clone())));
+    let rule = only_rule(&run, &outcome.assert_success().stdout);
+    assert_eq!(
+        (rule.change.to_string(), rule.shaders),
+        ("+cap-loops=65536".into(), [family.id(1)].into())
+    );
+    assert!(rule.note.contains("lossy"), "{outcome}");
+    let run_of = |title| outcome.stderr.find(title).unwrap();
+    assert!(run_of("every exact pass on") < run_of("every lossy pass on"), "{outcome}");
+}
