@@ -1,21 +1,12 @@
 //! Passes without a pipeline or a device.
 
-use vkmend_core::{Context, Damage, Mended, PassSet, Pipeline, capabilities, mend_for};
-
-/// Mends for a pipeline that specializes nothing, on a device that has every feature.
-pub(crate) fn mend(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
-    mend_with(code, passes, Some(Pipeline::default()))
-}
+pub(crate) use vkmend_core::mend_offline as mend;
+use vkmend_core::{PassSet, capabilities};
 
 /// Whether the real pipeline could give one of `passes` work.
 pub(crate) fn depends_on_pipeline(code: &[u32], passes: PassSet) -> bool {
     passes.iter().any(|pass| pass.needs.pipeline || pass.needs.layout)
-        && mend_with(code, passes, None).is_ok_and(|mended| mended.awaits_pipeline)
-}
-
-fn mend_with(code: &[u32], passes: PassSet, pipeline: Option<Pipeline>) -> Result<Mended, Damage> {
-    let needed = passes.iter().flat_map(|pass| pass.needs.capabilities);
-    mend_for(code, passes, &Context { pipeline, capabilities: &Vec::from_iter(needed.copied()) })
+        && vkmend_core::mend(code, passes).is_ok_and(|mended| mended.awaits_pipeline)
 }
 
 /// The device features that `mended` needs for capabilities which `original` did not declare.

@@ -34,7 +34,7 @@ pub use vkmend_store as code;
 #[doc(hidden)]
 pub use {
     context::{Binding, Context, Pipeline},
-    mend::mend_for,
+    mend::{mend_for, mend_offline},
     passes::{Needs, Parameter, PassKind, Symptom, Syntax},
     workgroup::workgroup_size,
 };

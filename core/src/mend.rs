@@ -29,6 +29,12 @@ pub fn mend(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
     mend_for(code, passes, &Context::default())
 }
 
+/// As [`mend`], for a pipeline that specializes nothing, on a device that has every feature.
+pub fn mend_offline(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
+    let capabilities = &Vec::from_iter(passes.iter().flat_map(|it| it.needs.capabilities).copied());
+    mend_for(code, passes, &Context { pipeline: Some(Default::default()), capabilities })
+}
+
 /// As [`mend`], knowing more.
 pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<Mended, Damage> {
     let mut mended = Mended { chosen: passes, ..Mended::default() };

@@ -92,8 +92,8 @@ impl Device {
         self.adapter.instance().raw()
     }
 
-    /// False for a numeric type, or its storage, whose feature is off. Other capabilities are not
-    /// looked at.
+    /// False for a numeric type, its storage or non-uniform indexing of uniform buffers, if the
+    /// feature is off. Other capabilities are not looked at.
     pub fn allows(&self, capability: Capability) -> bool {
         self.features.allow(capability)
     }

@@ -162,6 +162,9 @@ impl Features {
             Capability::CooperativeMatrixKHR => {
                 self.flag(S::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, 0)
             }
+            Capability::UniformBufferArrayNonUniformIndexing => {
+                self.flag(S::PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES, 3)
+            }
             Capability::Float8EXT => self.flag(FLOAT8, 0),
             Capability::Float8CooperativeMatrixEXT => self.flag(FLOAT8, 1),
             Capability::BFloat16TypeKHR => self.flag(BFLOAT16, 0),

@@ -7,8 +7,8 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use vkmend_core::{Effort, Pass};
-use vkmend_gpu::{Device, Error, Instance, vk};
+use vkmend_core::{Case, Effort, Pass, PassKind, capabilities, mend_offline};
+use vkmend_gpu::{Device, Error, Instance, Job, Work, vk};
 
 /// Starts the line of each answer.
 pub(super) const ANSWER: &str = "vkmend-probe-answer ";
@@ -86,14 +86,11 @@ pub(super) fn serve(request: &str) -> Result<()> {
             answer(&executes)
         }
         Request::Try { device, execute, pass, shaders } => {
-            let (device, cases) = (open(device)?, Pass::named(&pass)?.cases());
+            let (device, pass) = (open(device)?, Pass::named(&pass)?);
+            let cases = pass.all_cases();
             shaders.into_iter().try_for_each(|Shader { case, lanes }| {
-                answer(&try_case(
-                    &device,
-                    execute,
-                    cases.get(case).context("no such case")?,
-                    lanes,
-                )?)
+                let case = cases.get(case).context("no such case")?;
+                answer(&try_case(&device, execute, pass, case, lanes)?)
             })
         }
     }
@@ -115,29 +112,50 @@ fn open(index: usize) -> Result<Device> {
 fn try_case(
     device: &Device,
     execute: bool,
-    case: &vkmend_core::Case,
+    pass: &Pass,
+    case: &Case,
     lanes: u8,
 ) -> Result<Finding> {
-    let code = case.shader(lanes, device.adapter().spirv_minor().min(3));
-    if let Some(capability) =
-        vkmend_core::capabilities(&code).into_iter().find(|&needed| !device.allows(needed))
-    {
-        return Ok(Verdict::Unsupported.because(format!("the device lacks {capability:?}")));
+    let minor = device.adapter().spirv_minor().min(3);
+    let code = case.shader(lanes, minor);
+    if let Some(lack) = lack(device, pass, case, &code)? {
+        return Ok(Verdict::Unsupported.because(format!("the device lacks {lack}")));
     }
-    let pipeline = match device.compute_pipeline(&code) {
-        Ok(pipeline) => pipeline,
-        Err(error @ Error::Call { result: vk::Result::ERROR_DEVICE_LOST, .. }) => {
-            return Err(error.into());
-        }
-        Err(error) => return Ok(Verdict::CompilerError.because(error)),
+    let trial = case.trial(lanes, Effort::Quick);
+    let after = if case.is_drawn {
+        let (vertex, [width, height]) = (Case::vertex_shader(minor).into(), trial.canvas());
+        let work = Work::Draw { vertex, fragment: code.into(), width, height };
+        device.perform(&Job { work, words: trial.buffer().into() }).map(|done| Some(done?.words))
+    } else {
+        device.compute_pipeline(&code).and_then(|pipeline| {
+            execute
+                .then(|| device.dispatch(&pipeline, trial.buffer(), trial.workgroups()))
+                .transpose()
+        })
     };
-    if execute {
-        let trial = case.trial(lanes, Effort::Quick);
-        if let Err(mismatch) =
-            trial.check(&device.dispatch(&pipeline, trial.buffer(), trial.workgroups())?)
+    match after {
+        Ok(after) => Ok(match after.map(|words| trial.check(&words)) {
+            Some(Err(mismatch)) => Verdict::WrongValues.because(mismatch),
+            _ => Verdict::Ok.because(""),
+        }),
+        Err(error @ Error::Call { function, result })
+            if function.ends_with("Pipelines") | function.ends_with("Module")
+                && result != vk::Result::ERROR_DEVICE_LOST =>
         {
-            return Ok(Verdict::WrongValues.because(mismatch));
+            Ok(Verdict::CompilerError.because(error))
         }
+        Err(error) => Err(error.into()),
     }
-    Ok(Verdict::Ok.because(""))
+}
+
+/// What the shader needs, or would once it is mended, and the device does not have.
+fn lack(device: &Device, pass: &Pass, case: &Case, code: &[u32]) -> Result<Option<String>> {
+    if case.is_drawn && !device.draws() {
+        return Ok(Some("fragment shaders that can store".into()));
+    }
+    let mut needed = capabilities(code);
+    if !pass.needs.capabilities.is_empty() && pass.kind != PassKind::Emulating {
+        needed.extend(mend_offline(code, pass.into())?.code.iter().flat_map(|it| capabilities(it)));
+    }
+    Ok(needed.into_iter().find(|&it| !device.allows(it)).map(|it| format!("{it:?}")))
 }

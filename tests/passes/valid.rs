@@ -1,17 +1,15 @@
 //! What the passes write is valid, even where what they read was not.
 
-use vkmend_core::{PassSet, mend};
+use vkmend_core::{PassSet, mend_offline as mend};
 use vkmend_testbed::{Tools, need};
-
-use crate::passes_with_cases;
 
 #[test]
 fn every_mended_case_validates_at_every_version() {
     let tools = need!(Tools::find());
     for minor in 0..=6 {
         let (mut names, mut modules) = (Vec::new(), Vec::new());
-        for pass in passes_with_cases() {
-            for case in pass.cases() {
+        for pass in PassSet::ALL.iter() {
+            for case in pass.all_cases() {
                 for (lanes, passes) in
                     [(1, pass.into()), (2 + minor % 3, pass.into()), (4 - minor % 4, PassSet::ALL)]
                 {

@@ -1,5 +1,5 @@
 use rspirv::spirv::Op;
-use vkmend_core::{Pass, PassSet, mend};
+use vkmend_core::{Pass, PassSet, mend_offline as mend};
 use vkmend_testbed::{Tools, need};
 
 use crate::{find, mended, passes, shader};
@@ -8,7 +8,7 @@ use crate::{find, mended, passes, shader};
 #[test]
 fn nothing_is_left_for_a_second_rewrite() {
     let settled: PassSet = PassSet::ALL.iter().filter(|pass| pass.settles).collect();
-    for case in PassSet::ALL.iter().flat_map(Pass::cases) {
+    for case in PassSet::ALL.iter().flat_map(Pass::all_cases) {
         for lanes in [1, 3] {
             let original = case.shader(lanes, 3);
             let first = mend(&original, PassSet::ALL).unwrap();

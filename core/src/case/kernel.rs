@@ -2,7 +2,7 @@
 
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
-use super::{Case, Field, Record, WORKGROUP};
+use super::{CANVAS_WIDTH, Case, Field, Record, WORKGROUP, built_in};
 use crate::engine::{Builder, Editor, Id, Module, Op, Result, Type, Value, encode, encode_string};
 
 const MAIN: Id = 1;
@@ -12,17 +12,33 @@ impl Case {
     /// works on one storage buffer at set 0, binding 0.
     pub fn shader(&self, lanes: u8, spirv_minor: u8) -> Vec<u32> {
         let record = Record::new(self, lanes);
-        let body = |editor: &mut Editor| {
-            let end = editor.module.functions().find(|it| it.is(Op::Return));
-            editor.insert(end.map_or(0, |it| it.offset), |b| self.body(b, &record));
-            Ok(())
-        };
-        (edit(empty_shader(spirv_minor), body).and_then(|code| edit(code, declare_what_is_used)))
-            .expect("a case's shader is small and well formed")
+        let model =
+            if self.is_drawn { ExecutionModel::Fragment } else { ExecutionModel::GLCompute };
+        shader(model, spirv_minor, |b| self.body(b, &record))
+    }
+
+    /// For a case that is drawn: one triangle that covers the canvas.
+    #[doc(hidden)]
+    pub fn vertex_shader(spirv_minor: u8) -> Vec<u32> {
+        shader(ExecutionModel::Vertex, spirv_minor, |b| {
+            let index = built_in(b, BuiltIn::VertexIndex, Type::U32);
+            let position = b.gather(4, |b, lane| match lane {
+                0 | 1 => {
+                    let is_far = b.ieq(index, u32::from(lane) + 1);
+                    let far = b.constant(Type::F32, 3f32.to_bits().into());
+                    b.select(is_far, far, -1.0)
+                }
+                _ => b.constant(Type::F32, f32::from(lane - 2).to_bits().into()),
+            });
+            let ty = b.editor.type_id(position.ty);
+            let output = b.editor.global_variable(StorageClass::Output, ty);
+            b.editor.decorate(output.id, Decoration::BuiltIn, &[BuiltIn::Position as u32]);
+            b.store(output, position.id);
+        })
     }
 
     fn body(&self, b: &mut Builder, record: &Record) {
-        let buffer = Buffer::declare(b, record.words as u32);
+        let buffer = Buffer::declare(b, record.words as u32, self.is_drawn);
         let inputs: Vec<Value> = (record.inputs.iter().zip(&self.inputs))
             .map(|(&field, input)| {
                 let lanes = if input.shared { 1 } else { record.lanes };
@@ -38,6 +54,17 @@ impl Case {
     }
 }
 
+fn shader(model: ExecutionModel, spirv_minor: u8, body: impl FnOnce(&mut Builder)) -> Vec<u32> {
+    let add_body = |editor: &mut Editor| {
+        let end = editor.module.functions().find(|it| it.is(Op::Return));
+        editor.insert(end.map_or(0, |it| it.offset), body);
+        Ok(())
+    };
+    edit(empty_shader(model, spirv_minor), add_body)
+        .and_then(|code| edit(code, declare_what_is_used))
+        .expect("a case's shader is small and well formed")
+}
+
 fn edit(code: Vec<u32>, change: impl FnOnce(&mut Editor) -> Result<()>) -> Result<Vec<u32>> {
     let module = Module::new(&code)?;
     let mut editor = Editor::new(&module, Default::default());
@@ -45,15 +72,19 @@ fn edit(code: Vec<u32>, change: impl FnOnce(&mut Editor) -> Result<()>) -> Resul
     Ok(editor.finish()?.map_or_else(|| code.clone(), |(edited, _)| edited))
 }
 
-fn empty_shader(spirv_minor: u8) -> Vec<u32> {
+fn empty_shader(model: ExecutionModel, spirv_minor: u8) -> Vec<u32> {
     let [void, signature, label, bound] = [2, 3, 4, 5];
     let version = 0x1_0000 | u32::from(spirv_minor) << 8;
     let mut code = vec![spirv::MAGIC_NUMBER, version, 0, bound, 0];
     let mut add = |op, parts: &[&[u32]]| encode(&mut code, op, parts);
     add(Op::Capability, &[&[Capability::Shader as u32]]);
     add(Op::MemoryModel, &[&[0, spirv::MemoryModel::GLSL450 as u32]]);
-    add(Op::EntryPoint, &[&[ExecutionModel::GLCompute as u32, MAIN], &encode_string("main")]);
-    add(Op::ExecutionMode, &[&[MAIN, ExecutionMode::LocalSize as u32, WORKGROUP as u32, 1, 1]]);
+    add(Op::EntryPoint, &[&[model as u32, MAIN], &encode_string("main")]);
+    if model == ExecutionModel::GLCompute {
+        add(Op::ExecutionMode, &[&[MAIN, ExecutionMode::LocalSize as u32, WORKGROUP as u32, 1, 1]]);
+    } else if model == ExecutionModel::Fragment {
+        add(Op::ExecutionMode, &[&[MAIN, ExecutionMode::OriginUpperLeft as u32]]);
+    }
     add(Op::TypeVoid, &[&[void]]);
     add(Op::TypeFunction, &[&[signature, void]]);
     add(Op::Function, &[&[void, MAIN, 0, signature]]);
@@ -75,18 +106,33 @@ fn declare_what_is_used(editor: &mut Editor) -> Result<()> {
             (Some(Op::TypeFloat), [_, 16]) => editor.require(Capability::Float16),
             (Some(Op::TypeFloat), [_, 64]) => editor.require(Capability::Float64),
             (Some(Op::Variable), &[_, id, class, ..])
-                if class == StorageClass::Input as u32 || module.minor_version() >= 4 =>
+                if [StorageClass::Input, StorageClass::Output]
+                    .map(|it| it as u32)
+                    .contains(&class)
+                    || module.minor_version() >= 4 =>
             {
                 interface.push(id);
             }
             _ => {}
         }
     }
-    for entry in module.preamble().filter(|it| it.is(Op::EntryPoint)) {
-        let operands = [entry.operands(), &interface].concat();
-        editor.substitute(entry, |b| b.instruction(Op::EntryPoint, &operands));
+    for entry in module.entries()? {
+        interface.iter().for_each(|&variable| editor.list(&entry, variable));
     }
     Ok(())
+}
+
+/// Counts the pixels quad by quad.
+fn pixel_index(b: &mut Builder) -> Value {
+    let position = built_in(b, BuiltIn::FragCoord, Type::F32.with_lanes(4));
+    let position = b.emit(Op::ConvertFToU, position.ty.of(Type::U32), &[position.id]);
+    let (quad, corner) = (b.shr(position, 1), b.and(position, 1));
+    let parts = [(corner, 0, 1), (corner, 1, 2), (quad, 0, 4), (quad, 1, 2 * CANVAS_WIDTH)];
+    parts.into_iter().fold(b.constant(Type::U32, 0), |sum, (vector, lane, stride)| {
+        let count = b.lane(vector, lane);
+        let step = b.imul(count, stride);
+        b.iadd(sum, step)
+    })
 }
 
 /// This invocation's record in an array of words.
@@ -97,7 +143,7 @@ struct Buffer {
 }
 
 impl Buffer {
-    fn declare(b: &mut Builder, record_words: u32) -> Self {
+    fn declare(b: &mut Builder, record_words: u32, is_drawn: bool) -> Self {
         let (class, block) = match b.editor.module.minor_version() {
             ..3 => (StorageClass::Uniform, Decoration::BufferBlock),
             _ => (StorageClass::StorageBuffer, Decoration::Block),
@@ -106,7 +152,7 @@ impl Buffer {
         let word = editor.type_id(Type::U32);
         let array = editor.declare_new(Op::TypeRuntimeArray, &[word]);
         let contents = editor.declare_new(Op::TypeStruct, &[array]);
-        let variable = editor.global_variable(class, contents);
+        let variable = editor.global_variable(class, contents).id;
         editor.decorate(array, Decoration::ArrayStride, &[4]);
         editor.decorate_member(contents, 0, Decoration::Offset, &[0]);
         editor.decorate(contents, block, &[]);
@@ -114,12 +160,12 @@ impl Buffer {
         editor.decorate(variable, Decoration::Binding, &[0]);
         let word_pointer = editor.declare(Op::TypePointer, &[class as u32, word]);
 
-        let position_type = Type::U32.with_lanes(3);
-        let position_type_id = editor.type_id(position_type);
-        let position = editor.global_variable(StorageClass::Input, position_type_id);
-        editor.decorate(position, Decoration::BuiltIn, &[BuiltIn::GlobalInvocationId as u32]);
-        let position = b.emit(Op::Load, position_type, &[position]);
-        let invocation = b.lane(position, 0);
+        let invocation = if is_drawn {
+            pixel_index(b)
+        } else {
+            let position = built_in(b, BuiltIn::GlobalInvocationId, Type::U32.with_lanes(3));
+            b.lane(position, 0)
+        };
         Self { variable, word_pointer, first_word: b.imul(invocation, record_words) }
     }
 

@@ -1,9 +1,11 @@
-//! Small compute shaders with a CPU reference. The probe and the executed tests run the same ones.
+//! Small shaders with a CPU reference. The probe and the executed tests run the same ones.
 
 mod kernel;
+mod parts;
 mod samples;
 mod trial;
 
+pub(crate) use parts::{built_in, local, workgroup_array};
 pub(crate) use samples::Input;
 pub use trial::{Mismatch, Trial};
 
@@ -24,6 +26,9 @@ pub struct Case {
     pub name: String,
     /// False where a driver is entitled to fail, so that failing does not call for the pass.
     pub counted: bool,
+    /// The shader is a fragment shader, and each four invocations in a row are a quad.
+    #[doc(hidden)]
+    pub is_drawn: bool,
     inputs: Vec<Input>,
     outputs: Vec<Type>,
     known_failures: Vec<Sample>,
@@ -67,6 +72,7 @@ impl Case {
             fault,
             name,
             counted: true,
+            is_drawn: false,
             inputs: inputs.map(Into::into).into(),
             outputs: outputs.into(),
             known_failures: Vec::new(),
@@ -86,6 +92,11 @@ impl Case {
         Self { counted: false, ..self }
     }
 
+    /// Such a case may also use the resources that `vkmend-gpu` has in set 1.
+    pub(crate) fn drawn(self) -> Self {
+        Self { is_drawn: true, ..self }
+    }
+
     /// Adds a sample that some driver gets wrong, and that a quick trial might miss.
     pub(crate) fn with_known_failure(mut self, inputs: &[u64]) -> Self {
         self.known_failures.push(std::array::from_fn(|i| inputs.get(i).copied().unwrap_or(0)));
@@ -94,6 +105,8 @@ impl Case {
 }
 
 pub(crate) const WORKGROUP: usize = 64;
+/// Two rows of pixels stand for a workgroup.
+const CANVAS_WIDTH: u32 = WORKGROUP as u32 / 2;
 
 /// One invocation's part of the storage buffer: its inputs, then its outputs.
 #[derive(Clone)]

@@ -63,6 +63,12 @@ impl Trial {
         (self.buffer.len() / self.record.words / WORKGROUP) as u32
     }
 
+    /// The width and the height in pixels, for a case that is drawn.
+    #[doc(hidden)]
+    pub fn canvas(&self) -> [u32; 2] {
+        [super::CANVAS_WIDTH, 2 * self.workgroups()]
+    }
+
     /// Compares the buffer after the dispatch with the CPU's results.
     pub fn check(&self, after: &[u32]) -> Result<(), Mismatch> {
         let Record { lanes, inputs, outputs, words } = &self.record;

@@ -6,9 +6,10 @@ use super::*;
 
 impl Editor<'_> {
     /// Adds a variable. Listing it in an entry point is up to the caller.
-    pub(crate) fn global_variable(&mut self, class: StorageClass, pointee: Id) -> Id {
+    pub(crate) fn global_variable(&mut self, class: StorageClass, pointee: Id) -> Pointer {
         let pointer = self.declare(Op::TypePointer, &[class as u32, pointee]);
-        self.declare_new(Op::Variable, &[pointer, class as u32])
+        let id = self.declare_new(Op::Variable, &[pointer, class as u32]);
+        Pointer { id, class, pointee, untyped: None }
     }
 
     /// Adds a variable that starts at zero, and that every entry point may use.
@@ -97,6 +98,11 @@ impl Editor<'_> {
 }
 
 impl Builder<'_, '_> {
+    pub(crate) fn array_type(&mut self, element: Id, length: u64) -> Id {
+        let length = self.constant(Type::U32, length);
+        self.editor.declare(Op::TypeArray, &[element, length.id])
+    }
+
     /// Declares a variable, first thing in a new function.
     pub(crate) fn variable(&mut self, pointee: Id) -> Pointer {
         let class = StorageClass::Function;

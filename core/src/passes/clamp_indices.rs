@@ -9,6 +9,8 @@
 //!
 //! Uniform arrays are left alone: Direct3D games read past them on purpose.
 
+mod cases;
+
 use spirv::StorageClass;
 
 use super::{Pass, Symptom};
@@ -30,6 +32,7 @@ pub(super) const PASS: Pass = Pass {
         Op::VectorInsertDynamic,
     ]),
     run,
+    cases: cases::all,
     ..Pass::EXACT
 };
 

@@ -9,6 +9,8 @@
 //! %t = OpLoad %texture %p                      %t = OpLoad %texture %p          ; NonUniform
 //! ```
 
+mod cases;
+
 use spirv::Capability::{self, *};
 use spirv::{Decoration, Dim, StorageClass};
 
@@ -34,6 +36,7 @@ pub(super) const PASS: Pass = Pass {
     },
     watches: Watch::ops(&[Op::TypeArray, Op::TypeRuntimeArray]),
     run,
+    cases: cases::all,
     ..Pass::EXACT
 };
 

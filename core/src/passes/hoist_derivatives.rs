@@ -14,6 +14,7 @@
 //! cannot be, because it comes from a loop or a texture in the branch, is left as it is. To follow
 //! it through calls, a shader that has something to hoist is inlined.
 
+mod cases;
 mod trace;
 mod writes;
 
@@ -32,6 +33,7 @@ pub(super) const PASS: Pass = Pass {
     symptom: Symptom::Textures,
     watches: Watch::ops(WITH_DERIVATIVES),
     run,
+    cases: cases::all,
     ..Pass::EXACT
 };
 

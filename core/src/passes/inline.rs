@@ -11,6 +11,7 @@
 //! Nothing may leave a loop's continue construct early, so a call from there to a function that
 //! discards stays a call.
 
+mod cases;
 mod copy;
 mod exits;
 
@@ -23,6 +24,7 @@ pub(super) const PASS: Pass = Pass {
     symptom: Symptom::Compiler,
     watches: Watch::ops(&[Op::FunctionCall]),
     run: inline_all,
+    cases: cases::all,
     ..Pass::EXACT
 };
 

@@ -150,15 +150,21 @@ impl Pass {
         cases: Vec::new,
     };
 
-    /// Shaders that show whether a driver has the faults that this pass cures.
+    /// Compute shaders that show whether a driver has the faults that this pass cures.
     pub fn cases(&self) -> Vec<Case> {
-        (self.cases)()
+        self.all_cases().into_iter().filter(|case| !case.is_drawn).collect()
     }
 
     /// Whether [`mend`](crate::mend) runs it.
     #[doc(hidden)]
     pub const fn rewrites(&self) -> bool {
         !matches!(self.kind, PassKind::Setting | PassKind::Tool)
+    }
+
+    /// The [cases](Self::cases), and those that are drawn.
+    #[doc(hidden)]
+    pub fn all_cases(&self) -> Vec<Case> {
+        (self.cases)()
     }
 }
 

@@ -14,6 +14,7 @@
 //! The new loop would catch a `break` or `continue` that is meant for one around the switch. So
 //! these set a flag and leave the switch, and the flag is tested after it.
 
+mod cases;
 mod switch;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -28,6 +29,7 @@ pub(super) const PASS: Pass = Pass {
     symptom: Symptom::Compiler,
     watches: Watch::ops(&[Op::Switch, Op::BranchConditional]),
     run,
+    cases: cases::all,
     ..Pass::EXACT
 };
 

@@ -13,6 +13,7 @@
 //! is provably uniform, which may be just ahead of the branch that holds the access. Inside such a
 //! branch, accesses are ordered for the subgroup.
 
+mod cases;
 mod events;
 
 use spirv::{MemoryAccess, MemorySemantics, Scope, StorageClass};
@@ -27,6 +28,7 @@ pub(super) const PASS: Pass = Pass {
     symptom: Symptom::Garbage,
     watches: Watch::ops(&[Op::Variable, Op::UntypedVariableKHR]),
     run,
+    cases: cases::all,
     ..Pass::EXACT
 };
 

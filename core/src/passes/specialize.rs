@@ -10,6 +10,7 @@
 //!
 //! What only the driver can compute, such as a cooperative matrix's length, stays an operation.
 
+mod cases;
 mod arithmetic;
 mod fold;
 
@@ -31,6 +32,7 @@ pub(super) const PASS: Pass = Pass {
         Op::SpecConstantFalse,
     ]),
     run,
+    cases: cases::all,
     ..Pass::EXACT
 };
 

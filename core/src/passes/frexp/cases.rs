@@ -72,7 +72,7 @@ pub(in crate::passes) fn frexp(
                 return b.emit_pair(Glsl::FrexpStruct, [x.ty, exponent], &[x.id]);
             }
             let pointee = b.editor.type_id(exponent);
-            let pointer = b.editor.global_variable(StorageClass::Private, pointee);
+            let pointer = b.editor.global_variable(StorageClass::Private, pointee).id;
             let significand = if let Form::Pointer = form {
                 b.emit(Glsl::Frexp, x.ty, &[x.id, pointer])
             } else {

@@ -1,7 +1,7 @@
-use spirv::{BuiltIn, Decoration, StorageClass};
+use spirv::StorageClass;
 
-use crate::case::{Case, WORKGROUP};
-use crate::engine::{Builder, Id, Op, Type, Value};
+use crate::case::{Case, workgroup_array};
+use crate::engine::{Builder, Op, Pointer, Type, Value};
 
 pub(super) fn all() -> Vec<Case> {
     const VALUES: &str = "undefined values are not zero";
@@ -13,7 +13,8 @@ pub(super) fn all() -> Vec<Case> {
             exchange(b, variable, x)
         }),
         case("workgroup memory is not cleared", "workgroup array", |b, x| {
-            let slot = own_workgroup_slot(b, x.ty);
+            let ((slots, index), ty) = (workgroup_array(b, x.ty), b.editor.type_id(x.ty));
+            let slot = b.part(slots, index, ty);
             exchange(b, slot, x)
         }),
     ]
@@ -29,20 +30,8 @@ fn case(fault: &'static str, name: &str, unwritten: fn(&mut Builder, Value) -> V
 }
 
 /// Leaves `x` behind for whoever gets this memory next.
-fn exchange(b: &mut Builder, pointer: Id, x: Value) -> Value {
-    let old = b.emit(Op::Load, x.ty, &[pointer]);
-    b.instruction(Op::Store, &[pointer, x.id]);
+fn exchange(b: &mut Builder, pointer: Pointer, x: Value) -> Value {
+    let old = b.load_value(pointer, x.ty);
+    b.store(pointer, x.id);
     old
-}
-
-fn own_workgroup_slot(b: &mut Builder, ty: Type) -> Id {
-    let length = b.constant(Type::U32, WORKGROUP as u64);
-    let (element, uint) = (b.editor.type_id(ty), b.editor.type_id(Type::U32));
-    let array = b.editor.declare(Op::TypeArray, &[element, length.id]);
-    let slots = b.editor.global_variable(StorageClass::Workgroup, array);
-    let index = b.editor.global_variable(StorageClass::Input, uint);
-    b.editor.decorate(index, Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex as u32]);
-    let index = b.emit(Op::Load, Type::U32, &[index]);
-    let pointer = b.editor.declare(Op::TypePointer, &[StorageClass::Workgroup as u32, element]);
-    b.emit_id(Op::AccessChain, pointer, &[slots, index.id])
 }

@@ -150,7 +150,7 @@ impl Workgroups {
 
 fn add_index(editor: &mut Editor) -> Id {
     let uint = editor.type_id(Type::U32);
-    let variable = editor.global_variable(StorageClass::Input, uint);
+    let variable = editor.global_variable(StorageClass::Input, uint).id;
     editor.decorate(variable, Decoration::BuiltIn, &[BuiltIn::LocalInvocationIndex as u32]);
     variable
 }
