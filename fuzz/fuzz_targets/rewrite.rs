@@ -1,6 +1,6 @@
 //! Any words are refused or rewritten. A valid module comes out valid, and needs nothing more.
 //!
-//! The header's generator word, which no pass reads, has a bit for each pass to leave out.
+//! The header's generator word, which no pass reads, chooses the passes: all, one alone, or a random half.
 
 #![no_main]
 
@@ -8,25 +8,20 @@ use std::fs;
 use std::sync::{LazyLock, Mutex};
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
-use vkmend_core::{Mended, Pass, PassSet, Summary, mend};
+use vkmend_core::{Mended, Pass, PassSet, Summary, mend_offline as mend};
 use vkmend_fuzz::mutation::{Walk, mutate};
 use vkmend_fuzz::sow;
 use vkmend_fuzz::validator::validate;
-use vkmend_testbed::Tools;
+use vkmend_testbed::read_spirv;
 
 const GENERATOR: usize = 2;
-const WITH_DEBUG_INFO: &str = "#version 450
-    shared int s[9];
-    void main() { for (int i; i < 9; i++) s[i] %= i; }";
 
 static WALK: LazyLock<Mutex<Walk>> = LazyLock::new(|| Walk::new(seeds()).into());
 
 fuzz_target!(init: sow("rewrite", seeds().iter().map(|it| bytemuck::cast_slice(it))), |bytes: &[u8]| {
     let code = words(bytes);
     drop(Summary::of(&code));
-    let left_out = code.get(GENERATOR).unwrap_or(&0);
-    let chosen = (0..).zip(PassSet::ALL.iter()).filter(|(bit, _)| left_out >> bit & 1 == 0);
-    let passes: PassSet = chosen.map(|(_, pass)| pass).collect();
+    let passes = passes(code.get(GENERATOR).copied().unwrap_or(0));
     let Ok(Mended { code: Some(output), applied, skipped, .. }) = mend(&code, passes) else { return };
     if validate(&code).is_err() {
         return;
@@ -57,22 +52,28 @@ fuzz_mutator!(|buffer: &mut [u8], size: usize, limit: usize, seed: u32| {
     fuzzer_mutate(buffer, size, limit)
 });
 
+fn passes(choice: u32) -> PassSet {
+    let mut rng = fastrand::Rng::with_seed(choice.into());
+    let rewrites = PassSet::EVERY.iter().filter(|pass| pass.rewrites());
+    match choice {
+        0 => rewrites.collect(),
+        _ if rng.bool() => rng.choice(Vec::from_iter(rewrites)).into_iter().collect(),
+        _ => rewrites.filter(|_| rng.bool()).collect(),
+    }
+}
+
 fn words(bytes: &[u8]) -> Vec<u32> {
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 
-/// Every probe case, every snapshot of the passes for games, and a little of what glslang writes.
+/// Every probe case, and the modules in `$FUZZ_SEEDS`: those of the text tests and the generator.
 fn seeds() -> Vec<Vec<u32>> {
     let mut rng = fastrand::Rng::with_seed(1);
-    let cases = PassSet::ALL.iter().flat_map(Pass::cases);
+    let cases = PassSet::EVERY.iter().flat_map(Pass::all_cases);
     let mut seeds: Vec<_> = cases.map(|case| case.shader(rng.u8(1..=2), rng.u8(..=6))).collect();
-    let tools = Tools::find().unwrap();
-    let snapshots = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/games/snapshots");
-    for file in fs::read_dir(snapshots).unwrap() {
-        seeds.push(tools.assemble_as(6, &fs::read_to_string(file.unwrap().path()).unwrap()));
+    for folder in std::env::var_os("FUZZ_SEEDS").iter() {
+        seeds.extend(fs::read_dir(folder).unwrap().map(|file| read_spirv(file.unwrap().path())));
     }
-    seeds.push(tools.glsl("comp", include_str!("../../tests/games/dirty.comp")));
-    seeds.push(tools.glslang(&["-S", "comp", "-gVS"], WITH_DEBUG_INFO));
     seeds.iter_mut().for_each(|code| code[GENERATOR] = 0);
     seeds
 }

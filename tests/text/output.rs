@@ -1,12 +1,13 @@
 //! What the passes make of a file: valid, final, and the same as its last comment says.
 
+use std::path::Path;
 use std::{env, fs};
 
 use similar::{Algorithm, ChangeTag, TextDiff};
 use spirv::Op;
 use vkmend_core::{Binding, Context, Mended, PassSet, Pipeline, capabilities, mend_for};
 use vkmend_gpu::RESOURCES;
-use vkmend_testbed::Tools;
+use vkmend_testbed::{Tools, write_spirv};
 
 use crate::directives::Expected;
 use crate::file::{self, File};
@@ -26,6 +27,9 @@ pub(crate) fn check(tools: &Tools, file: &File) {
         (Err(why), false) => panic!("the input is invalid: {why}"),
         (Ok(()), true) => panic!("the input is valid"),
         _ => {}
+    }
+    if let Some(folder) = env::var_os("FUZZ_SEEDS") {
+        write_spirv(Path::new(&folder).join(file.name.replace('/', "-")), code);
     }
     let Mended { code: output, skipped, .. } = mend(file, code, directives.passes);
     match (&directives.expected, &skipped[..]) {

@@ -1,8 +1,13 @@
 //! Runs each pass, and all together, over shipped shaders. `scripts/corpus` fetches them and calls this.
+//!
+//! Arguments choose among the passes, `all` and `compile`.
+
+mod compile;
+mod layout;
 
 use std::process::ExitCode;
 
-use vkmend_core::{PassSet, mend};
+use vkmend_core::{PassSet, mend_offline as mend};
 use vkmend_testbed::{Tools, read_spirv};
 
 #[derive(Default)]
@@ -39,6 +44,9 @@ fn validate(tools: &Tools, code: &[u32]) -> Result<(), String> {
 }
 
 fn main() -> ExitCode {
+    vkmend_testbed::serve_guest();
+    let chosen = Vec::from_iter(std::env::args().skip(1));
+    let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|it| it == name);
     let (tools, paths) = (Tools::find().unwrap(), vkmend_testbed::corpus().unwrap());
     let corpus: Vec<Vec<u32>> = paths.iter().map(read_spirv).collect();
     let valid: Vec<bool> = corpus.iter().map(|code| validate(&tools, code).is_ok()).collect();
@@ -47,8 +55,9 @@ fn main() -> ExitCode {
 
     println!("| pass | modules rewritten | sites | stood aside |\n| --- | --: | --: | --: |");
     let mut status = ExitCode::SUCCESS;
-    let each = PassSet::ALL.iter().map(|pass| (pass.name, pass.into()));
-    for (name, passes) in each.chain([("all", PassSet::ALL)]) {
+    let each = PassSet::EVERY.iter().filter(|pass| pass.rewrites());
+    let each = each.map(|pass| (pass.name, pass.into()));
+    for (name, passes) in each.chain([("all", PassSet::ALL)]).filter(|(name, _)| is_chosen(name)) {
         let mut total = Tally::default();
         for ((path, code), &valid) in paths.iter().zip(&corpus).zip(&valid) {
             match check(&tools, code, valid, passes) {
@@ -64,6 +73,9 @@ fn main() -> ExitCode {
             }
         }
         println!("| `{name}` | {} | {} | {} |", total.rewritten, total.sites, total.stood_aside);
+    }
+    if is_chosen("compile") && !compile::compare(&paths) {
+        status = ExitCode::FAILURE;
     }
     status
 }

@@ -1,11 +1,13 @@
 //! The rewrite's speed on shipped shaders (`scripts/corpus`), beside other tools, and how it scales.
 
+mod growth;
+
 use std::hint::black_box;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rspirv::binary::Assemble;
-use vkmend_core::{Pass, PassSet, mend};
+use vkmend_core::{PassSet, mend, mend_offline};
 use vkmend_testbed::{Tools, need, read_spirv, write_spirv};
 
 /// Longer than most bursts of a virtual machine's neighbours.
@@ -35,20 +37,14 @@ fn sweep<T>(what: &str, modules: &[&Vec<u32>], work: impl Fn(&[u32]) -> T) {
 
 fn throughput(corpus: &[Vec<u32>]) {
     let all: Vec<&Vec<u32>> = corpus.iter().collect();
-    let with = |name| PassSet::DEFAULT | Pass::named(name).unwrap().into();
     println!("| operation | modules | MB/s |\n| --- | --: | --: |");
     sweep("allocate and copy", &all, <[u32]>::to_vec);
-    for (name, passes) in [
-        ("default passes", PassSet::DEFAULT),
-        ("defaults and `remainder`", with("remainder")),
-        ("defaults and `idiv`", with("idiv")),
-        ("all passes", PassSet::ALL),
-    ] {
+    for (name, passes) in [("default passes", PassSet::DEFAULT), ("all passes", PassSet::ALL)] {
         let (rewritten, untouched): (Vec<_>, Vec<_>) =
-            all.iter().partition(|code| mend(code, passes).unwrap().code.is_some());
+            all.iter().partition(|code| mend_offline(code, passes).unwrap().code.is_some());
         for (kind, modules) in [("needing nothing", untouched), ("rewritten", rewritten)] {
             if !modules.is_empty() {
-                sweep(&format!("{name}, {kind}"), &modules, |code| mend(code, passes));
+                sweep(&format!("{name}, {kind}"), &modules, |code| mend_offline(code, passes));
             }
         }
     }
@@ -59,6 +55,21 @@ fn throughput(corpus: &[Vec<u32>]) {
         rspirv::dr::load_words(code).unwrap().assemble()
     });
     spirv_opt(&all);
+}
+
+/// On the modules that it rewrites.
+fn each_pass(corpus: &[Vec<u32>]) {
+    println!("\n| pass | modules | MB/s |\n| --- | --: | --: |");
+    for pass in PassSet::EVERY.iter() {
+        let mend = |code: &[u32]| mend_offline(code, pass.into()).unwrap().code;
+        let modules = Vec::from_iter(corpus.iter().filter(|code| mend(code).is_some()));
+        if !modules.is_empty() {
+            let time = best_within(PATIENCE / 4, || {
+                modules.iter().for_each(|it| drop(black_box(mend(it))))
+            });
+            report(&format!("`{pass}`"), &modules, time);
+        }
+    }
 }
 
 /// Less the cost of starting it, which is taken from the smallest module.
@@ -113,7 +124,18 @@ fn scaling(tools: &Tools) {
 }
 
 fn main() {
+    let chosen = Vec::from_iter(std::env::args().skip(1).filter(|it| it != "--bench"));
+    let is_chosen = |part: &str| chosen.is_empty() || chosen.iter().any(|it| it == part);
     let corpus: Vec<Vec<u32>> = need!(vkmend_testbed::corpus()).iter().map(read_spirv).collect();
-    throughput(&corpus);
-    scaling(&need!(Tools::find()));
+    let tools = need!(Tools::find());
+    if is_chosen("sets") {
+        throughput(&corpus);
+    }
+    if is_chosen("passes") {
+        each_pass(&corpus);
+    }
+    if is_chosen("growth") {
+        scaling(&tools);
+        growth::report(&tools);
+    }
 }

@@ -1,0 +1,117 @@
+//! Compiles each module on RADV, as shipped and under `all`, and compares the times.
+
+use std::ffi::CString;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use ash::vk;
+use vkmend_core::{PassSet, Stage, Summary, mend_offline};
+use vkmend_gpu::{Device, Extension, Instance};
+use vkmend_testbed::{Driver, guest, read_spirv};
+
+use crate::layout::bindings;
+
+const MOST_AT_THE_MEDIAN: f64 = 1.5;
+const MOST_AT_WORST: f64 = 5.0;
+const CPU_SECONDS: u32 = 60;
+
+const SHADER_OBJECT: Extension = Extension::new(vk::EXT_SHADER_OBJECT_NAME)
+    .features(vk::StructureType::PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT);
+
+guest! {
+    /// Seconds of CPU: the least of a few tries, while they are short.
+    fn compile((path, is_mended): (PathBuf, bool)) -> Option<f64> {
+        static DEVICE: LazyLock<Device> = LazyLock::new(|| {
+            Instance::new().unwrap().first_adapter().unwrap().open_with(&[SHADER_OBJECT]).unwrap()
+        });
+        let mut code = read_spirv(path);
+        if is_mended {
+            code = mend_offline(&code, PassSet::ALL).unwrap().code.unwrap_or(code);
+        }
+        let first = compile_once(&DEVICE, &code)?;
+        let again = (0..2).take_while(|_| first < 0.005).filter_map(|_| compile_once(&DEVICE, &code));
+        Some(again.fold(first, f64::min))
+    }
+}
+
+/// As a shader object, which needs no other stage.
+fn compile_once(device: &Device, code: &[u32]) -> Option<f64> {
+    use vk::ShaderStageFlags as Flags;
+    let entry = Summary::of(code).ok()?.entry_points.into_iter().next()?;
+    let (stage, next) = match entry.stage {
+        Stage::Compute => (Flags::COMPUTE, Flags::empty()),
+        Stage::Fragment => (Flags::FRAGMENT, Flags::empty()),
+        Stage::Vertex | Stage::Geometry => (
+            if entry.stage == Stage::Vertex { Flags::VERTEX } else { Flags::GEOMETRY },
+            Flags::FRAGMENT,
+        ),
+        _ => return None,
+    };
+    let (raw, name) = (device.raw(), CString::new(entry.name).ok()?);
+    let objects = ash::ext::shader_object::Device::new(device.raw_instance(), raw);
+    let push_constants = [vk::PushConstantRange { stage_flags: stage, offset: 0, size: 256 }];
+    // SAFETY: each info borrows live locals, and each handle is destroyed once, after its last use.
+    unsafe {
+        let set = |it: &Vec<_>| {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(it);
+            raw.create_descriptor_set_layout(&info, None).unwrap()
+        };
+        let sets = Vec::from_iter(bindings(code).iter().map(set));
+        let info = vk::ShaderCreateInfoEXT::default()
+            .stage(stage)
+            .next_stage(next)
+            .code_type(vk::ShaderCodeTypeEXT::SPIRV)
+            .code(bytemuck::cast_slice(code))
+            .name(&name)
+            .set_layouts(&sets)
+            .push_constant_ranges(&push_constants);
+        let start = cpu_seconds();
+        let shaders = objects.create_shaders(&[info], None);
+        let time = cpu_seconds() - start;
+        sets.into_iter().for_each(|set| raw.destroy_descriptor_set_layout(set, None));
+        objects.destroy_shader(shaders.ok()?[0], None);
+        Some(time)
+    }
+}
+
+fn cpu_seconds() -> f64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is a live local.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
+}
+
+/// Returns whether all is within the limits.
+pub(crate) fn compare(paths: &[PathBuf]) -> bool {
+    let driver = Driver::named("radv-25.0").unwrap();
+    let times = |paths: &[&PathBuf], is_mended| {
+        let inputs = Vec::from_iter(paths.iter().map(|&path| (path.clone(), is_mended)));
+        let run = driver
+            .bare()
+            .env("RADV_DEBUG", "nocache")
+            .time_limit(std::time::Duration::from_secs(7200));
+        let outcomes = run.guest_each(compile, &inputs, CPU_SECONDS).into_iter();
+        Vec::from_iter(outcomes.map(|it| it.value.flatten()))
+    };
+    let bare = paths.iter().zip(times(&Vec::from_iter(paths), false));
+    let (paths, bare): (Vec<_>, Vec<_>) =
+        bare.filter_map(|(path, time)| Some((path, time?))).unzip();
+
+    let mut ratios = Vec::new();
+    for ((path, bare), mended) in paths.iter().zip(bare).zip(times(&paths, true)) {
+        let ratio = mended.map_or(f64::INFINITY, |mended| mended / bare);
+        if ratio > MOST_AT_WORST {
+            eprintln!("{}: {bare:.4} s as shipped, and {mended:.4?} under all", path.display());
+        }
+        ratios.push(ratio);
+    }
+    ratios.sort_by(f64::total_cmp);
+    let (Some(&median), Some(&worst)) = (ratios.get(ratios.len() / 2), ratios.last()) else {
+        eprintln!("{driver} compiles none of the modules");
+        return false;
+    };
+    let (count, compiled) = (ratios.len(), ratios.iter().filter(|it| it.is_finite()).count());
+    println!("\n{driver} compiles {count} as shipped, and {compiled} of them under all,");
+    println!("in {median:.2} times the time at the median and {worst:.2} at worst");
+    median <= MOST_AT_THE_MEDIAN && worst <= MOST_AT_WORST
+}
