@@ -33,10 +33,16 @@ pub(crate) struct Args {
     caselist: Vec<PathBuf>,
     #[command(flatten)]
     choice: Choice,
+    /// Write each shader of the mended run to DIR/<id>.spv [VKMEND_DUMP]
+    #[arg(long, value_name = "DIR")]
+    dump: Option<PathBuf>,
+    /// In the mended run, use DIR/<id>.spv in place of that shader [VKMEND_REPLACE]
+    #[arg(long, value_name = "DIR")]
+    replace: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
-    /// Keep the logs in DIR; by default they are kept only if something went wrong
+    /// Keep the logs in DIR; by default they are kept only if a case fails under the layer
     #[arg(long, short, value_name = "DIR")]
     output: Option<PathBuf>,
     /// How many deqp-vk processes run at once [default: one for each core]
@@ -54,7 +60,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let settings = Settings { choice: args.choice.clone(), ..Settings::default() }.resolve()?;
+    let (choice, dump, replace) = (args.choice.clone(), args.dump.clone(), args.replace.clone());
+    let settings = Settings { choice, dump, replace, ..Settings::default() }.resolve()?;
     runner::ensure_installed()?;
     let scratch =
         tempfile::Builder::new().prefix("run-").tempdir_in(settings::state_dir("cts")?)?;
@@ -67,7 +74,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     deqp.ensure_layer_loads(&settings)?;
 
     let report = compare(&args, &deqp, &settings, &cases, &folder);
-    if !report.as_ref().is_ok_and(|report| report.broken.is_empty()) {
+    if report.as_ref().map_or(true, Report::has_logs_to_read) {
         eprintln!("vkmend: the logs are in {}", folder.display());
         if args.output.is_none() {
             _ = scratch.keep();
@@ -91,6 +98,11 @@ fn compare(
 ) -> Result<Report> {
     let mut options = vec![format!("--timeout={}", args.timeout).into()];
     options.extend(args.jobs.map(|jobs| format!("--jobs={jobs}").into()));
+    // The runner reports only whole groups, and each group costs a start of deqp-vk.
+    const GROUP: &str = "--tests-per-group";
+    if !args.runner_arguments.iter().any(|word| word.to_string_lossy().starts_with(GROUP)) {
+        options.push(format!("{GROUP}={}", (cases.len() / 10).clamp(25, 5000)).into());
+    }
     options.extend(args.runner_arguments.iter().cloned());
     let runner = Runner::new(deqp, settings, cases, folder, options)?;
     let (bare, mended) = (runner.run(Layer::Off)?, runner.run(Layer::On)?);

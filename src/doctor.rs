@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use indicatif::HumanDuration;
 use vkmend_core::env;
-use vkmend_core::rules::{Policy, Rule, RulesFile, Target};
+use vkmend_core::rules::{Policy, RulesFile, Target};
 use vkmend_gpu::AdapterInfo;
 
 use self::attempt::Attempt;
@@ -42,7 +42,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         );
     }
     for path in [env::user_rules(), env::path(env::RULES)].into_iter().flatten() {
-        let count = RulesFile::read(&path).map_or(0, |file| file.rules().count());
+        let count = RulesFile::read(&path).map_or(0, |file| file.count());
         chart.note("rules", format!("{count} in {}", path.display()));
     }
     for problem in problems {
@@ -157,12 +157,8 @@ fn device(info: &AdapterInfo, policy: &Policy) -> String {
         ..Target::default()
     });
     lines.push(format!("passes: {}", plan.usual()));
-    lines.extend(
-        plan.rules().map(|(place, rule)| format!("{place}: {}{}", rule.change, scope(rule))),
-    );
+    lines.extend(plan.changes().map(|(place, change, for_some)| {
+        format!("{place}: {change}{}", if for_some { " for some shaders" } else { "" })
+    }));
     lines.join("\n")
-}
-
-fn scope(rule: &Rule) -> &'static str {
-    if rule.looks_at_shaders() { " for some shaders" } else { "" }
 }

@@ -1,5 +1,6 @@
 //! `vkmend fix`: the layer's rewrite, offline.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -7,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use vkmend_core::rules::{Driver, DriverId, Plan, Shader, Target, Version};
-use vkmend_core::{Mended, PassKind, read_module, write_atomically};
+use vkmend_core::{Mended, PassKind, new_features, read_module, write_atomically};
 
 use crate::offline;
 use crate::settings::Choice;
@@ -84,8 +85,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     }
 
     let (mut changed, mut skipped, mut refused) = (0, 0, 0);
+    let mut said = HashSet::new();
     for (input, output) in &jobs {
-        match fix(&plan, input, output.as_deref()) {
+        match fix(&plan, input, output.as_deref(), &mut said) {
             Ok(mended) => {
                 changed += usize::from(mended.code.is_some());
                 skipped += usize::from(!mended.skipped.is_empty());
@@ -150,18 +152,26 @@ fn find_modules(folder: &Path, skip: Option<&Path>, modules: &mut Vec<PathBuf>) 
 }
 
 /// Mends one module, and prints what was done.
-fn fix(plan: &Plan, input: &Path, output: Option<&Path>) -> Result<Mended> {
+fn fix(
+    plan: &Plan,
+    input: &Path,
+    output: Option<&Path>,
+    said: &mut HashSet<String>,
+) -> Result<Mended> {
     let name = input.display();
     let code = read_module(input).with_context(|| name.to_string())?;
     let passes = plan.passes(&Shader::new(&code));
     let mended = offline::mend(&code, passes).with_context(|| name.to_string())?;
     for (pass, reason) in &mended.skipped {
-        eprintln!("vkmend: {name}: skipped {}: {reason}", pass.name);
+        // A tool that is missing is so for every module.
+        if pass.kind != PassKind::Tool || said.insert(reason.clone()) {
+            eprintln!("vkmend: {name}: skipped {}: {reason}", pass.name);
+        }
     }
     for (pass, _) in mended.applied.iter().filter(|(pass, _)| pass.needs.pipeline) {
         eprintln!("vkmend: {name}: {pass} took the defaults in place of what a pipeline would say");
     }
-    let features = mended.code.as_ref().map(|mended| offline::new_features(&code, mended));
+    let features = mended.code.as_ref().map(|mended| new_features(&code, mended));
     if let Some(features) = features.filter(|features| !features.is_empty()) {
         eprintln!("vkmend: {name}: the device now needs {}", features.join(", "));
     }

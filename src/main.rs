@@ -16,9 +16,11 @@ mod passes;
 mod probe;
 mod progress;
 mod report;
+mod rules;
 mod run;
 mod settings;
 mod signal;
+mod tools;
 mod uninstall;
 mod witness;
 
@@ -40,6 +42,9 @@ enum Verb {
     Fix(fix::Args),
     /// List each pass, what it cures, and when it is on
     Passes(passes::Args),
+    /// Work on rules files
+    #[command(subcommand)]
+    Rules(rules::Verb),
     /// Test the driver for each fault, and say which passes it needs
     Probe(probe::Args),
     /// Say whether the layer loads here, and if not why
@@ -70,6 +75,7 @@ fn main() -> ExitCode {
         Verb::Uninstall(args) => uninstall::run(args),
         Verb::Fix(args) => fix::run(args),
         Verb::Passes(args) => Ok(passes::run(args)),
+        Verb::Rules(verb) => rules::run(verb),
         Verb::Probe(args) => probe::run(args),
         Verb::Doctor(args) => doctor::run(args),
         Verb::Bisect(args) => bisect::run(args),

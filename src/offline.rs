@@ -1,44 +1,23 @@
 //! Passes without a pipeline or a device.
 
-pub(crate) use vkmend_core::mend_offline as mend;
-use vkmend_core::{PassSet, capabilities};
+use vkmend_core::{Context, Damage, Mended, PassSet, Pipeline, tools};
+
+/// Mends for a pipeline that specializes nothing, on a device that has every feature.
+pub(crate) fn mend(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
+    mend_with(code, passes, Some(Pipeline::default()))
+}
 
 /// Whether the real pipeline could give one of `passes` work.
 pub(crate) fn depends_on_pipeline(code: &[u32], passes: PassSet) -> bool {
     passes.iter().any(|pass| pass.needs.pipeline || pass.needs.layout)
-        && vkmend_core::mend(code, passes).is_ok_and(|mended| mended.awaits_pipeline)
+        && mend_with(code, passes, None).is_ok_and(|mended| mended.awaits_pipeline)
 }
 
-/// The device features that `mended` needs for capabilities which `original` did not declare.
-pub(crate) fn new_features(original: &[u32], mended: &[u32]) -> Vec<String> {
-    let before = capabilities(original);
-    let added = capabilities(mended).into_iter().filter(|it| !before.contains(it));
-    let mut features: Vec<_> = added.filter_map(|it| feature(&format!("{it:?}"))).collect();
-    features.sort();
-    features.dedup();
-    features
-}
-
-/// Vulkan names most features after their capability, in one of two ways.
-fn feature(capability: &str) -> Option<String> {
-    let has = |parts: &[&str]| parts.iter().any(|part| capability.contains(part));
-    Some(match capability {
-        "Matrix" | "Shader" | "InputAttachment" | "Sampled1D" | "Image1D" | "SampledBuffer"
-        | "ImageBuffer" | "ImageQuery" | "DerivativeControl" | "ShaderNonUniform"
-        | "GroupNonUniform" => return None,
-        "GeometryPointSize" | "TessellationPointSize" => {
-            "shaderTessellationAndGeometryPointSize".into()
-        }
-        "Int8" | "Int16" | "Int64" | "Float16" | "Float64" | "DemoteToHelperInvocation" => {
-            format!("shader{capability}")
-        }
-        _ if has(&["ArrayNonUniformIndexing", "ArrayDynamicIndexing"]) => {
-            format!("shader{capability}")
-        }
-        _ if has(&["BitAccess", "PushConstant", "InputOutput16", "VulkanMemoryModel"]) => {
-            let (first, rest) = capability.trim_end_matches("KHR").split_at(1);
-            first.to_lowercase() + rest
-        }
-        _ => format!("support for the capability {capability}"),
-    })
+fn mend_with(code: &[u32], passes: PassSet, pipeline: Option<Pipeline>) -> Result<Mended, Damage> {
+    let needed = passes.iter().flat_map(|pass| pass.needs.capabilities);
+    tools::mend_for(
+        code,
+        passes,
+        &Context { pipeline, capabilities: &Vec::from_iter(needed.copied()) },
+    )
 }

@@ -7,10 +7,11 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use vkmend_core::env;
 use vkmend_core::rules::{Change, Policy, Sources};
+use vkmend_core::{PassSet, env};
 
 use crate::launch::{self, Layer};
+use crate::tools;
 
 /// The flags that choose passes. Each takes the place of its variable.
 #[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize)]
@@ -116,6 +117,10 @@ impl Settings {
         launch::prepare(command, Layer::On)?;
         command.envs(self.choice.passes.iter().map(|list| (env::PASSES, list)));
         command.envs(self.log.iter().map(|filter| (env::LOG, filter)));
+
+        if !(self.choice.policy()?.enabled_anywhere() & PassSet::TOOLS).is_empty() {
+            tools::offer(command);
+        }
 
         // Steam's container shows only what exists when it starts. If these cannot be made, the
         // layer will say so, and the program runs without them.

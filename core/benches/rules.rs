@@ -41,4 +41,35 @@ fn main() {
         assert_eq!(matched(), rules.rules().map(|rule| rule.shaders.len()).sum::<usize>());
         println!("{name:24} {:>10.2?} {:>10.0?}", fastest(load), fastest(matched) / SHADERS);
     }
+
+    let name = |index: u32| format!("{}.dxil", ShaderId::of(&[index]));
+    let rule = |index| Rule { debug_strings: vec![name(index)], ..rule(&[]) };
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, (0..SHADERS).map(rule).collect::<RulesFile>().to_string()).unwrap();
+    let sources = Sources { rules: Some(file.path().into()), ..Sources::default() };
+    let load = || Policy::load(&sources).0.for_target(&Target::default());
+    let plan = load();
+    // Every other one is named by a rule.
+    let shaders: Vec<_> = (0..1000).map(|index| named(&name(index * 20))).collect();
+    let matched = || shaders.iter().filter(|it| plan.passes(&Shader::new(it)).is_empty()).count();
+    assert_eq!(matched(), 500);
+    let title = "10,000 debug-strings";
+    println!("{title:24} {:>10.2?} {:>10.1?}", fastest(load), fastest(matched) / 1000);
+}
+
+/// A module with this `OpString`, and a hundred `OpName`s.
+fn named(name: &str) -> Vec<u32> {
+    let instruction = |op: spirv::Op, id: u32, text: &str| {
+        let text: Vec<u32> = bytemuck::pod_collect_to_vec(format!("{text}\0").as_bytes());
+        [&[(text.len() as u32 + 2) << 16 | op as u32, id][..], &text].concat()
+    };
+    let header = [spirv::MAGIC_NUMBER, 0x1_0000, 0, 200, 0];
+    let names = (5..105).flat_map(|id| instruction(spirv::Op::Name, id, &format!("cb0_data{id}")));
+    let function = [5 << 16 | 54, 3, 2, 0, 4, 1 << 16 | 56];
+    header
+        .into_iter()
+        .chain(instruction(spirv::Op::String, 1, name))
+        .chain(names)
+        .chain(function)
+        .collect()
 }

@@ -27,6 +27,12 @@ pub const CODE: &str = "VKMEND_CODE";
 pub const RECORD: &str = "VKMEND_RECORD";
 /// `1` has changes take effect in the running program. A path also says where its socket goes.
 pub const LIVE: &str = "VKMEND_LIVE";
+/// How many seconds an outside tool may take.
+#[doc(hidden)]
+pub const TOOL_TIMEOUT: &str = "VKMEND_TOOL_TIMEOUT";
+/// The socket at which the command runs outside tools for the layer.
+#[doc(hidden)]
+pub const TOOLS: &str = "VKMEND_TOOLS";
 
 /// The path in a variable. An empty variable counts as unset.
 pub fn path(variable: &str) -> Option<PathBuf> {

@@ -10,10 +10,13 @@ pub mod env;
 pub mod live;
 pub mod record;
 pub mod rules;
+#[doc(hidden)]
+pub mod tools;
 
 mod case;
 mod context;
 mod engine;
+mod features;
 mod file;
 mod mend;
 mod passes;
@@ -34,6 +37,7 @@ pub use vkmend_store as code;
 #[doc(hidden)]
 pub use {
     context::{Binding, Context, Pipeline},
+    features::new_features,
     mend::{mend_for, mend_offline},
     passes::{Needs, Parameter, PassKind, Symptom, Syntax},
     workgroup::workgroup_size,

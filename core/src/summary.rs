@@ -59,8 +59,11 @@ impl Summary {
 
 /// The known capabilities that a module declares. It reads no further than those.
 pub fn capabilities(code: &[u32]) -> Vec<Capability> {
+    capability_numbers(code).filter_map(Capability::from_u32).collect()
+}
+
+pub(crate) fn capability_numbers(code: &[u32]) -> impl Iterator<Item = u32> {
     (code.get(crate::engine::HEADER_WORDS..).unwrap_or_default().chunks_exact(2))
         .take_while(|words| words[0] == 2 << 16 | Op::Capability as u32)
-        .filter_map(|words| Capability::from_u32(words[1]))
-        .collect()
+        .map(|words| words[1])
 }

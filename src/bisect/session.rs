@@ -101,9 +101,9 @@ impl Session {
     pub(super) fn command(&self, line: &[OsString], trial: &Trial) -> Result<Command> {
         let mut settings = self.state.settings.clone();
         if !trial.passes.is_empty() {
-            let callers =
+            let mut rules =
                 self.callers_rules().map(RulesFile::read).transpose()?.unwrap_or_default();
-            let rules: RulesFile = callers.rules().cloned().chain([trial.rule()]).collect();
+            rules.push(trial.rule());
             write(settings.choice.rules.insert(self.folder.join(TRIAL)), rules.to_string())?;
         }
         if trial.shaders.is_empty() {

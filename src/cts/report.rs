@@ -22,6 +22,12 @@ pub(super) enum Status {
     Flake,
 }
 
+impl Status {
+    fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Crash | Self::Timeout)
+    }
+}
+
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
@@ -47,6 +53,8 @@ pub(super) struct Report {
     pub broken: Vec<Difference>,
     /// Neither better nor worse: another kind of failure, or a flake.
     changed: Vec<Difference>,
+    /// The same failure both ways: what no pass cures yet.
+    failing: Vec<Difference>,
 }
 
 impl Report {
@@ -56,16 +64,21 @@ impl Report {
             let mended = mended.get(case).copied().unwrap_or(Status::Missing);
             *report.bare.entry(bare).or_default() += 1;
             *report.mended.entry(mended).or_default() += 1;
-            if bare != mended {
+            if bare != mended || bare.is_failure() {
                 report.list_for(bare, mended).push(Difference { case: case.clone(), bare, mended });
             }
         }
         report
     }
 
+    pub(super) fn has_logs_to_read(&self) -> bool {
+        !self.broken.is_empty() || self.mended.keys().any(|status| status.is_failure())
+    }
+
     fn list_for(&mut self, bare: Status, mended: Status) -> &mut Vec<Difference> {
         use Status::{Flake, Pass, Skip, Warn};
         match (bare, mended) {
+            _ if bare == mended => &mut self.failing,
             (Flake, _) | (_, Flake) => &mut self.changed,
             (Skip, Pass | Warn) => &mut self.enabled,
             (Warn, Pass) => &mut self.fixed,
@@ -79,9 +92,14 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { cases, bare, mended, fixed, enabled, broken, changed } = self;
-        let lists =
-            [("fixed", fixed), ("enabled", enabled), ("changed", changed), ("broken", broken)];
+        let Self { cases, bare, mended, fixed, enabled, broken, changed, failing } = self;
+        let lists = [
+            ("fixed", fixed),
+            ("enabled", enabled),
+            ("changed", changed),
+            ("failing both ways", failing),
+            ("broken", broken),
+        ];
         for (title, list) in lists.iter().filter(|(_, list)| !list.is_empty()) {
             writeln!(f, "{title}:")?;
             for Difference { case, bare, mended } in *list {

@@ -85,6 +85,11 @@ impl<'a> Runner<'a> {
                 .filter_map(|line| cases_done(&line))
                 .last()
             {
+                // Where there is no bar, a line for each tenth.
+                let tenth = |done| done * 10 / self.count as u64;
+                if bar.is_hidden() && tenth(done) > tenth(bar.position()) {
+                    eprintln!("vkmend: {done} of {} cases {name}", self.count);
+                }
                 bar.set_position(done);
             }
         })?;

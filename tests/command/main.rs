@@ -1,10 +1,12 @@
 //! The command's plain verbs, and rules files from end to end.
 
 mod fix;
+mod import;
 mod install;
 mod passes;
 mod rules;
 mod run;
+mod tools;
 
 use vkmend_core::{Pass, mend};
 use vkmend_gpu::{Device, Instance, InstanceOptions, vk};

@@ -4,14 +4,21 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
+use vkmend_core::{Pass, ShaderId};
 use vkmend_gpu::Device;
-use vkmend_testbed::{Driver, Lacking, Outcome, Run, guest, need, program};
+use vkmend_testbed::{
+    Driver, Lacking, Outcome, Run, guest, need, program, read_spirv, write_spirv,
+};
 
 vkmend_testbed::harness!();
 
+fn shader(lanes: u8) -> Vec<u32> {
+    Pass::named("idiv").unwrap().cases()[0].shader(lanes, 3)
+}
+
 guest! {
     fn open_device() {
-        Device::first().unwrap();
+        Device::first().unwrap().module(&shader(1)).unwrap();
     }
 }
 
@@ -86,10 +93,58 @@ fn it_lists_what_was_fixed_and_enabled_through_crashes() {
         "enabled": [case("NotSupported.Pass", "skip", "pass")],
         "broken": [],
         "changed": [case("Fail.Abort", "fail", "crash")],
+        "failing": [case("Fail.Fail", "fail", "fail")],
     });
     // The bare run is bare even when the command itself runs under the layer.
     assert_eq!(report(&run.clone().mended(), &["dEQP-VK.good.*"]), expected);
+}
+
+#[test]
+fn a_case_that_fails_both_ways_is_named_and_its_logs_are_kept() {
+    let run = need!(suite());
+    cts(&run, &["dEQP-VK.good.Fail.Pass"]).assert_success();
     assert_eq!(kept_runs(&run), 0);
+
+    let outcome = cts(&run, &["dEQP-VK.good.Fail.Fail"]);
+    let start = "failing both ways:\n  dEQP-VK.good.Fail.Fail  fail -> fail\n";
+    assert!(outcome.assert_success().stdout.starts_with(start), "{outcome}");
+    let (_, folder) = outcome.stderr.trim().split_once("the logs are in ").unwrap();
+    for side in ["bare", "mended"] {
+        let failures = fs::read_to_string(format!("{folder}/{side}/failures.csv")).unwrap();
+        assert!(failures.contains("Fail.Fail,Fail"), "{failures}");
+    }
+}
+
+#[test]
+fn progress_shows_while_a_run_is_under_way() {
+    let run = need!(suite());
+    let cases: String = (0..50).map(|n| format!("dEQP-VK.many{n}.Pass.Pass\n")).collect();
+    run.write("my cts/cases.txt", cases);
+    // The second group of the bare run waits until the first has been reported.
+    let gate = "if grep -qa 'bare/c[0-9]' /proc/$PPID/cmdline && ! mkdir ../begun; then \
+                until grep -q '25 of 50' ../said; do sleep 0.1; done; fi; bash ../open-device";
+    fs::rename(run.home().join("my cts/open-device"), run.home().join("open-device")).unwrap();
+    run.write("my cts/open-device", gate);
+    let script = "\"$0\" cts --deqp 'my cts/deqp-vk' -j 1 --timeout 30 'dEQP-VK.*' 2> said";
+    let outcome = run.command(["sh".into(), "-c".into(), script.into(), vkmend_testbed::vkmend()]);
+    assert!(outcome.assert_success().stdout.starts_with("bare    50 pass\n"), "{outcome}");
+    let said = fs::read_to_string(run.home().join("said")).unwrap();
+    assert!(said.contains("25 of 50 cases bare\nvkmend: 50 of 50 cases bare\n"), "{said}");
+}
+
+#[test]
+fn the_mended_run_dumps_and_replaces() {
+    let run = need!(suite());
+    let [original, other] = [1, 2].map(shader);
+    let name = format!("{}.spv", ShaderId::of(&original));
+    cts(&run, &["dEQP-VK.good.Pass.Pass", "--dump", "shaders"]).assert_success();
+    assert_eq!(read_spirv(run.home().join("shaders").join(&name)), original);
+
+    write_spirv(run.home().join("shaders").join(&name), &other);
+    cts(&run, &["dEQP-VK.good.Pass.Pass", "--replace", "shaders", "-o", "out"]).assert_success();
+    let log = fs::read_to_string(run.home().join("out/mended/vkmend.log")).unwrap();
+    assert!(log.contains("replaced"), "{log}");
+    assert_refused(cts(&run, &["*", "--replace", "absent"]), 1, "no folder of replacements");
 }
 
 #[test]

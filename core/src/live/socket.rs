@@ -67,12 +67,12 @@ impl From<UnixStream> for Channel {
 }
 
 impl Channel {
-    pub(super) fn connect(folder: &Path, name: &Path) -> io::Result<Self> {
+    pub(crate) fn connect(folder: &Path, name: &Path) -> io::Result<Self> {
         let folder = File::open(folder)?;
         UnixStream::connect(short_path(&folder, name)).map(Self::from)
     }
 
-    pub(super) fn stream(&self) -> &UnixStream {
+    pub(crate) fn stream(&self) -> &UnixStream {
         self.0.get_ref()
     }
 

@@ -11,3 +11,8 @@ pub(super) const PASS: Pass = Pass {
     syntax: Syntax::Extension,
     ..Pass::EXACT
 };
+
+impl Pass {
+    #[doc(hidden)]
+    pub const HIDE_EXTENSION: &Self = &PASS;
+}

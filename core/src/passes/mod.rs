@@ -13,8 +13,10 @@ pub use set::PassSet;
 const REGISTRY: &[Pass] = include!(concat!(env!("OUT_DIR"), "/registry.rs"));
 
 // The registry: build.rs lists the `PASS` of each module below. They run in this order, so a pass
-// stands before every pass that mends something it emits. The loops that
-// passes add must not be capped, and a variable must be cleared before its function is inlined.
+// stands before every pass that mends something it emits. The loops that passes add must not be
+// capped, and a variable must be cleared before its function is inlined.
+mod round_trip;
+mod optimize;
 mod strip_debug;
 mod specialize;
 mod full_precision;

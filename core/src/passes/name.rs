@@ -59,7 +59,8 @@ impl Pass {
 
 impl PassSet {
     /// Reads `PASS` or `PASS=VALUE`, in any letter case.
-    pub(crate) fn parse_on(item: &str) -> Result<Self, UnknownPass> {
+    #[doc(hidden)]
+    pub fn parse_on(item: &str) -> Result<Self, UnknownPass> {
         let (pass, value) = split(item)?;
         let refusal = || pass.refusal(value);
         match (pass.syntax, value) {

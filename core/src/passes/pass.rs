@@ -6,6 +6,7 @@ use spirv::Capability;
 
 use crate::case::Case;
 use crate::engine::{Editor, Result, Watch};
+use crate::tools::Tool;
 
 pub struct Pass {
     pub name: &'static str,
@@ -32,6 +33,8 @@ pub struct Pass {
     /// The pass runs only on a module that has one of these, and finds them in `Module::watched`.
     pub(crate) watches: Watch,
     pub(crate) run: fn(&mut Editor) -> Result<()>,
+    /// In place of those two, for a pass of that kind.
+    pub(crate) tool: Option<Tool>,
     pub(super) cases: fn() -> Vec<Case>,
 }
 
@@ -147,6 +150,7 @@ impl Pass {
         settles: true,
         watches: Watch::ops(&[]),
         run: |_| Ok(()),
+        tool: None,
         cases: Vec::new,
     };
 

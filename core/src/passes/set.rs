@@ -51,6 +51,8 @@ impl PassSet {
     /// The whole registry.
     #[doc(hidden)]
     pub const EVERY: Self = Self::of(bits_where!(|_| true));
+    #[doc(hidden)]
+    pub const TOOLS: Self = Self::of(bits_where!(|pass| pass.tool.is_some()));
     /// Those that are more than on or off.
     pub(crate) const WITH_VALUES: Self = Self::of(VALUED | TAKES_EXTENSIONS);
 

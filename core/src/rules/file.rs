@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
+use super::extended::ExtendedRule;
 use super::parse::{self, VERSION};
 use super::{Change, Rule};
 use crate::write_atomically;
@@ -38,7 +39,7 @@ impl RulesError {
 pub struct RulesFile {
     pub(super) path: PathBuf,
     /// Each rule, and the line that it starts on.
-    pub(super) rules: Vec<(Rule, usize)>,
+    pub(super) rules: Vec<(ExtendedRule, usize)>,
 }
 
 impl RulesFile {
@@ -65,22 +66,38 @@ impl RulesFile {
         Ok(Self { path: path.into(), rules })
     }
 
-    /// The rules, the one that wins last.
+    /// The rules, the one that wins last. Those with a `capability` or an `entry-point`, for which
+    /// a [`Rule`] has no field, are left out.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.rules.iter().map(|(rule, _)| rule)
+        self.rules.iter().filter_map(|(rule, _)| rule.plain())
+    }
+
+    /// How many rules there are, with those that [`Self::rules`] leaves out.
+    #[doc(hidden)]
+    pub fn count(&self) -> usize {
+        self.rules.len()
+    }
+
+    /// Adds a rule that wins over all the others.
+    #[doc(hidden)]
+    pub fn push(&mut self, rule: Rule) {
+        self.rules.push((rule.into(), 0));
     }
 }
 
 impl FromIterator<Rule> for RulesFile {
     fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
-        Self { path: PathBuf::new(), rules: rules.into_iter().map(|rule| (rule, 0)).collect() }
+        Self {
+            path: PathBuf::new(),
+            rules: rules.into_iter().map(|rule| (rule.into(), 0)).collect(),
+        }
     }
 }
 
 impl fmt::Display for RulesFile {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "version = {VERSION}")?;
-        self.rules().try_for_each(|rule| write!(f, "\n{rule}"))
+        self.rules.iter().try_for_each(|(rule, _)| write!(f, "\n{rule}"))
     }
 }
 
@@ -103,7 +120,7 @@ pub fn save(path: &Path, rule: &Rule) -> Result<(), RulesError> {
     let table = table.trim_end().replace('\n', newline);
     let conditions = |rule: &Rule| Rule { change: Change::default(), ..rule.clone() };
     let mut earlier = parse::rules(&text).into_iter().flatten();
-    match earlier.rfind(|(old, _)| conditions(old) == conditions(rule)) {
+    match earlier.rfind(|(old, _)| old.plain().map(conditions) == Some(conditions(rule))) {
         Some((_, span)) => text.replace_range(span, &table),
         None if table.is_empty() => {}
         None => text = [text.trim_end(), "", &table, ""].join(newline),

@@ -6,11 +6,13 @@
 
 mod change;
 mod driver;
+mod extended;
 mod file;
 mod parse;
 mod plan;
 mod policy;
 mod rule;
+mod strings;
 #[cfg(test)]
 mod tests;
 

@@ -8,14 +8,15 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::Change;
 use super::change::is_all;
-use super::{Change, Rule};
+use super::extended::{self, ExtendedRule};
 use crate::{Pass, PassSet, ShaderId, Stage, UnknownPass};
 
 /// The version of the format.
 pub(super) const VERSION: u32 = 1;
 
-const KEYS: [&str; 13] = [
+const KEYS: [&str; 15] = [
     "note",
     "driver",
     "driver-version",
@@ -27,6 +28,8 @@ const KEYS: [&str; 13] = [
     "stage",
     "shader",
     "debug-string",
+    "capability",
+    "entry-point",
     "enable",
     "disable",
 ];
@@ -43,7 +46,7 @@ fn mistake<T>(place: &Spanned<T>, cause: impl Into<String>) -> Mistake {
 }
 
 /// The rules in `text`, each with the bytes from its header to its last value.
-pub(super) fn rules(text: &str) -> Result<Vec<(Rule, Range<usize>)>, Mistake> {
+pub(super) fn rules(text: &str) -> Result<Vec<(ExtendedRule, Range<usize>)>, Mistake> {
     let text = &without_seams(text);
     let document = DeTable::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
@@ -99,11 +102,11 @@ fn check_version(value: &Value) -> Result<(), Mistake> {
     Err(mistake(value, cause))
 }
 
-fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
+fn rule(table: &Value) -> Result<(ExtendedRule, Range<usize>), Mistake> {
     let DeValue::Table(entries) = table.get_ref() else {
         return Err(mistake(table, "start each rule with [[rule]]"));
     };
-    let mut rule = Rule::default();
+    let ExtendedRule { mut rule, mut capabilities, mut entry_points } = ExtendedRule::default();
     let (mut on, mut off) = (Change::default(), Change::default());
     let mut enables_all = false;
     let mut span = table.span();
@@ -131,6 +134,8 @@ fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
             "stage" => rule.stages = each(value, stage)?,
             "shader" => rule.shaders = each(value, shader_id)?.into_iter().collect(),
             "debug-string" => rule.debug_strings = each(value, text)?,
+            "capability" => capabilities = each(value, capability)?,
+            "entry-point" => entry_points = each(value, text)?,
             "enable" => {
                 on = passes(value, Change::turn_on)?;
                 enables_all = each(value, text).iter().flatten().any(|name| is_all(name));
@@ -151,7 +156,7 @@ fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
         span.end = span.end.max(value.span().end);
     }
     rule.change = change(on, enables_all, off).map_err(|cause| mistake(table, cause))?;
-    Ok((rule, span))
+    Ok((ExtendedRule { rule, capabilities, entry_points }, span))
 }
 
 /// A pass that is named outweighs `all`.
@@ -206,6 +211,13 @@ fn driver(value: &DeValue) -> Result<super::DriverId, String> {
     match value {
         DeValue::Integer(number) => number.to_string().parse(),
         _ => text(value)?.parse(),
+    }
+}
+
+fn capability(value: &DeValue) -> Result<u32, String> {
+    match value {
+        DeValue::Integer(number) => extended::capability(&number.to_string()),
+        _ => extended::capability(&text(value)?),
     }
 }
 

@@ -6,9 +6,15 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::extended::ExtendedRule;
 use super::policy::{Entry, Source};
-use super::{Rule, Target};
-use crate::{PassSet, ShaderId, Stage, Summary};
+use super::strings::StringIndex;
+use super::{Change, Rule, Target};
+use crate::summary::capability_numbers;
+use crate::{PassSet, ShaderId, Summary};
+
+/// How many rules that matched nothing are reported one by one.
+const MAX_UNMATCHED: usize = 10;
 
 /// An application's shader. Its id and summary are worked out once, and only if asked for.
 pub struct Shader<'a> {
@@ -35,14 +41,8 @@ impl<'a> Shader<'a> {
         self.summary.get_or_init(|| Summary::of(self.code).ok()).as_ref()
     }
 
-    pub(super) fn has_stage(&self, stage: Stage) -> bool {
-        self.summary().is_some_and(|s| s.entry_points.iter().any(|entry| entry.stage == stage))
-    }
-
-    pub(super) fn mentions(&self, text: &str) -> bool {
-        let text = text.to_ascii_lowercase();
-        let mut strings = self.summary().into_iter().flat_map(|s| &s.debug_strings);
-        strings.any(|string| string.to_ascii_lowercase().contains(&text))
+    pub(super) fn declares(&self, capability: u32) -> bool {
+        capability_numbers(self.code).any(|number| number == capability)
     }
 }
 
@@ -55,9 +55,13 @@ pub struct Plan {
     misfits: Vec<(Arc<Entry>, &'static str)>,
     /// The passes after the rules that come before any that looks at shaders.
     base: PassSet,
-    /// The rules after those, as indices of `entries`: under each id that they name,
+    /// Whether that is all of them.
+    is_uniform: bool,
+    /// The rules after those, as indices of `entries`: under each debug string that they name,
+    by_string: Option<StringIndex>,
+    /// or else under each id,
     by_shader: HashMap<ShaderId, Vec<usize>>,
-    /// or here if they name none.
+    /// or here if they name neither.
     for_any_shader: Vec<usize>,
 }
 
@@ -67,38 +71,38 @@ impl Plan {
             entries: Vec::new(),
             misfits: Vec::new(),
             base: PassSet::DEFAULT,
+            is_uniform: true,
+            by_string: None,
             by_shader: HashMap::new(),
             for_any_shader: Vec::new(),
         };
         for entry in entries {
-            match entry.rule.objection(target) {
+            match entry.extended.rule.objection(target) {
                 Some(key) => plan.misfits.push((entry.clone(), key)),
                 None => plan.add(entry),
             }
         }
-        plan
+        let strings = plan.entries.iter().enumerate().flat_map(|(index, entry)| {
+            entry.extended.rule.debug_strings.iter().map(move |text| (text.as_str(), index))
+        });
+        Self { by_string: StringIndex::new(strings), ..plan }
     }
 
     fn add(&mut self, entry: &Arc<Entry>) {
-        let (rule, index) = (&entry.rule, self.entries.len());
+        let (rule, index) = (&entry.extended.rule, self.entries.len());
         self.entries.push(entry.clone());
-        if !rule.looks_at_shaders() {
-            entry.matched.store(true, Relaxed);
-            if self.is_uniform() {
-                self.base = rule.change.apply(self.base);
-                return;
+        match entry.extended.looks_at_shaders() {
+            true => self.is_uniform = false,
+            false => entry.matched.store(true, Relaxed),
+        }
+        if self.is_uniform {
+            self.base = rule.change.apply(self.base);
+        } else if rule.debug_strings.is_empty() {
+            for &id in &rule.shaders {
+                self.by_shader.entry(id).or_default().push(index);
             }
+            self.for_any_shader.extend(rule.shaders.is_empty().then_some(index));
         }
-        for &id in &rule.shaders {
-            self.by_shader.entry(id).or_default().push(index);
-        }
-        if rule.shaders.is_empty() {
-            self.for_any_shader.push(index);
-        }
-    }
-
-    fn is_uniform(&self) -> bool {
-        self.by_shader.is_empty() && self.for_any_shader.is_empty()
     }
 
     /// The passes for `shader`. The code is not read unless a rule asks about it.
@@ -106,13 +110,14 @@ impl Plan {
         let mut candidates = self.for_any_shader.clone();
         if !self.by_shader.is_empty() {
             candidates.extend(self.by_shader.get(&shader.id()).into_iter().flatten());
-            candidates.sort_unstable();
         }
+        candidates.extend(self.by_string.iter().flat_map(|index| index.rules_for(shader)));
+        candidates.sort_unstable();
         let mut passes = self.base;
         for entry in candidates.into_iter().map(|index| &self.entries[index]) {
-            if entry.rule.matches(shader) {
+            if entry.extended.matches(shader) {
                 entry.matched.store(true, Relaxed);
-                passes = entry.rule.change.apply(passes);
+                passes = entry.change().apply(passes);
             }
         }
         passes
@@ -120,24 +125,32 @@ impl Plan {
 
     /// The passes for a shader that no rule singles out.
     pub fn usual(&self) -> PassSet {
-        let general = self.rules().map(|(_, rule)| rule).filter(|rule| !rule.looks_at_shaders());
-        general.fold(PassSet::DEFAULT, |passes, rule| rule.change.apply(passes))
+        let general = self.changes().filter(|&(_, _, for_some)| !for_some);
+        general.fold(PassSet::DEFAULT, |passes, (_, change, _)| change.apply(passes))
     }
 
     /// Every pass that some shader may get.
     pub fn possible(&self) -> PassSet {
-        self.rules().fold(PassSet::DEFAULT, |passes, (_, rule)| match rule.looks_at_shaders() {
-            true => passes | rule.change.enabled(),
-            false => rule.change.apply(passes),
+        self.changes().fold(PassSet::DEFAULT, |passes, (_, change, for_some)| match for_some {
+            true => passes | change.enabled(),
+            false => change.apply(passes),
         })
     }
 
-    /// The rules that apply, in order, each with its file and line.
+    /// The rules that apply, in order, each with its file and line. Those with a `capability` or an
+    /// `entry-point`, for which a [`Rule`] has no field, are left out.
     pub fn rules(&self) -> impl Iterator<Item = (&str, &Rule)> {
-        self.entries.iter().map(|entry| (entry.place.as_str(), &entry.rule))
+        self.entries.iter().filter_map(|it| Some((it.place.as_str(), it.extended.plain()?)))
+    }
+
+    /// For every rule that applies: its place, its change, and whether that is for some shaders only.
+    #[doc(hidden)]
+    pub fn changes(&self) -> impl Iterator<Item = (&str, Change, bool)> {
+        self.entries.iter().map(|it| (&*it.place, it.change(), it.extended.looks_at_shaders()))
     }
 
     /// A message for each rule that was meant for this run, and has matched nothing so far.
+    /// Past ten, one message counts the rest.
     ///
     /// The standing rules serve every program, so one of them counts only if it names this one.
     pub fn unmatched(&self) -> Vec<String> {
@@ -148,9 +161,18 @@ impl Plan {
                 format!("{}: this rule matched nothing: its {key} differs", entry.place)
             });
         let unused = (self.entries.iter())
-            .filter(|e| is_idle(e) && (e.source == Source::Rules || e.rule.names_a_program()))
+            .filter(|e| {
+                is_idle(e) && (e.source == Source::Rules || e.extended.rule.names_a_program())
+            })
             .map(|entry| format!("{}: this rule matched no shader", entry.place));
-        misfits.chain(unused).collect()
+        let mut all = misfits.chain(unused);
+        let mut messages: Vec<_> = all.by_ref().take(MAX_UNMATCHED).collect();
+        match all.count() {
+            0 => {}
+            1 => messages.push("1 more rule matched nothing".into()),
+            rest => messages.push(format!("{rest} more rules matched nothing")),
+        }
+        messages
     }
 }
 
@@ -158,9 +180,11 @@ impl Plan {
 impl Hash for Plan {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.base.hash(state);
-        let rules = self.rules().map(|(_, rule)| rule);
-        for rule in rules.skip_while(|rule| !rule.looks_at_shaders()) {
+        let rules = self.entries.iter().map(|entry| &entry.extended);
+        for extended in rules.skip_while(|rule| !rule.looks_at_shaders()) {
+            let ExtendedRule { rule, capabilities, entry_points } = extended;
             (&rule.shaders, &rule.stages, &rule.debug_strings, rule.change).hash(state);
+            (capabilities, entry_points).hash(state);
         }
     }
 }

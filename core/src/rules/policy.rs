@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::extended::ExtendedRule;
 use super::{Change, Plan, Rule, RulesError, RulesFile, Target};
-use crate::{UnknownPass, env};
+use crate::{PassSet, UnknownPass, env};
 
 /// What the user has said about passes. Each source wins over those before it.
 #[derive(Clone, Debug, Default)]
@@ -48,12 +49,18 @@ pub struct Policy {
 /// A rule in force.
 #[derive(Debug)]
 pub(super) struct Entry {
-    pub rule: Rule,
+    pub extended: ExtendedRule,
     pub source: Source,
     /// Its file and line.
     pub place: String,
     /// Shared by every plan, so that a match on one device counts for all.
     pub matched: AtomicBool,
+}
+
+impl Entry {
+    pub(super) fn change(&self) -> Change {
+        self.extended.rule.change
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,7 +87,11 @@ impl Policy {
         let (change, unknown) = Change::parse_known(&sources.passes);
         problems.extend(unknown.into_iter().map(Problem::Pass));
         if !change.is_empty() {
-            policy.add(Source::Passes, env::PASSES.into(), Rule { change, ..Rule::default() });
+            policy.add(
+                Source::Passes,
+                env::PASSES.into(),
+                Rule { change, ..Rule::default() }.into(),
+            );
         }
 
         problems.extend(policy.read(Source::Rules, sources.rules.as_deref()).err());
@@ -90,6 +101,12 @@ impl Policy {
     /// Settles every condition that does not depend on the shader.
     pub fn for_target(&self, target: &Target) -> Plan {
         Plan::new(&self.entries, target)
+    }
+
+    /// Every pass that some rule turns on, for whatever device or program.
+    #[doc(hidden)]
+    pub fn enabled_anywhere(&self) -> PassSet {
+        self.entries.iter().fold(PassSet::NONE, |all, entry| all | entry.change().enabled())
     }
 
     fn read(&mut self, source: Source, path: Option<&Path>) -> Result<(), Problem> {
@@ -108,7 +125,7 @@ impl Policy {
         }
     }
 
-    fn add(&mut self, source: Source, place: String, rule: Rule) {
-        self.entries.push(Arc::new(Entry { rule, source, place, matched: false.into() }));
+    fn add(&mut self, source: Source, place: String, extended: ExtendedRule) {
+        self.entries.push(Arc::new(Entry { extended, source, place, matched: false.into() }));
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
-use super::{Change, Driver, DriverId, Shader, VersionRange};
+use super::{Change, Driver, DriverId, VersionRange};
 use crate::{ShaderId, Stage};
 
 /// One device in one program. Whatever is unknown stays at its default, and matches no condition.
@@ -75,20 +75,17 @@ impl Rule {
     pub fn looks_at_shaders(&self) -> bool {
         !(self.shaders.is_empty() && self.stages.is_empty() && self.debug_strings.is_empty())
     }
-
-    pub(super) fn matches(&self, shader: &Shader) -> bool {
-        (self.shaders.is_empty() || self.shaders.contains(&shader.id()))
-            && holds(&self.stages, |stage| shader.has_stage(*stage))
-            && holds(&self.debug_strings, |text| shader.mentions(text))
-    }
 }
 
-fn holds<T>(values: &[T], matches: impl FnMut(&T) -> bool) -> bool {
+pub(super) fn holds<T>(values: &[T], matches: impl FnMut(&T) -> bool) -> bool {
     values.is_empty() || values.iter().any(matches)
 }
 
-fn same_name(a: &str, b: &str) -> bool {
-    a.trim().to_lowercase() == b.trim().to_lowercase()
+pub(super) fn same_name(a: &str, b: &str) -> bool {
+    match a.is_ascii() && b.is_ascii() {
+        true => a.trim().eq_ignore_ascii_case(b.trim()),
+        false => a.trim().to_lowercase() == b.trim().to_lowercase(),
+    }
 }
 
 fn file_name(path: &str) -> &str {
@@ -98,6 +95,17 @@ fn file_name(path: &str) -> &str {
 /// The rule as a `[[rule]]` table.
 impl Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.write(f, &[])
+    }
+}
+
+impl Rule {
+    /// Writes the table with `more` conditions, each a key and its values in TOML.
+    pub(super) fn write(
+        &self,
+        f: &mut fmt::Formatter,
+        more: &[(&str, Vec<String>)],
+    ) -> fmt::Result {
         let hex = |id: &u32| format!("{id:#06x}");
         let (enable, disable) = self.change.spelled();
         let note = (!self.note.is_empty()).then_some(&self.note);
@@ -113,11 +121,13 @@ impl Display for Rule {
             ("stage", self.stages.iter().map(quoted).collect()),
             ("shader", self.shaders.iter().map(quoted).collect()),
             ("debug-string", self.debug_strings.iter().map(quoted).collect()),
+        ];
+        let change: [(&str, Vec<String>); _] = [
             ("enable", enable.iter().map(quoted).collect()),
             ("disable", disable.iter().map(quoted).collect()),
         ];
         writeln!(f, "[[rule]]")?;
-        for (key, values) in keys {
+        for (key, values) in keys.iter().chain(more).chain(&change) {
             match &values[..] {
                 [] => {}
                 [value] => writeln!(f, "{key} = {value}")?,
@@ -131,6 +141,6 @@ impl Display for Rule {
 
 /// Always on one line, so that a file's line endings cannot change it. TOML reads JSON's strings,
 /// but for a bare DEL.
-fn quoted(value: impl Display) -> String {
+pub(super) fn quoted(value: impl Display) -> String {
     serde_json::Value::from(value.to_string()).to_string().replace('\x7f', "\\u007f")
 }

@@ -1,3 +1,4 @@
+mod shaders;
 mod values;
 
 use std::collections::hash_map::DefaultHasher;

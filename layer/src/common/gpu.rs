@@ -47,6 +47,7 @@ impl Gpu {
         let mut hasher = DefaultHasher::new();
         (env!("CARGO_PKG_VERSION"), env!("CORE_DIGEST"), &self.plan, replacements)
             .hash(&mut hasher);
+        vkmend_core::tools::versions(self.plan.possible()).hash(&mut hasher);
         Some(hasher.finish())
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use spirv::Capability;
 use vkmend_core::rules::Shader;
-use vkmend_core::{Context, Mended, Pass, PassSet, mend_for};
+use vkmend_core::tools::mend_for;
+use vkmend_core::{Context, Mended, Pass, PassSet};
 
 use super::gpu::Gpu;
 use super::guard::catch;

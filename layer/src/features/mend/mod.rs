@@ -189,8 +189,10 @@ impl Mender {
         for (pass, why) in skipped {
             if lowering.depends_on(pass) {
                 return Err(Setback::Unlowered(format!("{pass} cannot lower it: {why}")));
-            } else if is_final {
+            } else if is_final && vkmend_core::tools::is_news(pass) {
                 self.warn(format_args!("shader {}: {pass} was skipped: {why}", shader.id()));
+            } else if is_final {
+                log::info!("shader {}: {pass} was skipped: {why}", shader.id());
             }
         }
 

@@ -1,0 +1,123 @@
+//! The passes that installed programs carry out, and the cache of their results.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use super::program::{Failure, Program, time_limit};
+use super::{host, interface};
+use crate::code::Digest;
+use crate::engine::{Damage, Module};
+use crate::{Context, Mended, Pass, PassSet, env, read_module, write_atomically};
+
+/// Changes whenever a cached result may no longer be what a pass would give.
+const CACHE_VERSION: u32 = 1;
+/// After this many hangs in a row, the fault is the program's and not the shaders'.
+const PATIENCE: usize = 3;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Tool {
+    pub(crate) programs: &'static [&'static Program],
+    pub(crate) rewrite: fn(&[u32]) -> Result<Vec<u32>, Failure>,
+}
+
+/// As [`crate::mend_for`], after the outside tools that are among `passes`.
+pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mended, Damage> {
+    let mut first = Mended::default();
+    for pass in (passes & PassSet::TOOLS).iter() {
+        let input = first.code.as_deref().unwrap_or(code);
+        Module::new(input)?.check()?;
+        match host::rewrite(pass, input).unwrap_or_else(|| rewrite(pass, input)) {
+            Ok(output) if output == input => {}
+            Ok(output) => {
+                first.code = Some(output);
+                first.applied.push((pass, 1));
+            }
+            Err(why) => first.skipped.push((pass, why)),
+        }
+    }
+    let mut mended = crate::mend_for(first.code.as_deref().unwrap_or(code), passes, context)?;
+    mended.code = mended.code.or(first.code);
+    mended.applied.splice(..0, first.applied);
+    mended.skipped.splice(..0, first.skipped);
+    Ok(mended)
+}
+
+/// Whether to warn that `pass` skipped a shader. For an outside tool that is so only once.
+pub fn is_news(pass: &Pass) -> bool {
+    static TOLD: Mutex<PassSet> = Mutex::new(PassSet::NONE);
+    let mut told = TOLD.lock().unwrap_or_else(PoisonError::into_inner);
+    let was_told = told.contains(pass);
+    *told = (*told | pass.into()) & PassSet::TOOLS;
+    !was_told
+}
+
+/// Changes when a program that one of `passes` runs is installed, upgraded or removed.
+pub fn versions(passes: PassSet) -> Vec<String> {
+    let of = |pass| host::version(pass).unwrap_or_else(|| version(pass)).unwrap_or_default();
+    (passes & PassSet::TOOLS).iter().map(of).collect()
+}
+
+pub(super) fn version(pass: &Pass) -> Result<String, String> {
+    let programs = pass.tool.iter().flat_map(|tool| tool.programs);
+    programs.map(|program| program.version().map_err(|missing| missing.to_string())).collect()
+}
+
+/// With the programs that this process can see.
+pub(super) fn rewrite(pass: &'static Pass, code: &[u32]) -> Result<Vec<u32>, String> {
+    let input = Digest::of(bytemuck::cast_slice(code));
+    let key = Digest::of(format!("{CACHE_VERSION} {pass} {input} {}", version(pass)?).as_bytes());
+    let entry = Entry(env::cache_dir().map(|cache| cache.join("tools").join(key.to_string())));
+    let output = entry.output().map_or_else(|| run(pass, code, &entry), Ok)?;
+    interface::compare(code, &output).map_err(|difference| {
+        let programs = pass.tool.iter().flat_map(|tool| tool.programs);
+        let programs = Vec::from_iter(programs.map(ToString::to_string)).join(" with ");
+        format!("{programs} gave a shader that {difference}")
+    })?;
+    Ok(output)
+}
+
+fn run(pass: &'static Pass, code: &[u32], entry: &Entry) -> Result<Vec<u32>, String> {
+    /// For each pass, why its latest runs were cut short, while none has ended since.
+    static HANGS: Mutex<Vec<(&Pass, String)>> = Mutex::new(Vec::new());
+    let hangs = || HANGS.lock().unwrap_or_else(PoisonError::into_inner);
+    let earlier = hangs().iter().filter(|it| it.0 == pass).nth(PATIENCE - 1).map(|it| it.1.clone());
+    if let Some(why) = earlier.or_else(|| entry.hang()) {
+        return Err(why);
+    }
+    let result = (pass.tool.ok_or("it is not an outside tool")?.rewrite)(code);
+    match &result {
+        Err(hung @ Failure::Hung(_)) => {
+            entry.write(&hang_ending(), hung.to_string().as_bytes());
+            hangs().push((pass, hung.to_string()));
+        }
+        _ => hangs().retain(|it| it.0 != pass),
+    }
+    result.inspect(|it| entry.write("spv", bytemuck::cast_slice(it))).map_err(|it| it.to_string())
+}
+
+/// A place in the cache, if there is one. Other failures than a hang are quick, and are not kept.
+struct Entry(Option<PathBuf>);
+
+impl Entry {
+    fn output(&self) -> Option<Vec<u32>> {
+        read_module(&self.0.as_ref()?.with_extension("spv")).ok()
+    }
+
+    fn hang(&self) -> Option<String> {
+        fs::read_to_string(self.0.as_ref()?.with_extension(hang_ending())).ok()
+    }
+
+    /// A failure only makes the next run slower.
+    fn write(&self, ending: &str, contents: &[u8]) {
+        if let Some(path) = &self.0 {
+            _ = fs::create_dir_all(path.with_file_name(""))
+                .and_then(|()| write_atomically(&path.with_extension(ending), contents));
+        }
+    }
+}
+
+/// With another limit, the shader is tried again.
+fn hang_ending() -> String {
+    format!("over-{}-ms", time_limit().as_millis())
+}
