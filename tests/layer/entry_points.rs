@@ -4,7 +4,7 @@
 use ash::vk::{self, ShaderStageFlags as Stage, StructureType as Tag};
 use ash::{ext, khr};
 use serde::{Deserialize, Serialize};
-use vkmend_gpu::{Device, Extension, Instance};
+use vkmend_gpu::{Device, Extension, Instance, Pipeline};
 use vkmend_testbed::{Driver, Tools, Validation, guest, need};
 
 use crate::support::{execute, faulty, inline, log, module_info, shader, sound, variant};
@@ -77,7 +77,18 @@ fn graphics(device: &Device, shaders: &Shaders, library: bool) {
 
 fn ray_tracing(device: &Device, shaders: &Shaders) {
     let mut code = module_info(&shaders.ray_generation);
-    let stages = [inline(Stage::RAYGEN_KHR, &mut code)];
+    trace(device, inline(Stage::RAYGEN_KHR, &mut code));
+}
+
+pub(crate) fn open() -> Device {
+    Instance::new().unwrap().first_adapter().unwrap().open_with(&EXTENSIONS).unwrap()
+}
+
+pub(crate) fn trace<'d>(
+    device: &'d Device,
+    stage: vk::PipelineShaderStageCreateInfo,
+) -> Option<Pipeline<'d>> {
+    let stages = [stage];
     let groups = [vk::RayTracingShaderGroupCreateInfoKHR::default()
         .closest_hit_shader(vk::SHADER_UNUSED_KHR)
         .any_hit_shader(vk::SHADER_UNUSED_KHR)
@@ -89,12 +100,8 @@ fn ray_tracing(device: &Device, shaders: &Shaders) {
     let functions = khr::ray_tracing_pipeline::Device::new(device.raw_instance(), device.raw());
     unsafe {
         let at_once = vk::DeferredOperationKHR::null();
-        for pipeline in functions
-            .create_ray_tracing_pipelines(at_once, NO_CACHE, &[info], None)
-            .unwrap_or_default()
-        {
-            device.raw().destroy_pipeline(pipeline, None);
-        }
+        let made = functions.create_ray_tracing_pipelines(at_once, NO_CACHE, &[info], None);
+        Some(device.own(made.ok()?[0], ash::Device::destroy_pipeline))
     }
 }
 
@@ -114,7 +121,7 @@ pub(crate) fn shader_object(device: &Device, code: &[u32]) {
 
 guest! {
     fn take_every_route(shaders: Shaders) {
-        let device = Instance::new().unwrap().first_adapter().unwrap().open_with(&EXTENSIONS).unwrap();
+        let device = open();
         for (name, route) in ROUTES {
             println!("route: {name}");
             route(&device, &shaders);

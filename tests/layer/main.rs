@@ -9,6 +9,7 @@ mod dispatch;
 mod dump;
 mod entry_points;
 mod floors;
+mod live;
 mod loading;
 mod programs;
 mod record;

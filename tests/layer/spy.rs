@@ -146,7 +146,9 @@ pub(crate) unsafe extern "system" fn get_instance_proc_addr(
     instance: vk::Instance,
     name: *const c_char,
 ) -> vk::PFN_vkVoidFunction {
-    let function: *const () = match unsafe { CStr::from_ptr(name) }.to_str().unwrap() {
+    let name = unsafe { CStr::from_ptr(name) }.to_str().unwrap();
+    let function: *const () = match name {
+        _ if let Some(function) = crate::live::stand_in::function(name) => function,
         "vkCreateInstance" => create_instance as _,
         _ if instance.is_null() => ptr::null(),
         "vkCreateDevice" => create_device as _,

@@ -14,7 +14,7 @@ use crate::support::{faulty, inline, installed, log, module_info, sound, variant
 
 const THREADS: u32 = 16;
 
-fn is_full() -> bool {
+pub(crate) fn is_full() -> bool {
     env::var("VKMEND_STRESS").is_ok_and(|size| size == "full")
 }
 
@@ -43,12 +43,17 @@ impl Load {
     }
 }
 
+/// The bytes that are allocated.
+pub(crate) fn heap() -> i64 {
+    let heap = unsafe { libc::mallinfo2() };
+    (heap.uordblks + heap.hblkhd) as i64
+}
+
 /// How many more bytes the heap holds after the whole of `0..count` than after its first fifth.
 fn growth(count: u32, work: impl Fn(std::ops::Range<u32>)) -> i64 {
     let [warm, done] = [0..count / 5, count / 5..count].map(|part| {
         work(part);
-        let heap = unsafe { libc::mallinfo2() };
-        (heap.uordblks + heap.hblkhd) as i64
+        heap()
     });
     done - warm
 }

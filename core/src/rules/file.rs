@@ -29,7 +29,8 @@ pub enum RulesError {
 }
 
 impl RulesError {
-    pub(super) fn is_not_found(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_not_found(&self) -> bool {
         matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
     }
 }

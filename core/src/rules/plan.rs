@@ -28,6 +28,12 @@ impl<'a> Shader<'a> {
         Self { code, id: OnceCell::new(), summary: OnceCell::new() }
     }
 
+    /// For code whose id is known already.
+    #[doc(hidden)]
+    pub fn with_id(code: &'a [u32], id: ShaderId) -> Self {
+        Self { id: id.into(), ..Self::new(code) }
+    }
+
     pub fn code(&self) -> &'a [u32] {
         self.code
     }

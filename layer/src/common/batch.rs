@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ash::vk;
 
-use super::table::Identity;
+use super::table::{Identity, Seen};
 use crate::vulkan::chain::Copies;
 use crate::vulkan::owned::Owned;
 
@@ -15,19 +15,29 @@ pub(crate) struct KnownStage {
     pub pipeline: usize,
     pub stage: vk::ShaderStageFlags,
     pub identity: Identity,
+    pub seen: Seen,
 }
 
 /// The create infos of one call, as the driver should get them.
 pub(crate) struct Batch<'a, Info: Clone> {
     /// Borrowed from the application if nothing changed.
     pub infos: Cow<'a, [Info]>,
-    /// In order. Empty unless the device has a crash record or a code store.
+    /// In order. Empty unless something asks for shaders' identities.
     pub stages: Vec<KnownStage>,
     /// The indices of the libraries that got `no-optimization`.
     pub unoptimized: Vec<usize>,
     /// What `infos` point to.
     pub copies: Copies,
     pub modules: Vec<Owned<vk::ShaderModule>>,
+}
+
+impl<Info: Clone> Batch<'_, Info> {
+    /// Those of one create info.
+    pub(crate) fn stages_of(&self, index: usize) -> &[KnownStage] {
+        let [start, end] =
+            [index, index + 1].map(|at| self.stages.partition_point(|stage| stage.pipeline < at));
+        &self.stages[start..end]
+    }
 }
 
 impl<'a, Info: Clone> From<&'a [Info]> for Batch<'a, Info> {

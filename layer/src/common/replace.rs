@@ -17,9 +17,15 @@ pub(crate) struct Replacements(BTreeMap<ShaderId, Replacement>);
 
 struct Replacement {
     path: PathBuf,
-    /// The size and the time of the last change, which stand for the contents.
-    stamp: (u64, i64, i64),
+    stamp: Stamp,
     matched: AtomicBool,
+}
+
+/// A file's size and the time of its last change, which stand for its contents.
+pub(crate) type Stamp = (u64, i64, i64);
+
+fn stamp_of(path: &Path) -> Stamp {
+    fs::metadata(path).map(|it| (it.len(), it.ctime(), it.ctime_nsec())).unwrap_or_default()
 }
 
 impl Replacements {
@@ -39,14 +45,23 @@ impl Replacements {
                 continue;
             };
             let path = entry.path();
-            let stamp = fs::metadata(&path).map(|it| (it.len(), it.ctime(), it.ctime_nsec()));
-            let stamp = stamp.unwrap_or_default();
+            let stamp = stamp_of(&path);
             files.insert(id, Replacement { path, stamp, matched: false.into() });
         }
         if let Some(names) = some_of(misnamed) {
             log::warn!("{}: not named <id>.spv, and ignored: {names}", env::REPLACE);
         }
         Ok((!files.is_empty()).then_some(Self(files)))
+    }
+
+    /// Of the shader's file, when the folder was listed.
+    pub(crate) fn stamp(&self, shader: &Shader) -> Option<Stamp> {
+        Some(self.0.get(&shader.id())?.stamp)
+    }
+
+    /// Whether the shader has a file, which has not changed since.
+    pub(crate) fn is_as_listed(&self, shader: &Shader) -> bool {
+        self.0.get(&shader.id()).is_some_and(|file| stamp_of(&file.path) == file.stamp)
     }
 
     /// The code to use in place of `shader`'s, if it differs; or why the file was refused.

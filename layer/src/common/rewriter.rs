@@ -26,6 +26,12 @@ impl Tuning {
     pub(crate) fn is_among(passes: PassSet) -> bool {
         passes.contains(Pass::SUBGROUP_SIZE) || passes.contains(Pass::NO_OPTIMIZATION)
     }
+
+    /// Those that made it.
+    pub(crate) fn settings(self) -> PassSet {
+        let unoptimized = self.is_unoptimized.then_some(Pass::NO_OPTIMIZATION);
+        self.subgroups.map(|_| Pass::SUBGROUP_SIZE).into_iter().chain(unoptimized).collect()
+    }
 }
 
 pub(crate) struct Rewriter {
@@ -41,13 +47,14 @@ pub(crate) struct Rewriter {
 }
 
 impl Rewriter {
-    /// Adds to `request` the features of every pass that a shader may get.
+    /// Adds to `request` the features of every pass that a shader may get. With live work, that is any.
     pub(crate) fn negotiate(
         gpu: Arc<Gpu>,
         lowering: Lowering,
         request: &mut DeviceRequest<'_>,
     ) -> Self {
-        let possible = gpu.plan.possible();
+        let is_live = gpu.settings.live.is_some();
+        let possible = if is_live { PassSet::EVERY } else { gpu.plan.possible() };
         let mut capabilities = Vec::new();
         for pass in possible.iter() {
             for &capability in pass.needs.capabilities {
@@ -62,11 +69,15 @@ impl Rewriter {
             true => SizeControl::request(&gpu.physical, request),
             false => Err("its feature is not on".into()),
         };
-        let needs_layouts = possible.iter().any(|pass| pass.needs.layout);
+        let needs_layouts = is_live || possible.iter().any(|pass| pass.needs.layout);
         let needs_pipelines = needs_layouts
             || Tuning::is_among(possible)
             || possible.iter().any(|pass| pass.needs.pipeline);
         Self { gpu, lowering, needs_pipelines, needs_layouts, capabilities, size_control }
+    }
+
+    pub(crate) fn allows(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
     }
 
     /// Fails on damage, and on a panic.

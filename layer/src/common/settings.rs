@@ -5,18 +5,19 @@ use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::{fs, io, process};
 
 use vkmend_core::dump::Dump;
-use vkmend_core::env;
-use vkmend_core::record::Detail;
+use vkmend_core::record::{Compiling, Detail};
 use vkmend_core::rules::{Plan, Policy};
+use vkmend_core::{ShaderId, env};
 
 use crate::common::guard::{self, guard, lock};
 use crate::common::logging;
 use crate::common::record::Record;
 use crate::common::replace::Replacements;
+use crate::common::watch::Watch;
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
@@ -24,7 +25,8 @@ static SETTINGS: OnceLock<Settings> = OnceLock::new();
 pub(crate) struct Settings {
     pub policy: Policy,
     pub executable: String,
-    pub replacements: Option<Replacements>,
+    pub replacements: Option<Arc<Replacements>>,
+    pub live: Option<Watch>,
     pub dump: Option<Output<Dump>>,
     pub record: Option<Output<Record>>,
     pid: u32,
@@ -42,6 +44,7 @@ impl Settings {
     fn start() -> Self {
         guard::silence_panics();
         logging::start();
+        let live = Watch::from_env();
         let (policy, problems) = Policy::from_env();
         for problem in problems {
             log::warn!("{problem}");
@@ -51,7 +54,8 @@ impl Settings {
         unsafe { libc::atexit(at_exit) };
         Self {
             policy,
-            replacements: open(env::REPLACE, Replacements::scan).flatten(),
+            replacements: open(env::REPLACE, Replacements::scan).flatten().map(Arc::new),
+            live,
             dump: Output::open(env::DUMP, Dump::open),
             record: Output::open(env::RECORD, |folder| Record::create(folder, &executable)),
             executable,
@@ -61,10 +65,20 @@ impl Settings {
         }
     }
 
-    /// Whether the user is dumping or bisecting, so that no warm cache may hide a shader.
+    /// Whether the user is dumping, bisecting or working live, so that no warm cache may hide a shader.
     pub(crate) fn wants_every_shader(&self) -> bool {
         let bisecting = |record: &Record| record.writer.detail() == Detail::EveryShader;
-        self.dump.is_some() || self.record.as_ref().is_some_and(|it| bisecting(&it.inner))
+        self.dump.is_some()
+            || self.live.is_some()
+            || self.record.as_ref().is_some_and(|it| bisecting(&it.inner))
+    }
+
+    /// Enters `shaders` in the crash record, if there is one, until the result is dropped.
+    pub(crate) fn compiling(
+        &self,
+        shaders: impl Iterator<Item = ShaderId>,
+    ) -> Option<Compiling<'_>> {
+        Some(self.record.as_ref()?.inner.slots.enter(&Vec::from_iter(shaders)))
     }
 
     pub(crate) fn note_plan_in_use(&self, plan: &Plan) {
@@ -82,7 +96,7 @@ impl Settings {
     /// A launcher or a tool that sent no shader has nothing to report.
     fn report_unmatched(&self) {
         let Some(plan) = lock(&self.plan_in_use).take() else { return };
-        let replacements = self.replacements.as_ref().and_then(Replacements::unmatched);
+        let replacements = self.replacements.as_deref().and_then(Replacements::unmatched);
         for message in plan.unmatched().into_iter().chain(replacements) {
             log::warn!("{message}");
         }

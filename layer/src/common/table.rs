@@ -1,4 +1,4 @@
-//! What the layer remembers of the application's modules, layouts and pipelines.
+//! What the layer remembers of the application's modules, layouts, render passes and pipelines.
 //!
 //! Nothing is entered unless something will ask for it, and an empty table costs no lock.
 
@@ -11,16 +11,19 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
 use ash::vk;
 use vkmend_core::code::Digest;
 use vkmend_core::rules::Shader;
-use vkmend_core::{Binding, ShaderId};
+use vkmend_core::{Binding, PassSet, ShaderId};
 
 use super::guard::lock;
 use super::rewriter::Tuning;
+use crate::vulkan::owned::Owned;
+use crate::vulkan::recipe::Subpass;
 
 #[derive(Default)]
 pub(crate) struct Table {
     pub modules: Handles<vk::ShaderModule, Arc<Module>>,
     pub set_layouts: Handles<vk::DescriptorSetLayout, Arc<SetLayout>>,
     pub layouts: Handles<vk::PipelineLayout, Arc<Layout>>,
+    pub render_passes: Handles<vk::RenderPass, Arc<RenderPass>>,
     /// The libraries that got `no-optimization`, which what is linked from them inherits.
     pub unoptimized: Handles<vk::Pipeline, ()>,
     sources: Mutex<HashMap<ShaderId, Weak<Source>>>,
@@ -28,28 +31,31 @@ pub(crate) struct Table {
 
 /// The application's own code, held once however often it was sent.
 pub(crate) struct Source {
+    pub id: ShaderId,
     pub code: Box<[u32]>,
 }
 
-/// What is remembered of a shader for the crash record and the code store.
+/// What is remembered of a shader for the crash record, the code store and live work.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Identity {
     /// Of the application's own code.
     pub id: ShaderId,
-    /// Of the code that the driver got, on a device that has a code store.
+    /// Of the code that the driver got, for the code store and live work.
     pub forwarded: Option<Digest>,
 }
 
 /// What a shader's trip leaves.
 #[derive(Clone, Default)]
 pub(crate) struct Seen {
-    /// Only on a device that has a crash record or a code store.
+    /// Only if something asks for it.
     pub identity: Option<Identity>,
     /// Only if it will be needed again.
     pub source: Option<Arc<Source>>,
     /// The trip is to be made again for each pipeline.
     pub awaits_pipeline: bool,
     pub tuning: Tuning,
+    /// For live work, the passes and settings that changed it.
+    pub applied: PassSet,
 }
 
 pub(crate) struct Module {
@@ -61,11 +67,20 @@ pub(crate) struct Module {
 pub(crate) struct SetLayout {
     /// Each binding's number, and how many descriptors it has.
     pub counts: Vec<(u32, u32)>,
+    /// For live work, the object lives as long as its entry. So with the next two.
+    pub held: Option<Owned<vk::DescriptorSetLayout>>,
 }
 
 #[derive(Default)]
 pub(crate) struct Layout {
     pub bindings: Vec<Binding>,
+    pub held: Option<Owned<vk::PipelineLayout>>,
+    pub sets: Vec<Arc<SetLayout>>,
+}
+
+pub(crate) struct RenderPass {
+    pub subpasses: Vec<Subpass>,
+    pub _held: Owned<vk::RenderPass>,
 }
 
 impl Table {
@@ -79,7 +94,7 @@ impl Table {
                 let alive = sources.len();
                 sources.reserve(alive);
             }
-            let source = Arc::new(Source { code: shader.code().into() });
+            let source = Arc::new(Source { id, code: shader.code().into() });
             sources.insert(id, Arc::downgrade(&source));
             source
         })
@@ -96,8 +111,14 @@ impl Table {
                 binding,
                 count,
             }));
+            layout.sets.push(known);
         }
         layout
+    }
+
+    /// Destroys what is held for live work.
+    pub(crate) fn clear(&self) {
+        drop((self.layouts.take(), self.set_layouts.take(), self.render_passes.take()));
     }
 }
 
@@ -124,6 +145,10 @@ impl<H: Hash + Eq, T: Clone> Handles<H, T> {
     pub(crate) fn get(&self, handle: H) -> Option<T> {
         let map = self.was_used.load(Relaxed).then(|| self.map.read())?;
         map.unwrap_or_else(PoisonError::into_inner).get(&handle).cloned()
+    }
+
+    fn take(&self) -> HashMap<H, T> {
+        std::mem::take(&mut *self.map.write().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub(crate) fn remove(&self, handle: H) -> Option<T> {

@@ -4,7 +4,10 @@ use std::ffi::{CStr, c_char};
 
 use ash::vk;
 
-use crate::hooks::{device, instance, layouts, modules, offers, pipelines, saved, shader_objects};
+use crate::hooks::{
+    commands, device, instance, layouts, modules, offers, pipelines, render_passes, saved,
+    shader_objects,
+};
 use crate::state::device::DEVICES;
 use crate::state::instance::INSTANCES;
 use crate::vulkan::newer;
@@ -78,6 +81,28 @@ hooks! {
     }
 }
 
+hooks! {
+    /// Only for live work.
+    fn live_hook {
+        c"vkDestroyShaderEXT" => shader_objects::destroy as vk::PFN_vkDestroyShaderEXT,
+        c"vkCreateRenderPass" => render_passes::create_render_pass as vk::PFN_vkCreateRenderPass,
+        c"vkCreateRenderPass2" => render_passes::create_render_pass2 as vk::PFN_vkCreateRenderPass2,
+        c"vkCreateRenderPass2KHR" => render_passes::create_render_pass2_khr as vk::PFN_vkCreateRenderPass2,
+        c"vkDestroyRenderPass" => render_passes::destroy as vk::PFN_vkDestroyRenderPass,
+        c"vkAllocateCommandBuffers" => commands::allocate as vk::PFN_vkAllocateCommandBuffers,
+        c"vkFreeCommandBuffers" => commands::free as vk::PFN_vkFreeCommandBuffers,
+        c"vkDestroyCommandPool" => commands::destroy_pool as vk::PFN_vkDestroyCommandPool,
+        c"vkBeginCommandBuffer" => commands::begin as vk::PFN_vkBeginCommandBuffer,
+        c"vkEndCommandBuffer" => commands::end as vk::PFN_vkEndCommandBuffer,
+        c"vkCmdBindPipeline" => commands::bind_pipeline as vk::PFN_vkCmdBindPipeline,
+        c"vkCmdBindShadersEXT" => commands::bind_shaders as vk::PFN_vkCmdBindShadersEXT,
+        c"vkQueueSubmit" => commands::submit as vk::PFN_vkQueueSubmit,
+        c"vkQueueSubmit2" => commands::submit2 as vk::PFN_vkQueueSubmit2,
+        c"vkQueueSubmit2KHR" => commands::submit2_khr as vk::PFN_vkQueueSubmit2,
+        c"vkQueuePresentKHR" => commands::present as vk::PFN_vkQueuePresentKHR,
+    }
+}
+
 /// The hook stands in only for a function that the next layer has.
 fn choose(hook: vk::PFN_vkVoidFunction, next: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
     next.and(hook).or(next)
@@ -93,6 +118,8 @@ pub(crate) unsafe extern "system" fn get_instance_proc_addr(
         global(name).or_else(|| {
             let instance = INSTANCES.get(handle)?;
             let hook = instance.settings.and(physical_device_hook(name).or(device_hook(name)));
+            let live = instance.settings.and_then(|it| it.live.as_ref());
+            let hook = hook.or_else(|| live.and(live_hook(name)));
             let hook = hook.or(instance_upkeep(name)).or(device_upkeep(name));
             choose(hook, (instance.link.get_instance_proc_addr)(handle, p_name))
         })
@@ -120,6 +147,7 @@ pub(crate) unsafe extern "system" fn get_device_proc_addr(
     unsafe {
         let (device, name) = (DEVICES.get(handle)?, CStr::from_ptr(p_name));
         let hook = device.mender.as_ref().and(device_hook(name)).or(device_upkeep(name));
+        let hook = hook.or_else(|| device.live.as_ref().and(live_hook(name)));
         choose(hook, (device.get_proc_addr)(handle, p_name))
     }
 }

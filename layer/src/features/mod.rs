@@ -3,4 +3,5 @@
 pub(crate) mod code;
 pub(crate) mod emulate;
 pub(crate) mod hide;
+pub(crate) mod live;
 pub(crate) mod mend;

@@ -9,6 +9,7 @@ use crate::common::guard::guard;
 use crate::common::rewriter::Rewriter;
 use crate::common::table::Table;
 use crate::features::code::{CodeStore, Prepared};
+use crate::features::live::Live;
 use crate::features::mend::Mender;
 use crate::state::device::{DEVICES, Device};
 use crate::state::instance::INSTANCES;
@@ -60,8 +61,12 @@ pub(crate) unsafe extern "system" fn create(
             let table = Arc::<Table>::default();
             let mender = rewriter
                 .and_then(|it| guard(|| Mender::new(it, table.clone(), next, code.is_some())));
+            let live = (mender.as_ref()).and_then(|it| {
+                guard(|| Live::new(it.rewriter.clone(), table.clone(), next, &request))?
+            });
             let get_proc_addr = link.get_proc_addr;
-            let device = Device { get_proc_addr, next: next.functions, mender, code, table };
+            let device =
+                Device { handle, get_proc_addr, next: next.functions, mender, code, live, table };
             DEVICES.insert(handle, device);
         }
         result
@@ -78,6 +83,7 @@ pub(crate) unsafe extern "system" fn destroy(
         guard(|| mender.log_total());
     }
     guard(|| device.code.as_ref().map(CodeStore::log_total));
+    guard(|| device.live.as_ref().map(Live::close));
     if let Some(destroy) = device.next.destroy_device {
         // SAFETY: valid usage.
         unsafe { destroy(handle, allocator) };

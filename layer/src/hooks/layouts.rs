@@ -1,11 +1,12 @@
-//! Layouts, which tell a pass how many descriptors each binding has.
+//! Layouts, which tell a pass how many descriptors each binding has. Live work also needs them
+//! for as long as it may rebuild a pipeline that had one.
 
 use std::sync::Arc;
 
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::common::table::SetLayout;
+use crate::common::table::{Layout, SetLayout};
 use crate::state::device::with_next;
 use crate::vulkan::chain::array;
 
@@ -20,7 +21,7 @@ pub(crate) unsafe extern "system" fn create_set_layout(
         let Some((device, next)) = with_next(handle, |next| next.create_set_layout) else {
             return NO_NEXT;
         };
-        let result = next(handle, info, allocator, out);
+        let result = next(handle, info, device.allocator(allocator), out);
         if result == vk::Result::SUCCESS && device.needs_layouts() {
             let count = |it: &vk::DescriptorSetLayoutBinding| match it.descriptor_type {
                 _ if it.descriptor_count == 0 => None,
@@ -30,7 +31,8 @@ pub(crate) unsafe extern "system" fn create_set_layout(
             };
             let bindings = array((*info).p_bindings, (*info).binding_count);
             let counts = bindings.iter().filter_map(count).collect();
-            device.table.set_layouts.insert(*out, Arc::new(SetLayout { counts }));
+            let held = device.hold(*out, device.next.destroy_set_layout);
+            device.table.set_layouts.insert(*out, Arc::new(SetLayout { counts, held }));
         }
         result
     }
@@ -46,8 +48,9 @@ pub(crate) unsafe extern "system" fn destroy_set_layout(
         let Some((device, next)) = with_next(handle, |next| next.destroy_set_layout) else {
             return;
         };
-        device.table.set_layouts.remove(layout);
-        next(handle, layout, allocator);
+        if device.table.set_layouts.remove(layout).is_none_or(|it| it.held.is_none()) {
+            next(handle, layout, device.allocator(allocator));
+        }
     }
 }
 
@@ -62,10 +65,12 @@ pub(crate) unsafe extern "system" fn create_layout(
         let Some((device, next)) = with_next(handle, |next| next.create_layout) else {
             return NO_NEXT;
         };
-        let result = next(handle, info, allocator, out);
+        let result = next(handle, info, device.allocator(allocator), out);
         if result == vk::Result::SUCCESS && device.needs_layouts() {
             let sets = array((*info).p_set_layouts, (*info).set_layout_count);
-            device.table.layouts.insert(*out, Arc::new(device.table.layout_of(sets)));
+            let held = device.hold(*out, device.next.destroy_layout);
+            let layout = Layout { held, ..device.table.layout_of(sets) };
+            device.table.layouts.insert(*out, Arc::new(layout));
         }
         result
     }
@@ -79,7 +84,8 @@ pub(crate) unsafe extern "system" fn destroy_layout(
     // SAFETY: valid usage.
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_layout) else { return };
-        device.table.layouts.remove(layout);
-        next(handle, layout, allocator);
+        if device.table.layouts.remove(layout).is_none_or(|it| it.held.is_none()) {
+            next(handle, layout, device.allocator(allocator));
+        }
     }
 }

@@ -1,11 +1,13 @@
 //! One thin function for each Vulkan call that the layer stands in for.
 
+pub(crate) mod commands;
 pub(crate) mod device;
 pub(crate) mod instance;
 pub(crate) mod layouts;
 pub(crate) mod modules;
 pub(crate) mod offers;
 pub(crate) mod pipelines;
+pub(crate) mod render_passes;
 pub(crate) mod saved;
 pub(crate) mod shader_objects;
 

@@ -6,15 +6,18 @@ use ash::vk::{self, Handle};
 
 use super::NO_NEXT;
 use crate::common::batch::Batch;
+use crate::common::guard::guard;
 use crate::features::code;
+use crate::features::live::Key;
 use crate::features::mend::Purpose;
 use crate::state::device::{Device, with_next};
 use crate::vulkan::chain::{array, fill};
 use crate::vulkan::functions::DeviceFunctions;
+use crate::vulkan::recipe::Repeatable;
 use crate::vulkan::stages::PipelineInfo;
 
 /// Mends the stages, and has `compile` pass them on while they stand in the crash record.
-unsafe fn create<Info: PipelineInfo, Next>(
+unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
     handle: vk::Device,
     pick: impl FnOnce(&DeviceFunctions) -> Option<Next>,
     (infos, count): (*const Info, u32),
@@ -34,6 +37,9 @@ unsafe fn create<Info: PipelineInfo, Next>(
                 let unoptimized = batch.unoptimized.iter().map(|&index| *out.add(index));
                 for library in unoptimized.filter(|library| !library.is_null()) {
                     device.table.unoptimized.insert(library, ());
+                }
+                if let Some(live) = &device.live {
+                    guard(|| live.adopt_pipelines(infos, &batch, array(out, count)));
                 }
                 result
             }
@@ -58,7 +64,8 @@ pub(crate) unsafe extern "system" fn create_compute(
     // SAFETY: valid usage.
     unsafe {
         create(handle, pick, infos, out, |device, next, batch| {
-            let call = code::Call { next, device: handle, cache, allocator: allocator.cast() };
+            let allocator = device.allocator(allocator).cast();
+            let call = code::Call { next, device: handle, cache, allocator };
             code::create(device.code.as_ref(), call, batch, out)
         })
     }
@@ -77,7 +84,8 @@ pub(crate) unsafe extern "system" fn create_graphics(
     // SAFETY: valid usage.
     unsafe {
         create(handle, pick, infos, out, |device, next, batch| {
-            let call = code::Call { next, device: handle, cache, allocator: allocator.cast() };
+            let allocator = device.allocator(allocator).cast();
+            let call = code::Call { next, device: handle, cache, allocator };
             code::create(device.code.as_ref(), call, batch, out)
         })
     }
@@ -97,7 +105,7 @@ pub(crate) unsafe extern "system" fn create_ray_tracing_nv(
     unsafe {
         create(handle, pick, infos, out, |device, next, batch| {
             device.code.as_ref().inspect(|code| code.not_covered("ray tracing"));
-            next(handle, cache, count, batch.infos.as_ptr(), allocator, out)
+            next(handle, cache, count, batch.infos.as_ptr(), device.allocator(allocator), out)
         })
     }
 }
@@ -118,11 +126,23 @@ pub(crate) unsafe extern "system" fn create_ray_tracing(
     unsafe {
         create(handle, pick, infos, out, |device, next, batch| {
             device.code.as_ref().inspect(|code| code.not_covered("ray tracing"));
-            let call = |how| next(handle, how, cache, count, batch.infos.as_ptr(), allocator, out);
-            if deferred == at_once || matches!(batch.infos, Cow::Borrowed(_)) {
+            let call = |how| {
+                next(
+                    handle,
+                    how,
+                    cache,
+                    count,
+                    batch.infos.as_ptr(),
+                    device.allocator(allocator),
+                    out,
+                )
+            };
+            let may_defer = matches!(batch.infos, Cow::Borrowed(_)) && device.live.is_none();
+            if deferred == at_once || may_defer {
                 return call(deferred);
             }
-            // A deferred operation would read the copies after this call has freed them.
+            // A deferred operation would read the copies after this call has freed them, and live
+            // work needs the handles.
             match call(at_once) {
                 vk::Result::SUCCESS => vk::Result::OPERATION_NOT_DEFERRED_KHR,
                 other => other,
@@ -140,6 +160,8 @@ pub(crate) unsafe extern "system" fn destroy(
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_pipeline) else { return };
         device.table.unoptimized.remove(pipeline);
-        next(handle, pipeline, allocator);
+        if !device.live.as_ref().is_some_and(|live| live.release(Key::Pipeline(pipeline))) {
+            next(handle, pipeline, device.allocator(allocator));
+        }
     }
 }

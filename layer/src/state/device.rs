@@ -1,5 +1,6 @@
 //! The layer's state for each device.
 
+use std::ptr;
 use std::sync::Arc;
 
 use ash::vk;
@@ -7,17 +8,21 @@ use ash::vk;
 use super::registry::Registry;
 use crate::common::table::Table;
 use crate::features::code::CodeStore;
+use crate::features::live::Live;
 use crate::features::mend::Mender;
 use crate::vulkan::functions::DeviceFunctions;
+use crate::vulkan::owned::{Destroy, Next, Owned};
 
 pub(crate) static DEVICES: Registry<Device> = Registry::new();
 
 pub(crate) struct Device {
+    pub handle: vk::Device,
     pub get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
     pub next: DeviceFunctions,
     /// `None` while the layer is disabled.
     pub mender: Option<Mender>,
     pub code: Option<CodeStore>,
+    pub live: Option<Live>,
     pub table: Arc<Table>,
 }
 
@@ -25,14 +30,38 @@ impl Device {
     pub(crate) fn needs_layouts(&self) -> bool {
         self.mender.as_ref().is_some_and(|mender| mender.rewriter.needs_layouts)
     }
+
+    /// For an object that live work may keep. It is then destroyed later and on another thread,
+    /// where the application's callbacks may not be called.
+    pub(crate) fn allocator<'a>(
+        &self,
+        given: *const vk::AllocationCallbacks<'a>,
+    ) -> *const vk::AllocationCallbacks<'a> {
+        if self.live.is_some() { ptr::null() } else { given }
+    }
+
+    /// For live work, takes over the destruction of an object that a rebuild may need.
+    ///
+    /// # Safety
+    /// The result goes in the table, and the application's own call to destroy it is not passed on.
+    pub(crate) unsafe fn hold<H: Copy>(
+        &self,
+        handle: H,
+        destroy: Option<Destroy<H>>,
+    ) -> Option<Owned<H>> {
+        let next = Next { device: self.handle, functions: self.next };
+        // SAFETY: the caller's promise, and live work empties the table before the device goes.
+        self.live.as_ref().map(|_| unsafe { next.own(handle, destroy) })
+    }
 }
 
 /// A device's state, with the next layer's function that `pick` chooses.
 ///
 /// # Safety
-/// `handle` is null or alive for `'a`.
+/// `handle` is null, or a device, queue or command buffer that is alive for `'a`.
+#[inline]
 pub(crate) unsafe fn with_next<'a, F>(
-    handle: vk::Device,
+    handle: impl vk::Handle,
     pick: impl FnOnce(&DeviceFunctions) -> Option<F>,
 ) -> Option<(&'a Device, F)> {
     // SAFETY: the caller's promise.

@@ -7,6 +7,7 @@ pub(crate) mod needs;
 pub(crate) mod newer;
 pub(crate) mod owned;
 pub(crate) mod physical;
+pub(crate) mod recipe;
 pub(crate) mod request;
 pub(crate) mod stages;
 pub(crate) mod usage;

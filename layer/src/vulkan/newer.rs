@@ -83,6 +83,14 @@ tagged! {
     }
 }
 
+// VK_EXT_device_generated_commands
+
+pub const EXT_DEVICE_GENERATED_COMMANDS_NAME: &CStr = c"VK_EXT_device_generated_commands";
+pub const PIPELINE_CREATE_2_INDIRECT_BINDABLE_EXT: vk::PipelineCreateFlags2KHR =
+    vk::PipelineCreateFlags2KHR::from_raw(1 << 38);
+pub const SHADER_CREATE_INDIRECT_BINDABLE_EXT: vk::ShaderCreateFlagsEXT =
+    vk::ShaderCreateFlagsEXT::from_raw(1 << 7);
+
 // VK_KHR_pipeline_binary
 
 pub const KHR_PIPELINE_BINARY_NAME: &CStr = c"VK_KHR_pipeline_binary";

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 use std::slice;
 
-use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags2KHR as Flags};
 
 use super::chain::{Chain, Copies, UnknownStruct, array, find};
 
@@ -64,15 +64,10 @@ has_stage_array!(
 impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
     /// Where the pipeline has no shader state of its own, `pStages` is ignored and may dangle.
     unsafe fn stages(&self) -> &[Stage] {
-        use vk::GraphicsPipelineLibraryFlagsEXT as Part;
         // SAFETY: the struct is valid.
         unsafe {
-            let has_shaders = match find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(self.p_next) {
-                Some(it) => {
-                    it.flags.intersects(Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER)
-                }
-                None => self.libraries().is_empty() && !self.flags().contains(Flags::LIBRARY),
-            };
+            let has_shaders =
+                parts(self).intersects(Part::PRE_RASTERIZATION_SHADERS | Part::FRAGMENT_SHADER);
             if has_shaders { array(self.p_stages, self.stage_count) } else { &[] }
         }
     }
@@ -83,6 +78,23 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
 
     fn chain(&mut self) -> &mut *const c_void {
         &mut self.p_next
+    }
+}
+
+/// The parts of a graphics pipeline whose state is in `info` itself.
+///
+/// # Safety
+/// `info` is valid.
+pub(crate) unsafe fn parts(info: &vk::GraphicsPipelineCreateInfo<'static>) -> Part {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next) {
+            Some(stated) => stated.flags,
+            None if info.libraries().is_empty() && !info.flags().contains(Flags::LIBRARY) => {
+                !Part::empty()
+            }
+            None => Part::empty(),
+        }
     }
 }
 

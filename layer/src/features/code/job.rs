@@ -71,10 +71,8 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
                 _ = unsafe { info.set_flags(flags, &mut copies) };
             }
         }
-        let [start, end] =
-            [index, index + 1].map(|at| batch.stages.partition_point(|stage| stage.pipeline < at));
         let chain = *info.shared().chain;
-        Self { call, flags, info, chain, known: &batch.stages[start..end], _copies: copies }
+        Self { call, flags, info, chain, known: batch.stages_of(index), _copies: copies }
     }
 
     pub(super) fn info(&self) -> &Info {

@@ -14,10 +14,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use ash::prelude::VkResult;
 use ash::vk;
+use vkmend_core::Mended;
 use vkmend_core::code::Digest;
 use vkmend_core::record::Compiling;
 use vkmend_core::rules::Shader;
-use vkmend_core::{Mended, Pass};
 
 pub(crate) use self::stages::spoil;
 use crate::common::guard::catch;
@@ -139,8 +139,9 @@ impl Mender {
         install: impl FnOnce(Vec<u32>) -> Result<(), UnknownStruct>,
     ) -> VkResult<Seen> {
         let (shader, mut seen) = (Shader::new(words), Seen::default());
-        let digest =
-            |code: &[u32]| self.has_code_store.then(|| Digest::of(bytemuck::cast_slice(code)));
+        let is_live = self.settings().live.is_some();
+        let needs_digest = self.has_code_store || is_live;
+        let digest = |code: &[u32]| needs_digest.then(|| Digest::of(bytemuck::cast_slice(code)));
         let mut installed = None;
         let install = |code: Vec<u32>| {
             let digest = digest(&code);
@@ -153,11 +154,11 @@ impl Mender {
             Err(Setback::Unlowered(why)) => self.refuse(&shader, why)?,
         }
         // Otherwise no code is hashed.
-        if self.has_code_store || self.settings().record.is_some() {
+        if needs_digest || self.settings().record.is_some() {
             let forwarded = installed.or_else(|| digest(words));
             seen.identity = Some(Identity { id: shader.id(), forwarded });
         }
-        if seen.awaits_pipeline && purpose == Purpose::Compile {
+        if (seen.awaits_pipeline || is_live) && purpose == Purpose::Compile {
             seen.source = Some(self.table.source(&shader));
         }
         Ok(seen)
@@ -204,6 +205,11 @@ impl Mender {
             seen.tuning = self.rewriter.tuning(shader, compiled, passes, usage);
         }
 
+        if gpu.settings.live.is_some() {
+            let applied = applied.iter().map(|&(pass, _)| pass).collect();
+            seen.applied = passes & (seen.tuning.settings() | applied);
+        }
+
         let is_replaced = replacement.is_some();
         match code.or(replacement) {
             Some(code) => install(code).map_err(|it| Setback::Unmended(it.to_string()))?,
@@ -219,10 +225,8 @@ impl Mender {
                     let plural = if sites == 1 { "" } else { "s" };
                     format!("{} ({sites} site{plural})", passes.spell(pass))
                 });
-                let Tuning { subgroups, is_unoptimized } = seen.tuning;
                 let steps = (is_replaced.then(|| "replaced".into()).into_iter().chain(sites))
-                    .chain(subgroups.map(|_| passes.spell(Pass::SUBGROUP_SIZE)))
-                    .chain(is_unoptimized.then(|| passes.spell(Pass::NO_OPTIMIZATION)));
+                    .chain(seen.tuning.settings().iter().map(|it| passes.spell(it)));
                 Vec::from_iter(steps).join(", ")
             });
         }
@@ -244,7 +248,12 @@ impl Mender {
     }
 
     fn replacement(&self, shader: &Shader) -> Option<Vec<u32>> {
-        let found = self.settings().replacements.as_ref()?.find(shader);
+        let replacements = self.settings().replacements.as_ref()?;
+        // What was saved since the start is for live work to check and to swap in.
+        if self.settings().live.is_some() && !replacements.is_as_listed(shader) {
+            return None;
+        }
+        let found = replacements.find(shader);
         found.inspect_err(|refusal| self.warn(refusal)).ok()?
     }
 
@@ -267,9 +276,7 @@ impl Mender {
         &self,
         shaders: impl IntoIterator<Item = Identity>,
     ) -> Option<Compiling<'static>> {
-        let record = &self.settings().record.as_ref()?.inner;
-        let ids: Vec<_> = shaders.into_iter().map(|shader| shader.id).collect();
-        Some(record.slots.enter(&ids))
+        self.settings().compiling(shaders.into_iter().map(|shader| shader.id))
     }
 
     pub(crate) fn log_total(&self) {
@@ -280,7 +287,7 @@ impl Mender {
 
 #[cfg(test)]
 mod tests {
-    use vkmend_core::ShaderId;
+    use vkmend_core::{Pass, ShaderId};
 
     use super::*;
     use crate::common::gpu::Gpu;

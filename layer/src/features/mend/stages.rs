@@ -228,6 +228,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 pipeline: self.index,
                 stage: usage.stage,
                 identity,
+                seen,
             });
         }
     }

@@ -1,0 +1,143 @@
+//! What live work costs, on RADV 25 without a GPU. Needs `scripts/setup`.
+//!
+//! As in `layer.rs`, one process has a device with the layer and one without.
+
+use std::ffi::CString;
+use std::sync::Barrier;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use vkmend_core::live::{self, Client, Effect, Override};
+use vkmend_core::{ShaderId, write_atomically};
+use vkmend_gpu::{Device, Instance, InstanceOptions, Pipeline, vk};
+use vkmend_testbed::{Driver, LAYER, Tools, guest, need};
+
+const PIPELINES: u32 = 20_000;
+const IN_USE: usize = 500;
+/// A constant in the fragment shader, for which each pipeline has another.
+const MARK: u32 = 0x1234_5678;
+
+fn device(layers: &[&std::ffi::CStr]) -> Device {
+    let instance = Instance::with(InstanceOptions { layers, ..Default::default() });
+    instance.and_then(|it| it.first_adapter()?.open()).expect("RADV starts")
+}
+
+fn variant(code: &[u32], n: u32) -> Vec<u32> {
+    code.iter().map(|&word| if word == MARK { MARK + n } else { word }).collect()
+}
+
+fn heap() -> usize {
+    // SAFETY: it only reads the allocator's counts.
+    let heap = unsafe { libc::mallinfo2() };
+    heap.uordblks + heap.hblkhd
+}
+
+fn time(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+/// The time of one bind: the median of many frames, on the slowest of the threads.
+fn bind(device: &Device, pipelines: &[Pipeline], threads: usize, frames: usize) -> f64 {
+    let (raw, together) = (device.raw(), Barrier::new(threads));
+    // SAFETY: each thread has its own pool, which goes before the pipelines do.
+    let record = || unsafe {
+        let flags = vk::CommandPoolCreateFlags::RESET_COMMAND_BUFFER;
+        let pool =
+            raw.create_command_pool(&vk::CommandPoolCreateInfo::default().flags(flags), None);
+        let pool = device.own(pool.expect("there is memory"), ash::Device::destroy_command_pool);
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool.raw());
+        let commands = raw.allocate_command_buffers(&info.command_buffer_count(1));
+        let commands = commands.expect("there is memory")[0];
+        together.wait();
+        let frame = |_| {
+            raw.begin_command_buffer(commands, &Default::default()).expect("there is memory");
+            let took = time(|| {
+                for pipeline in pipelines {
+                    raw.cmd_bind_pipeline(
+                        commands,
+                        vk::PipelineBindPoint::GRAPHICS,
+                        pipeline.raw(),
+                    );
+                }
+            });
+            raw.end_command_buffer(commands).expect("there is memory");
+            took
+        };
+        let mut times = Vec::from_iter((0..frames).map(frame));
+        *times.select_nth_unstable(frames / 2).1
+    };
+    let slowest = thread::scope(|scope| {
+        let threads = Vec::from_iter((0..threads).map(|_| scope.spawn(record)));
+        threads.into_iter().flat_map(|thread| thread.join()).max()
+    });
+    slowest.unwrap_or_default().as_nanos() as f64 / pipelines.len() as f64
+}
+
+fn wait(client: &mut Client, done: impl Fn(live::Progress) -> bool) {
+    while !done(client.progress().expect("the program is this one")) {
+        thread::sleep(Duration::from_millis(2));
+    }
+}
+
+guest! {
+    fn measure([vertex, fragment]: [Vec<u32>; 2]) {
+        let layer = CString::new(LAYER).expect("the name has no NUL");
+        let devices = [device(&[]), device(&[&layer])];
+        let [(bare, bare_bytes), (layered, layered_bytes)] = devices.each_ref().map(|device| {
+            let make = |n| device.graphics_pipeline(&vertex, &variant(&fragment, n)).expect("it compiles");
+            let before = heap();
+            (Vec::from_iter((0..PIPELINES).map(make)), heap() - before)
+        });
+        let each = (layered_bytes - bare_bytes) / PIPELINES as usize - size_of_val(&fragment[..]);
+        println!("| held for each of {PIPELINES} pipelines, beyond its SPIR-V | {each} bytes |");
+
+        for threads in [1, thread::available_parallelism().map_or(2, usize::from)] {
+            let best = |device, pipelines: &[_]| {
+                (0..10).map(|_| bind(device, &pipelines[..IN_USE], threads, 1_000)).fold(f64::MAX, f64::min)
+            };
+            let [without, with] = [best(&devices[0], &bare), best(&devices[1], &layered)];
+            let added = with - without;
+            println!("| added to a bind of {without:.0} ns, on {threads} thread(s) | {added:.1} ns |");
+        }
+
+        let folder = live::folder().expect("there is a home");
+        let mut client = live::programs(&folder).ok().and_then(|mut all| all.pop()?.ok()).expect("it listens");
+        let half = Vec::from_iter((0..IN_USE as u32 / 2).map(|n| variant(&fragment, n)));
+        let painted = Vec::from_iter(half.iter().flat_map(|code| live::paint(code, vkmend_core::Stage::Fragment)));
+        let compiling = time(|| painted.iter().for_each(|code| drop(devices[0].graphics_pipeline(&vertex, code))));
+        let shaders = half.iter().map(|code| ShaderId::of(code)).collect();
+        let step = time(|| {
+            client.set(vec![Override { shaders, effect: Effect::Paint }]).expect("it is taken");
+            wait(&mut client, |now| now.waiting_in_use == 0);
+        });
+        println!("| painting {} of {IN_USE} in use | {step:.0?}; compiling them bare takes {compiling:.0?} |", half.len());
+
+        let edited = variant(&fragment, IN_USE as u32 - 1);
+        let shown = time(|| {
+            let path = format!("replace/{}.spv", ShaderId::of(&edited));
+            write_atomically(path.as_ref(), bytemuck::cast_slice(&painted[0])).expect("home is writable");
+            wait(&mut client, |now| now.swapped == 1);
+        });
+        println!("| from saving a replacement to its swap | {shown:.0?} |");
+    }
+}
+
+fn main() {
+    vkmend_testbed::serve_guest();
+    let (tools, run) = (need!(Tools::find()), need!(Driver::named("radv-25.0")).bare());
+    let vertex =
+        tools.glsl("vert", "#version 460\nvoid main() { gl_Position = vec4(gl_VertexIndex); }");
+    let fragment = format!(
+        "#version 460
+        layout(location = 0) out vec4 colour;
+        void main() {{ colour = sin(gl_FragCoord) * float(uint(gl_FragCoord.x) ^ {MARK}u); }}"
+    );
+    run.vkmend(["install"]).assert_success();
+    fs::create_dir(run.home().join("replace")).expect("home is writable");
+    let run =
+        run.env("VKMEND_LIVE", "1").env("VKMEND_REPLACE", "replace").env("RADV_DEBUG", "nocache");
+    let outcome = run.guest(measure, [vertex, tools.glsl("frag", &fragment)]);
+    print!("| | |\n| --- | --- |\n{}", outcome.assert_success().stdout);
+}

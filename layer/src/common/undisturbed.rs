@@ -1,0 +1,47 @@
+//! Keeps signals away from the layer's locks, and the layer's signals away from the application.
+//!
+//! The application's handlers are not ours to change, so all of this is done with the thread's mask.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+use std::{mem, ptr};
+
+/// The kernel ends a process that has one of these blocked when an instruction raises it.
+const SYNCHRONOUS: [c_int; 6] =
+    [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGSYS];
+const PTHREAD_CANCEL_DISABLE: c_int = 1;
+
+unsafe extern "C" {
+    fn pthread_setcancelstate(state: c_int, before: *mut c_int) -> c_int;
+}
+
+/// While it lives, its thread is not cancelled and runs no handler, which might end the thread.
+pub(crate) struct Undisturbed {
+    mask: libc::sigset_t,
+    cancel_state: c_int,
+    stays_on_its_thread: PhantomData<*const ()>,
+}
+
+impl Undisturbed {
+    pub(crate) fn begin() -> Self {
+        // SAFETY: all zeroes is a valid set, and the calls only read and fill what they are given.
+        unsafe {
+            let (mut most, mut mask, mut cancel_state) = (mem::zeroed(), mem::zeroed(), 0);
+            libc::sigfillset(&mut most);
+            SYNCHRONOUS.into_iter().for_each(|number| _ = libc::sigdelset(&mut most, number));
+            libc::pthread_sigmask(libc::SIG_BLOCK, &most, &mut mask);
+            pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut cancel_state);
+            Self { mask, cancel_state, stays_on_its_thread: PhantomData }
+        }
+    }
+}
+
+impl Drop for Undisturbed {
+    fn drop(&mut self) {
+        // SAFETY: these restore what `begin` found.
+        unsafe {
+            pthread_setcancelstate(self.cancel_state, &mut 0);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
+        }
+    }
+}

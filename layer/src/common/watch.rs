@@ -1,0 +1,68 @@
+//! `VKMEND_LIVE`: the files that a running program follows, and whether they have changed.
+//!
+//! They are looked at by name, so an editor may write in place or rename, through a link or across
+//! a container's mounts.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::fs::MetadataExt;
+use std::path::{self, Path, PathBuf};
+
+use vkmend_core::rules::Sources;
+use vkmend_core::{env, live};
+
+#[derive(Clone)]
+pub(crate) struct Watch {
+    /// Where the socket goes.
+    pub folder: Option<PathBuf>,
+    pub sources: Sources,
+    pub replace: Option<PathBuf>,
+    /// Of the files as they were last read.
+    pub stamps: Stamps,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Stamps {
+    pub rules: u64,
+    pub replacements: u64,
+}
+
+impl Watch {
+    /// `None` unless the user wants live work. Call it before the files are first read.
+    pub(crate) fn from_env() -> Option<Self> {
+        env::path(env::LIVE).filter(|value| value.as_os_str() != "0")?;
+        // The program may change its directory later.
+        let fixed = |path: Option<PathBuf>| path.map(|it| path::absolute(&it).unwrap_or(it));
+        let Sources { user_rules, passes, rules } = Sources::from_env();
+        let mut watch = Self {
+            folder: live::folder(),
+            sources: Sources { user_rules, passes, rules: fixed(rules) },
+            replace: fixed(env::path(env::REPLACE)),
+            stamps: Stamps::default(),
+        };
+        watch.stamps = watch.look();
+        Some(watch)
+    }
+
+    pub(crate) fn look(&self) -> Stamps {
+        let rules = [&self.sources.user_rules, &self.sources.rules].into_iter().flatten();
+        let files = self.replace.iter().flat_map(fs::read_dir).flatten().flatten();
+        let is_module =
+            |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv"));
+        Stamps {
+            rules: stamp(rules),
+            replacements: stamp(files.map(|entry| entry.path()).filter(is_module)),
+        }
+    }
+}
+
+/// It is the same in whatever order the files come.
+fn stamp(files: impl Iterator<Item = impl AsRef<Path>>) -> u64 {
+    files.fold(0, |sum, path| {
+        let mut hasher = DefaultHasher::new();
+        let about = fs::metadata(&path).ok();
+        (path.as_ref(), about.map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec())))
+            .hash(&mut hasher);
+        sum.wrapping_add(hasher.finish())
+    })
+}

@@ -1,0 +1,142 @@
+//! From the handle that the application binds to the one that the driver gets, without a lock.
+
+use std::iter;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::{LazyLock, OnceLock};
+use std::time::{Duration, Instant};
+
+const FREE: u64 = 0;
+const BUCKET_BITS: u32 = 15;
+
+/// Microseconds, as of the last tick. A bind reads this in place of the system's clock.
+static CLOCK: AtomicU64 = AtomicU64::new(1);
+
+pub(super) fn now() -> u64 {
+    CLOCK.load(SeqCst)
+}
+
+/// Returns a time later than any that was read before.
+pub(super) fn tick() -> u64 {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    CLOCK.fetch_max(START.elapsed().as_micros() as u64, SeqCst);
+    CLOCK.fetch_add(1, SeqCst) + 1
+}
+
+/// A hash table whose slots are reused and never freed. Unless binds are being counted, a bind
+/// writes only once in each tick, so threads that bind one pipeline share its cache line.
+pub(super) struct Board {
+    buckets: Box<[Slot]>,
+    /// When anything was last bound.
+    latest: AtomicU64,
+    /// How many clients want binds counted.
+    pub counters: AtomicUsize,
+}
+
+#[derive(Default)]
+pub(super) struct Slot {
+    key: AtomicU64,
+    target: AtomicU64,
+    /// When it was last bound, or 0.
+    bound_at: AtomicU64,
+    binds: AtomicU64,
+    rest: OnceLock<Box<Self>>,
+}
+
+impl Board {
+    pub(super) fn new() -> Self {
+        let buckets = iter::repeat_with(Slot::default).take(1 << BUCKET_BITS).collect();
+        Self { buckets, latest: 0.into(), counters: 0.into() }
+    }
+
+    fn bucket(&self, handle: u64) -> &Slot {
+        &self.buckets[(handle.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - BUCKET_BITS)) as usize]
+    }
+
+    pub(super) fn slot(&self, handle: u64) -> Option<&Slot> {
+        iter::successors(Some(self.bucket(handle)), |slot| slot.rest.get().map(Box::as_ref))
+            .find(|slot| slot.key.load(SeqCst) == handle && handle != FREE)
+    }
+
+    /// Before the application has the handle.
+    pub(super) fn insert(&self, handle: u64) {
+        let mut slot = self.bucket(handle);
+        while slot.key.compare_exchange(FREE, handle, SeqCst, SeqCst).is_err() {
+            slot = slot.rest.get_or_init(Box::default);
+        }
+        slot.target.store(handle, SeqCst);
+        slot.bound_at.store(0, Relaxed);
+        slot.binds.store(0, Relaxed);
+    }
+
+    pub(super) fn remove(&self, handle: u64) {
+        if let Some(slot) = self.slot(handle) {
+            slot.key.store(FREE, SeqCst);
+        }
+    }
+
+    #[inline]
+    pub(super) fn bind(&self, handle: u64) -> u64 {
+        let Some(slot) = self.slot(handle) else { return handle };
+        // The time is read first: a bind that is noted after a swap has got the new target.
+        let now = now();
+        if slot.bound_at.load(Relaxed) < now {
+            slot.bound_at.fetch_max(now, Relaxed);
+            self.latest.fetch_max(now, Relaxed);
+        }
+        if self.is_counting() {
+            slot.binds.fetch_add(1, Relaxed);
+        }
+        slot.target.load(SeqCst)
+    }
+
+    pub(super) fn is_counting(&self) -> bool {
+        self.counters.load(Relaxed) > 0
+    }
+
+    /// Whether it was among the last things bound, however long ago that was.
+    pub(super) fn is_recent(&self, slot: &Slot) -> bool {
+        const WINDOW: u64 = Duration::from_secs(2).as_micros() as u64;
+        slot.is_bound_since(self.latest.load(Relaxed).saturating_sub(WINDOW))
+    }
+}
+
+impl Slot {
+    /// Returns the time from which every bind gets `target`.
+    pub(super) fn point_to(&self, target: u64) -> u64 {
+        self.target.store(target, SeqCst);
+        tick()
+    }
+
+    pub(super) fn is_bound_since(&self, time: u64) -> bool {
+        self.bound_at.load(Relaxed) >= time.max(1)
+    }
+
+    pub(super) fn binds(&self) -> u64 {
+        self.binds.load(Relaxed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn handles_that_share_buckets_stay_apart_and_start_afresh() {
+        let (board, handles) = (Board::new(), (1..100_000).map(|n| n * 64));
+        handles.clone().for_each(|handle| board.insert(handle));
+        for handle in handles.clone() {
+            let slot = board.slot(handle).unwrap();
+            assert_eq!(board.bind(handle), handle);
+            let since = slot.point_to(handle + 1);
+            assert!(slot.is_bound_since(0) && !slot.is_bound_since(since));
+        }
+        for handle in handles {
+            assert_eq!(board.bind(handle), handle + 1);
+            board.remove(handle);
+            board.insert(handle);
+            assert!(!board.slot(handle).unwrap().is_bound_since(0) && board.bind(handle) == handle);
+        }
+        assert_eq!([board.bind(0), board.bind(7)], [0, 7]);
+    }
+}

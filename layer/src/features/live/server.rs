@@ -1,0 +1,174 @@
+//! Answers the command. [`vkmend_core::live`] has the messages.
+
+use std::io::{self, ErrorKind};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once};
+use std::time::{Duration, Instant};
+use std::{process, thread};
+
+use vkmend_core::live::{
+    Census, Channel, Device, Effect, Listener, Override, Program, Reply, Request, VERSION,
+};
+use vkmend_core::rules::Change;
+use vkmend_core::{ShaderId, env};
+
+use super::census::{Count, Roll};
+use super::session::Session;
+use super::threads::spawn;
+use super::wish::{Mark, Overridden};
+use crate::common::guard::{catch, guard, lock};
+use crate::common::undisturbed::Undisturbed;
+
+pub(super) fn start_once(session: &'static Session) {
+    static START: Once = Once::new();
+    let _undisturbed = Undisturbed::begin();
+    START.call_once(|| {
+        let folder = lock(&session.state).watch.folder.clone();
+        match listen(session, folder.as_deref()) {
+            Ok(path) => _ = session.socket.set(path),
+            Err(why) => log::warn!("{}: commands cannot reach this program: {why}", env::LIVE),
+        }
+    });
+}
+
+/// Returns the socket's path.
+fn listen(session: &'static Session, folder: Option<&Path>) -> Result<PathBuf, String> {
+    let folder = folder.ok_or("there is no home folder")?;
+    // SAFETY: it takes nothing, and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    let Listener { socket, path } = Listener::new(folder, user)
+        .map_err(|error| format!("cannot use {}: {error}", folder.display()))?;
+    spawn("vkmend-listen", move || {
+        for (client, stream) in (0..).zip(socket.incoming()) {
+            match stream {
+                Ok(stream) if user_of(&stream) == Some(user) => {
+                    spawn("vkmend-serve", move || serve(session, client, stream.into()));
+                }
+                Ok(_) => log::warn!("another user's command was turned away"),
+                // As when the program has run out of descriptors.
+                Err(_) => thread::sleep(Duration::from_secs(1)),
+            }
+        }
+    });
+    Ok(path)
+}
+
+fn user_of(stream: &UnixStream) -> Option<u32> {
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let (mut size, out) = (size_of_val(&peer) as libc::socklen_t, (&raw mut peer).cast());
+    // SAFETY: the call fills in a struct of that size.
+    let failed = unsafe {
+        libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, out, &mut size)
+    };
+    (failed == 0).then_some(peer.uid)
+}
+
+fn serve(session: &Session, client: u64, mut channel: Channel) {
+    let mut converse = || -> io::Result<()> {
+        channel.send(&VERSION)?;
+        loop {
+            let reply = match channel.receive() {
+                Ok(request) => catch(|| answer(session, client, request)).flatten(),
+                Err(bad) if bad.kind() == ErrorKind::InvalidData => Err(bad.to_string()),
+                Err(gone) => return Err(gone),
+            };
+            channel.send(&reply.unwrap_or_else(Reply::Refused))?;
+        }
+    };
+    // However the client has gone, the program is left as it was.
+    guard(&mut converse);
+    guard(|| {
+        let mut state = lock(&session.state);
+        if state.overrides.remove(&client).is_some_and(|overrides| !overrides.is_empty()) {
+            state.apply_overrides();
+        }
+    });
+}
+
+fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, String> {
+    match request {
+        Request::Program => return Ok(Reply::Program(program(session))),
+        Request::Shaders { window } => return Ok(Reply::Shaders(census(session, window))),
+        Request::Code(id) => return code(session, id).map(Reply::Code),
+        Request::Progress => return Ok(Reply::Progress(lock(&session.state).progress())),
+        Request::Reload => lock(&session.state).reload(),
+        Request::Override(overrides) => {
+            let overrides = overrides.into_iter().map(parse).collect::<Result<_, _>>()?;
+            let mut state = lock(&session.state);
+            state.overrides.insert(client, overrides);
+            state.apply_overrides();
+        }
+        Request::UseReplaceFolder(folder) => {
+            if !folder.is_dir() {
+                return Err(format!("the program cannot see a folder at {}", folder.display()));
+            }
+            let mut state = lock(&session.state);
+            let used = state.watch.replace.get_or_insert_with(|| folder.clone());
+            if *used != folder {
+                return Err(format!("the program's replace folder is {}", used.display()));
+            }
+            state.reload();
+        }
+    }
+    Ok(Reply::Done)
+}
+
+fn parse(Override { shaders, effect }: Override) -> Result<(Vec<ShaderId>, Overridden), String> {
+    let (change, mark) = match effect {
+        Effect::Paint => (Change::default(), Some(Mark::Paint)),
+        Effect::Hide => (Change::default(), Some(Mark::Hide)),
+        Effect::Passes(list) => (list.parse::<Change>().map_err(|bad| bad.to_string())?, None),
+    };
+    Ok((shaders, Overridden { change, mark }))
+}
+
+fn program(session: &Session) -> Program {
+    let state = lock(&session.state);
+    let devices = state.engines.iter().map(|engine| {
+        let (gpu, pipelines) = (&engine.rewriter.gpu, engine.nodes().len());
+        Device { name: gpu.name.clone(), target: gpu.target.clone(), pipelines }
+    });
+    Program {
+        pid: process::id(),
+        executable: session.settings.executable.clone(),
+        devices: devices.collect(),
+        rules: state.watch.sources.rules.clone(),
+        replace: state.watch.replace.clone(),
+    }
+}
+
+fn code(session: &Session, id: ShaderId) -> Result<Vec<u32>, String> {
+    let state = lock(&session.state);
+    let found = state.engines.iter().flat_map(|it| it.shaders()).find(|it| it.source.id == id);
+    let found = found.ok_or_else(|| format!("no pipeline of the program has shader {id}"))?;
+    Ok(found.source.code.to_vec())
+}
+
+fn census(session: &Session, window: Duration) -> Census {
+    /// So that a whole frame is among them, however slow the program is,
+    const FEWEST_FRAMES: u64 = 3;
+    /// unless it is paused.
+    const LONGEST_EXTRA: Duration = Duration::from_secs(3);
+    const LONGEST_WINDOW: Duration = Duration::from_secs(60);
+
+    let (start, window) = (Instant::now(), window.min(LONGEST_WINDOW));
+    let mut counts = Vec::new();
+    if !window.is_zero() {
+        let state = lock(&session.state);
+        counts.extend(state.engines.iter().map(|it| (it.clone(), Count::begin(it))));
+    }
+    let frames = || counts.iter().map(|(it, count)| it.frames().abs_diff(count.frames)).sum();
+    thread::sleep(window);
+    while !counts.is_empty() && frames() < FEWEST_FRAMES && start.elapsed() < window + LONGEST_EXTRA
+    {
+        thread::sleep(Duration::from_millis(10));
+    }
+    let (frames, window, mut roll) = (frames(), start.elapsed(), Roll::default());
+    for engine in &lock(&session.state).engines {
+        let count = counts.extract_if(.., |(counted, _)| Arc::ptr_eq(counted, engine)).next();
+        roll.add(engine, count.map(|(_, count)| count));
+    }
+    Census { shaders: roll.finish(), window, frames }
+}

@@ -1,0 +1,242 @@
+//! The process's live work: its files, its clients' overrides, and its devices.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+use std::{fs, process};
+
+use vkmend_core::live::{Problem, Progress};
+use vkmend_core::rules::{self, Plan, Policy};
+use vkmend_core::{PassKind, PassSet, ShaderId};
+
+use super::board;
+use super::engine::Engine;
+use super::threads::spawn;
+use super::wish::{Overridden, Wishes};
+use crate::common::guard::{guard, lock};
+use crate::common::replace::Replacements;
+use crate::common::rewriter::Rewriter;
+use crate::common::settings::Settings;
+use crate::common::undisturbed::Undisturbed;
+use crate::common::watch::Watch;
+use crate::vulkan::owned::Next;
+
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// A change that has not been bound this long after it was made is reported.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+static SESSION: OnceLock<Session> = OnceLock::new();
+
+pub(super) struct Session {
+    pub settings: &'static Settings,
+    /// Whoever works on an engine from one of the session's threads holds this, so that its device
+    /// cannot be destroyed meanwhile.
+    pub state: Mutex<State>,
+    pub socket: OnceLock<PathBuf>,
+    pid: u32,
+}
+
+pub(super) struct State {
+    pub engines: Vec<Arc<Engine>>,
+    pub watch: Watch,
+    /// The last good ones.
+    policy: Policy,
+    replacements: Option<Arc<Replacements>>,
+    edition: u64,
+    /// By client. A later one's go on top.
+    pub overrides: BTreeMap<u64, Vec<(Vec<ShaderId>, Overridden)>>,
+    /// Why the rules as they are now are not used, and likewise the replace folder.
+    mistakes: [Vec<String>; 2],
+    problems: BTreeSet<Problem>,
+    /// When to say what came of the last change to the files.
+    report_at: Option<Instant>,
+}
+
+impl Session {
+    /// `None` unless the user wants live work.
+    pub(super) fn get(settings: &'static Settings) -> Option<&'static Self> {
+        let watch = settings.live.as_ref()?;
+        let _undisturbed = Undisturbed::begin();
+        Some(SESSION.get_or_init(|| {
+            spawn("vkmend-watch", || SESSION.wait().watch());
+            let state = State {
+                engines: Vec::new(),
+                watch: watch.clone(),
+                policy: settings.policy.clone(),
+                replacements: settings.replacements.clone(),
+                edition: 0,
+                overrides: BTreeMap::new(),
+                mistakes: Default::default(),
+                problems: BTreeSet::new(),
+                report_at: None,
+            };
+            Self { settings, state: state.into(), socket: OnceLock::new(), pid: process::id() }
+        }))
+    }
+
+    pub(super) fn join(&self, rewriter: Arc<Rewriter>, next: Next) -> Arc<Engine> {
+        let mut state = lock(&self.state);
+        if state.engines.is_empty() {
+            // Handlers run in reverse, so this one runs before those that the driver has by now.
+            // SAFETY: the library is never unloaded, so the handler stays callable.
+            unsafe { libc::atexit(at_exit) };
+        }
+        let wishes = state.wishes(state.policy.for_target(&rewriter.gpu.target).into());
+        state.engines.push_mut(Arc::new(Engine::new(rewriter, next, wishes))).clone()
+    }
+
+    pub(super) fn leave(&self, engine: &Arc<Engine>) {
+        lock(&self.state).engines.retain(|known| !Arc::ptr_eq(known, engine));
+    }
+
+    fn watch(&self) {
+        let (mut next_look, mut was_noticed) = (Instant::now(), false);
+        loop {
+            board::tick();
+            guard(|| {
+                let (mut state, start) = (lock(&self.state), Instant::now());
+                if start >= next_look && !state.engines.is_empty() {
+                    let has_changed = state.watch.look() != state.watch.stamps;
+                    // A whole dump takes a while to look at, and gets a tenth of a core.
+                    next_look = start + start.elapsed() * 10;
+                    // A file is read a turn after it changed, when its writer is likely done.
+                    if has_changed && was_noticed {
+                        state.reload();
+                    }
+                    was_noticed = has_changed && !was_noticed;
+                }
+                state.engines.iter().for_each(|engine| engine.tidy());
+                state.report();
+            });
+            thread::sleep(LOOK_EVERY);
+        }
+    }
+}
+
+/// A builder must not be in the driver while that is torn down.
+extern "C" fn at_exit() {
+    const LONGEST_COMPILE: Duration = Duration::from_secs(10);
+    // A fork inherits the handler, and none of the threads.
+    let Some(session) = SESSION.get().filter(|session| session.pid == process::id()) else {
+        return;
+    };
+    guard(|| {
+        session.socket.get().map(fs::remove_file);
+        let engines = std::mem::take(&mut lock(&session.state).engines);
+        let builders = Vec::from_iter(engines.iter().flat_map(|engine| engine.stop()));
+        let start = Instant::now();
+        while !builders.iter().all(JoinHandle::is_finished) && start.elapsed() < LONGEST_COMPILE {
+            thread::sleep(Duration::from_millis(1));
+        }
+    });
+}
+
+impl State {
+    fn wishes(&self, plan: Arc<Plan>) -> Wishes {
+        let mut overrides = HashMap::<_, Overridden>::new();
+        for (shaders, later) in self.overrides.values().flatten() {
+            for &shader in shaders {
+                let all = overrides.entry(shader).or_default();
+                (all.change, all.mark) = (all.change.then(later.change), later.mark.or(all.mark));
+            }
+        }
+        let replacements = self.replacements.clone();
+        Wishes { plan, replacements, edition: self.edition, overrides: overrides.into() }
+    }
+
+    /// After the overrides have changed.
+    pub(super) fn apply_overrides(&mut self) {
+        self.report_at = None;
+        for engine in &self.engines {
+            engine.change(self.wishes(engine.wishes().plan), true);
+        }
+    }
+
+    /// Reads the files that have changed.
+    pub(super) fn reload(&mut self) {
+        let stamps = self.watch.look();
+        let before = std::mem::replace(&mut self.watch.stamps, stamps);
+        if stamps == before {
+            return;
+        }
+        if stamps.rules != before.rules {
+            let (policy, problems) = Policy::load(&self.watch.sources);
+            // A file that was taken away has no rules. The variable's mistakes were told at the start.
+            let is_mistake = |it: &_| matches!(it, rules::Problem::File(it) if !it.is_not_found());
+            let mistakes = problems.into_iter().filter(is_mistake);
+            self.mistakes[0] =
+                mistakes.map(|it| format!("the rules stay as they were: {it}")).collect();
+            if self.mistakes[0].is_empty() {
+                self.policy = policy;
+            }
+        }
+        if let Some(folder) =
+            self.watch.replace.as_ref().filter(|_| stamps.replacements != before.replacements)
+        {
+            self.mistakes[1].clear();
+            match Replacements::scan(folder) {
+                Ok(found) => self.replacements = found.map(Arc::new),
+                Err(error) if error.kind() == ErrorKind::NotFound => self.replacements = None,
+                Err(error) => {
+                    self.mistakes[1].push(format!("cannot read {}: {error}", folder.display()))
+                }
+            }
+        }
+        self.edition += 1;
+
+        let of_no_shader = |text| Problem { shader: None, text };
+        let mut problems =
+            BTreeSet::from_iter(self.mistakes.concat().into_iter().map(of_no_shader));
+        for engine in &self.engines {
+            let gpu = &engine.rewriter.gpu;
+            let plan = self.policy.for_target(&gpu.target);
+            problems.extend(restart_for(&gpu.plan, &plan).map(of_no_shader));
+            if engine.change(self.wishes(plan.into()), false) {
+                self.report_at = Some(Instant::now() + PATIENCE);
+            }
+            problems.extend(engine.refusals());
+        }
+        problems.difference(&self.problems).for_each(|new| log::warn!("{}", new.text));
+        self.problems = problems;
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        let problems = self.problems.iter().cloned().collect();
+        let mut progress = Progress { problems, ..Progress::default() };
+        self.engines.iter().for_each(|engine| engine.add_progress(&mut progress));
+        progress
+    }
+
+    fn report(&mut self) {
+        let Some(due) = self.report_at else { return };
+        let (progress, now) = (self.progress(), Instant::now());
+        let pipelines = if progress.swapped == 1 { "pipeline has" } else { "pipelines have" };
+        if progress.waiting > 0 {
+            self.report_at = Some(now + PATIENCE);
+        } else if !progress.is_unbound() {
+            log::info!("{} {pipelines} changed", progress.swapped);
+            self.report_at = None;
+        } else if now >= due {
+            log::warn!(
+                "{} {pipelines} changed and not been bound since: \
+                 a command buffer that was recorded earlier keeps the old shader",
+                progress.swapped
+            );
+            self.report_at = None;
+        }
+    }
+}
+
+/// Which extensions a device has was settled when the program asked.
+fn restart_for(at_start: &Plan, now: &Plan) -> Option<String> {
+    let of_the_device = |plan: &Plan| {
+        let usual = plan.usual();
+        let emulating: PassSet = usual.iter().filter(|it| it.kind == PassKind::Emulating).collect();
+        (emulating, usual.hidden_extensions())
+    };
+    (of_the_device(at_start) != of_the_device(now))
+        .then(|| "a change to the extensions that are emulated or hidden needs a restart".into())
+}

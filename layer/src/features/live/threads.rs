@@ -1,0 +1,14 @@
+//! The layer's own threads.
+
+use std::thread::{self, JoinHandle};
+
+use vkmend_core::env;
+
+use crate::common::undisturbed::Undisturbed;
+
+/// Starts a thread that gets none of the application's signals, with room for a driver's compiler.
+pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
+    let _inherited = Undisturbed::begin();
+    let started = thread::Builder::new().name(name.into()).stack_size(8 << 20).spawn(work);
+    started.inspect_err(|error| log::warn!("{}: cannot start a thread: {error}", env::LIVE)).ok()
+}

@@ -1,0 +1,142 @@
+//! What the files and the clients want of each shader now.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+use spirv::Capability;
+use vkmend_core::live::fits;
+use vkmend_core::rules::{Change, Plan, Shader};
+use vkmend_core::{PassSet, ShaderId, capabilities};
+
+use crate::common::guard::lock;
+use crate::common::replace::{Replacements, Stamp};
+use crate::common::rewriter::Rewriter;
+use crate::common::table::Source;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Mark {
+    Paint,
+    Hide,
+}
+
+/// What the clients want of one shader.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Overridden {
+    pub change: Change,
+    pub mark: Option<Mark>,
+}
+
+/// One device's view of the files and the clients.
+#[derive(Clone)]
+pub(super) struct Wishes {
+    pub plan: Arc<Plan>,
+    pub replacements: Option<Arc<Replacements>>,
+    /// How often the files have changed.
+    pub edition: u64,
+    pub overrides: Arc<HashMap<ShaderId, Overridden>>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Wish {
+    pub passes: PassSet,
+    /// The last good one.
+    pub replacement: Option<Arc<[u32]>>,
+    pub mark: Option<Mark>,
+}
+
+/// A shader that some pipeline has.
+pub(super) struct Tracked {
+    pub source: Arc<Source>,
+    pub state: Mutex<State>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct State {
+    pub wish: Wish,
+    /// Whether the application's own pipelines, made with the first settings, may not be as wished.
+    pub may_differ: bool,
+    /// Why its replacement, as it is now, is not used.
+    pub refusal: Option<String>,
+    /// The passes that the files choose, and those that last changed it.
+    pub chosen: PassSet,
+    pub applied: PassSet,
+    edition: Option<u64>,
+    stamp: Option<Stamp>,
+}
+
+impl Tracked {
+    pub(super) fn shader(&self) -> Shader<'_> {
+        Shader::with_id(&self.source.code, self.source.id)
+    }
+
+    /// Returns whether the wish has changed. `declared` are the capabilities of the program's shaders.
+    pub(super) fn update(
+        &self,
+        wishes: &Wishes,
+        rewriter: &Rewriter,
+        declared: &HashSet<Capability>,
+    ) -> bool {
+        let (shader, mut state) = (self.shader(), lock(&self.state).clone());
+        let before = state.wish.clone();
+        if state.edition.replace(wishes.edition) != Some(wishes.edition) {
+            state.chosen = wishes.plan.passes(&shader);
+            let stamp = wishes.replacements.as_ref().and_then(|it| it.stamp(&shader));
+            if stamp != std::mem::replace(&mut state.stamp, stamp) {
+                let found = replacement(&shader, wishes, rewriter, declared);
+                state.refusal = found.as_ref().err().cloned();
+                state.wish.replacement = found.unwrap_or(state.wish.replacement);
+            }
+        }
+        let overridden = wishes.overrides.get(&shader.id());
+        let Overridden { change, mark } = overridden.copied().unwrap_or_default();
+        state.wish.passes = rewriter.lowering.passes(change.apply(state.chosen));
+        state.wish.mark = mark;
+        state.may_differ = wishes.edition > 0 || overridden.is_some();
+        let has_changed = state.wish != before;
+        let mut current = lock(&self.state);
+        *current = State { applied: current.applied, ..state };
+        has_changed
+    }
+}
+
+fn replacement(
+    shader: &Shader,
+    wishes: &Wishes,
+    rewriter: &Rewriter,
+    declared: &HashSet<Capability>,
+) -> Result<Option<Arc<[u32]>>, String> {
+    let Some(folder) = &wishes.replacements else { return Ok(None) };
+    let Some(code) = folder.find(shader)? else { return Ok(None) };
+    // A file that was there at the start is taken as it would be without live work.
+    let at_start = rewriter.gpu.settings.replacements.as_ref();
+    if at_start.is_some_and(|it| it.is_as_listed(shader)) {
+        return Ok(Some(code.into()));
+    }
+    let refusal = |why| format!("the replacement of shader {} is not used: {why}", shader.id());
+    fits(shader.code(), &code).map_err(refusal)?;
+    let is_off = |it: &_| !(needs_no_feature(*it) || declared.contains(it) || rewriter.allows(*it));
+    match capabilities(&code).into_iter().find(is_off) {
+        Some(new) => Err(refusal(format!(
+            "the device feature for its capability {new:?} may be off, so it needs a restart"
+        ))),
+        None => Ok(Some(code.into())),
+    }
+}
+
+fn needs_no_feature(capability: Capability) -> bool {
+    use Capability::*;
+    matches!(
+        capability,
+        Matrix
+            | Shader
+            | InputAttachment
+            | Sampled1D
+            | Image1D
+            | SampledBuffer
+            | ImageBuffer
+            | ImageQuery
+            | DerivativeControl
+            | StorageImageExtendedFormats
+            | GroupNonUniform
+    )
+}

@@ -1,0 +1,245 @@
+//! Whole copies of create infos, from which a pipeline or a shader object can be made again.
+//!
+//! A copy has no code, and nothing that served only the application's own call: no feedback, no
+//! base pipeline, no binaries. The handles in it are kept alive by whoever keeps the copy.
+
+mod copier;
+mod graphics;
+#[cfg(test)]
+mod tests;
+
+use std::ptr;
+
+use ash::prelude::VkResult;
+use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
+use vkmend_core::Binding;
+
+use self::copier::Copier;
+pub(crate) use self::graphics::{Subpass, Surroundings};
+use super::chain::{Chain, Copies, UnknownStruct};
+use super::newer;
+use super::owned::{Next, Owned};
+use super::stages::{HasStages, PipelineInfo};
+use super::usage::{ShaderInfo, Subgroups, Usage};
+
+type Compute = vk::ComputePipelineCreateInfo<'static>;
+type Graphics = vk::GraphicsPipelineCreateInfo<'static>;
+type Object = vk::ShaderCreateInfoEXT<'static>;
+
+const BY_THE_DEVICE: &str = "the device binds it by itself";
+
+pub(crate) struct Recipe {
+    info: Info,
+    /// Whether it draws nothing, so that a pipeline linked from it reads no fragment state.
+    pub discards: bool,
+    _copies: Copies,
+}
+
+// SAFETY: the pointers lead only into the copies, which nothing writes to.
+unsafe impl Send for Recipe {}
+// SAFETY: as above.
+unsafe impl Sync for Recipe {}
+
+enum Info {
+    Compute(Compute),
+    Graphics(Graphics),
+    Object(Object),
+}
+
+/// A create info of the application's.
+pub(crate) trait Repeatable {
+    fn render_pass(&self) -> (vk::RenderPass, u32) {
+        Default::default()
+    }
+
+    /// Fails with the reason why the layer cannot make it again.
+    ///
+    /// # Safety
+    /// The info is valid, in these surroundings.
+    unsafe fn recipe(&self, _: &Surroundings) -> Result<Recipe, String> {
+        Err("it is in a ray-tracing pipeline".into())
+    }
+}
+
+impl Repeatable for vk::RayTracingPipelineCreateInfoKHR<'static> {}
+impl Repeatable for vk::RayTracingPipelineCreateInfoNV<'static> {}
+
+impl Repeatable for Compute {
+    unsafe fn recipe(&self, _: &Surroundings) -> Result<Recipe, String> {
+        let (mut info, mut copier) = (*self, Copier::default());
+        // SAFETY: the caller's promise.
+        unsafe {
+            info.p_next = copier.chain(info.p_next)?;
+            info.stage = copier.stage(&info.stage)?;
+            stand_alone(&mut info, &mut copier.copies)?;
+        }
+        Ok(Recipe { info: Info::Compute(info), discards: false, _copies: copier.copies })
+    }
+}
+
+impl Repeatable for Graphics {
+    fn render_pass(&self) -> (vk::RenderPass, u32) {
+        (self.render_pass, self.subpass)
+    }
+
+    unsafe fn recipe(&self, around: &Surroundings) -> Result<Recipe, String> {
+        let mut copier = Copier::default();
+        // SAFETY: the caller's promise.
+        let (mut info, discards) = unsafe { copier.graphics(self, around) }?;
+        // SAFETY: the copy is valid.
+        unsafe { stand_alone(&mut info, &mut copier.copies) }?;
+        Ok(Recipe { info: Info::Graphics(info), discards, _copies: copier.copies })
+    }
+}
+
+impl Repeatable for Object {
+    unsafe fn recipe(&self, _: &Surroundings) -> Result<Recipe, String> {
+        if self.flags.contains(newer::SHADER_CREATE_INDIRECT_BINDABLE_EXT) {
+            return Err(BY_THE_DEVICE.into());
+        }
+        let (mut info, mut copier) = (*self, Copier::default());
+        // SAFETY: the caller's promise.
+        unsafe {
+            info.p_next = copier.chain(info.p_next)?;
+            (info.p_code, info.code_size) = (ptr::null(), 0);
+            info.p_name = copier.name(info.p_name);
+            info.p_set_layouts = copier.array(info.p_set_layouts, info.set_layout_count);
+            info.p_push_constant_ranges =
+                copier.array(info.p_push_constant_ranges, info.push_constant_range_count);
+            info.p_specialization_info = copier.specialization(info.p_specialization_info);
+        }
+        Ok(Recipe { info: Info::Object(info), discards: false, _copies: copier.copies })
+    }
+}
+
+/// Takes out the flags that tie a pipeline to the application's call.
+unsafe fn stand_alone(info: &mut impl PipelineInfo, copies: &mut Copies) -> Result<(), String> {
+    let of_the_call = Flags::DERIVATIVE
+        | Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED
+        | Flags::EARLY_RETURN_ON_FAILURE
+        | newer::PIPELINE_CREATE_2_CAPTURE_DATA_KHR;
+    let shared = info.shared();
+    (*shared.base, *shared.base_index) = (vk::Pipeline::null(), -1);
+    // SAFETY: the caller's copy is valid, and the recipe keeps the copies.
+    unsafe {
+        let flags = info.flags();
+        if flags.intersects(
+            Flags::INDIRECT_BINDABLE_NV | newer::PIPELINE_CREATE_2_INDIRECT_BINDABLE_EXT,
+        ) {
+            return Err(BY_THE_DEVICE.into());
+        }
+        info.set_flags(flags & !of_the_call, copies).map_err(|unknown| unknown.to_string())
+    }
+}
+
+/// What a recipe lacks.
+pub(crate) struct Ingredients<'a> {
+    /// In the order of [`Recipe::usages`].
+    pub stages: Vec<(&'a [u32], Option<Subgroups>)>,
+    /// In place of the application's, and in their order.
+    pub libraries: Vec<vk::Pipeline>,
+    pub is_unoptimized: bool,
+}
+
+pub(crate) enum Made {
+    Pipeline(Owned<vk::Pipeline>),
+    Object(Owned<vk::ShaderEXT>),
+}
+
+impl Made {
+    pub(crate) fn raw(&self) -> u64 {
+        match self {
+            Self::Pipeline(it) => it.handle.as_raw(),
+            Self::Object(it) => it.handle.as_raw(),
+        }
+    }
+}
+
+impl Recipe {
+    pub(crate) fn usages<'a>(&'a self, bindings: &'a [Binding]) -> Vec<Usage<'a>> {
+        // SAFETY: the copy is valid, and the result borrows it.
+        unsafe {
+            match &self.info {
+                Info::Compute(info) => vec![info.stage.usage(bindings)],
+                Info::Graphics(info) => info.stages().iter().map(|it| it.usage(bindings)).collect(),
+                Info::Object(info) => vec![info.usage(bindings)],
+            }
+        }
+    }
+
+    /// # Safety
+    /// The recipe's handles and the libraries are alive, and the result goes before they do.
+    pub(crate) unsafe fn make(&self, next: &Next, with: &Ingredients) -> VkResult<Made> {
+        let functions = &next.functions;
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.info {
+                Info::Compute(info) => pipeline(info, functions.create_compute, next, with),
+                Info::Graphics(info) => pipeline(info, functions.create_graphics, next, with),
+                Info::Object(info) => object(info, next, with),
+            }
+        }
+    }
+}
+
+type Create<Info> = unsafe extern "system" fn(
+    vk::Device,
+    vk::PipelineCache,
+    u32,
+    *const Info,
+    *const vk::AllocationCallbacks<'_>,
+    *mut vk::Pipeline,
+) -> vk::Result;
+
+/// With no cache: the application's may be gone, or not be safe to share between threads.
+unsafe fn pipeline<Info: PipelineInfo>(
+    mut info: Info,
+    create: Option<Create<Info>>,
+    next: &Next,
+    with: &Ingredients,
+) -> VkResult<Made> {
+    // A recipe holds no struct that the layer does not know.
+    let impossible = |_: UnknownStruct| vk::Result::ERROR_UNKNOWN;
+    let create = create.ok_or(vk::Result::ERROR_UNKNOWN)?;
+    let (mut copies, mut modules) = (Copies::default(), Vec::new());
+    // SAFETY: the caller's promise, and the copies and modules outlive the call.
+    unsafe {
+        let mut stages = info.stages().to_vec();
+        for (stage, &(code, subgroups)) in stages.iter_mut().zip(&with.stages) {
+            stage.module = modules.push_mut(next.module(code)?).handle;
+            subgroups.inspect(|&it| stage.require(it, &mut copies));
+        }
+        if !stages.is_empty() {
+            info.set_stages(stages.as_ptr());
+        }
+        let mut chain = Chain::new(info.chain(), &mut copies);
+        if let Some(linked) =
+            chain.edit::<vk::PipelineLibraryCreateInfoKHR>().map_err(impossible)?
+        {
+            linked.p_libraries = with.libraries.as_ptr();
+        }
+        if with.is_unoptimized {
+            let flags = info.flags() | Flags::DISABLE_OPTIMIZATION;
+            info.set_flags(flags, &mut copies).map_err(impossible)?;
+        }
+        let mut made = vk::Pipeline::null();
+        create(next.device, vk::PipelineCache::null(), 1, &info, ptr::null(), &mut made)
+            .result()?;
+        Ok(Made::Pipeline(next.own(made, next.functions.destroy_pipeline)))
+    }
+}
+
+unsafe fn object(mut info: Object, next: &Next, with: &Ingredients) -> VkResult<Made> {
+    let (Some(create), &[(code, subgroups)]) = (next.functions.create_shaders, &with.stages[..])
+    else {
+        return Err(vk::Result::ERROR_UNKNOWN);
+    };
+    (info.p_code, info.code_size) = (code.as_ptr().cast(), size_of_val(code));
+    let (mut copies, mut made) = (Copies::default(), vk::ShaderEXT::null());
+    // SAFETY: the caller's promise, and the copies outlive the call.
+    unsafe {
+        subgroups.inspect(|&it| info.require(it, &mut copies));
+        create(next.device, 1, &info, ptr::null(), &mut made).result()?;
+        Ok(Made::Object(next.own(made, next.functions.destroy_shader)))
+    }
+}

@@ -1,0 +1,179 @@
+//! Swaps while eight threads record, create and destroy. `VKMEND_STRESS=full` makes 1,000 of each.
+
+use std::ffi::CString;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ash::vk::{self, Handle};
+use vkmend_testbed::{guest, need, program};
+
+use super::*;
+use crate::routes::{self, Made, Route};
+use crate::spy::{self, Stack};
+use crate::stress::{heap, is_full};
+
+const THREADS: usize = 8;
+
+/// Runs `work` over and over on each thread, until the client has made that many more swaps. Every
+/// other change comes before the last one is through.
+fn swap_during(swaps: usize, shaders: &Shaders, work: impl Fn(usize) + Sync) {
+    let (is_done, mut client) = (AtomicBool::new(false), connect());
+    let both = [&shaders.compute[..], &shaders.fragment];
+    thread::scope(|scope| {
+        let (work, is_done) = (&work, &is_done);
+        let threads = Vec::from_iter((0..THREADS).map(|index| {
+            scope.spawn(move || {
+                while !is_done.load(Relaxed) {
+                    work(index);
+                }
+            })
+        }));
+        let (mut made, mut turn) = (0, 0);
+        while made < swaps && !threads.iter().any(|thread| thread.is_finished()) {
+            turn += 1;
+            let shaders = both.map(ShaderId::of).into();
+            client.set(vec![Override { shaders, effect: Effect::Hide }]).unwrap();
+            let passes = format!("cap-loops={}", 100 + turn % 3);
+            made += usize::from(apply(&mut client, Effect::Passes(passes), &both).swapped > 0);
+        }
+        is_done.store(true, Relaxed);
+        threads.into_iter().for_each(|thread| thread.join().unwrap());
+    });
+    client.set(Vec::new()).unwrap();
+    rebuilt(&mut client);
+}
+
+struct Program {
+    stack: Stack,
+    code: Vec<u32>,
+}
+
+impl Program {
+    /// All that it was made from is gone when this returns.
+    fn pipeline(&self) -> vk::Pipeline {
+        let (device, name) = (&self.stack.device, CString::from(c"main"));
+        unsafe {
+            let layout = device.create_pipeline_layout(&Default::default(), None).unwrap();
+            let info = vk::ShaderModuleCreateInfo::default().code(&self.code);
+            let module = device.create_shader_module(&info, None).unwrap();
+            let stage = vk::PipelineShaderStageCreateInfo::default().module(module).name(&name);
+            let stage = stage.stage(vk::ShaderStageFlags::COMPUTE);
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+            let made = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
+            device.destroy_shader_module(module, None);
+            device.destroy_pipeline_layout(layout, None);
+            made.unwrap()[0]
+        }
+    }
+
+    /// What the driver runs in their place, a while after they were bound.
+    fn run(&self, pipelines: &[vk::Pipeline], wait: Duration) -> Vec<u64> {
+        let device = &self.stack.device;
+        let info = vk::CommandBufferAllocateInfo::default().command_buffer_count(1);
+        unsafe {
+            let commands = device.allocate_command_buffers(&info).unwrap()[0];
+            device.begin_command_buffer(commands, &Default::default()).unwrap();
+            for &pipeline in pipelines {
+                device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            }
+            device.end_command_buffer(commands).unwrap();
+            thread::sleep(wait);
+            let bound = stand_in::execute(commands);
+            device.free_command_buffers(info.command_pool, &[commands]);
+            bound
+        }
+    }
+}
+
+/// How much more the heap holds after all the swaps than after their first fifth.
+fn growth(swaps: usize, swap: impl Fn(usize)) -> i64 {
+    let [warm, done] = [swaps / 5, swaps - swaps / 5].map(|part| {
+        swap(part);
+        // What was swapped out goes within a tenth of a second.
+        thread::sleep(Duration::from_millis(500));
+        heap()
+    });
+    done - warm
+}
+
+guest! {
+    fn swap_on_the_driver((shaders, swaps): (Shaders, usize)) -> i64 {
+        let device = routes::open();
+        let shared = Route::ALL.map(|route| Made::new(&device, route, &shaders, 10));
+        growth(swaps, |swaps| swap_during(swaps, &shaders, |_| {
+            let index = fastrand::usize(..shared.len());
+            let own = Made::new(&device, Route::ALL[index], &shaders, 10);
+            let made = if fastrand::bool() { &own } else { &shared[index] };
+            assert!([0, 10].contains(&made.run().0));
+        }))
+    }
+
+    fn swap_on_the_stand_in((shaders, swaps): (Shaders, usize)) -> i64 {
+        let program = Program { stack: Stack::new(), code: shaders.compute.clone() };
+        let destroy = |pipeline| unsafe { program.stack.device.destroy_pipeline(pipeline, None) };
+        let shared = program.pipeline();
+        let growth = growth(swaps, |swaps| swap_during(swaps, &shaders, |thread| {
+            let own = program.pipeline();
+            program.run(&[shared, own], Duration::from_millis(1 << thread));
+            destroy(own);
+        }));
+        destroy(shared);
+        growth
+    }
+
+    fn fail_to_compile(code: Vec<u32>) -> String {
+        let program = Program { stack: Stack::new(), code };
+        let (pipeline, mut client) = (program.pipeline(), connect());
+        let run = || program.run(&[pipeline], Duration::ZERO);
+        apply(&mut client, Effect::Hide, &[&program.code]);
+        let hidden = run();
+        stand_in::REFUSES.store(true, Relaxed);
+        let mut failed = apply(&mut client, Effect::Passes("cap-loops=4".into()), &[&program.code]);
+        assert!(run() == hidden && hidden != [pipeline.as_raw()]);
+        apply(&mut client, Effect::Hide, &[]);
+        assert_eq!(run(), [pipeline.as_raw()]);
+        failed.problems.remove(0).text
+    }
+}
+
+fn over_the_stand_in() -> Run {
+    spy::run().env("VKMEND_LIVE", "1").env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
+}
+
+#[test]
+fn swaps_give_no_validation_error() {
+    let (swaps, limit) = if is_full() { (1_000, 3600) } else { (10, 300) };
+    let run = live(&need!(Driver::named("lavapipe-26.2"))).time_limit(Duration::from_secs(limit));
+    let growth = run.guest(swap_on_the_driver, (counting(&need!(Tools::find())), swaps)).unwrap();
+    println!("{swaps} swaps on lavapipe: the heap grew by {growth} bytes");
+}
+
+#[test]
+fn a_thousand_swaps_keep_memory_flat() {
+    let shaders = counting(&need!(Tools::find()));
+    let growth = over_the_stand_in().guest(swap_on_the_stand_in, (shaders, 1_000)).unwrap();
+    println!("1,000 swaps on the stand-in: the heap grew by {growth} bytes");
+    assert!(growth < 32_768, "{growth}");
+}
+
+#[test]
+fn valgrind_finds_nothing_in_swaps() {
+    let valgrind = need!(program("valgrind"));
+    let (run, swaps) = (over_the_stand_in(), if is_full() { 1_000 } else { 10 });
+    let options = ["-q", "--error-exitcode=9", "--fair-sched=yes", "--leak-check=full"];
+    let options = options.into_iter().chain(["--errors-for-leak-kinds=definite"]);
+    let mut line = run.guest_line(swap_on_the_stand_in, (counting(&need!(Tools::find())), swaps));
+    // After `env` and its two variables.
+    line.splice(3..3, [valgrind.into()].into_iter().chain(options.map(Into::into)));
+    run.time_limit(Duration::from_secs(3600)).command(line).assert_success();
+}
+
+#[test]
+fn a_failed_compile_keeps_the_last_good_version() {
+    let code = counting(&need!(Tools::find())).compute;
+    let problem = over_the_stand_in().guest(fail_to_compile, code).unwrap();
+    assert!(
+        problem.ends_with("stays as it was: the driver answered VK_ERROR_UNKNOWN"),
+        "{problem}"
+    );
+}
