@@ -13,6 +13,8 @@ use vkmend_core::record::{self, Detail};
 use vkmend_gpu::{Device, Extension, Instance};
 use vkmend_testbed::{Driver, Run, Tools, Validation, guest, need};
 
+use crate::routes::Shaders;
+use crate::second_stop::specialized;
 use crate::support::{faulty, inline, installed, mended, module_info, sound};
 
 const IDENTIFIERS: Extension = Extension::new(identifiers::NAME)
@@ -74,6 +76,25 @@ guest! {
             key(&device, &wrap(&device.compute_info(inline(Stage::COMPUTE, &mut cs)))),
             key(&device, &wrap(&device.graphics_info(&stages))),
         ]
+    }
+
+    /// The key of a compute pipeline that has the code in a module.
+    fn key_by_module(code: Vec<u32>) -> Vec<u8> {
+        let device = open(&[BINARIES]);
+        let module = device.module(&code).unwrap();
+        key(&device, &wrap(&device.compute_info(module.stage(Stage::COMPUTE))))
+    }
+
+    /// Whether Mesa's disk cache has a pipeline for the code's identifier. Afterwards it has the code's.
+    fn find_on_disk(code: Vec<u32>) -> bool {
+        let device = open(&[IDENTIFIERS]);
+        let bytes = identifier(&device, &code);
+        let mut given = vk::PipelineShaderStageModuleIdentifierCreateInfoEXT::default().identifier(&bytes);
+        let stage = vk::PipelineShaderStageCreateInfo::default().stage(Stage::COMPUTE).name(c"main").push_next(&mut given);
+        let info = device.compute_info(stage).flags(vk::PipelineCreateFlags::FAIL_ON_PIPELINE_COMPILE_REQUIRED);
+        let is_found = unsafe { device.create_compute(info, vk::PipelineCache::null()) }.is_ok();
+        device.compute_pipeline(&code).unwrap();
+        is_found
     }
 
     /// Whether the driver's own cache has binaries for a pipeline that it has just compiled.
@@ -141,6 +162,29 @@ fn identifiers_and_keys_are_those_of_the_mended_code() {
     assert_eq!(driver.mended().guest(names_of, shaders).unwrap(), expected);
 }
 
+fn with_a_constant(tools: &Tools) -> Vec<u32> {
+    Shaders::new(tools, "layout(binding = 0) buffer B { uint y; };", "y = K").compute
+}
+
+#[test]
+fn a_key_is_that_of_the_code_which_the_pipeline_gets() {
+    let (code, driver) =
+        (with_a_constant(&need!(Tools::find())), need!(Driver::named("radv-25.0")));
+    let [original, expected] = [code.clone(), specialized(&code, 1)]
+        .map(|it| driver.bare().guest(key_by_module, it).unwrap());
+    assert_ne!(original, expected);
+    assert_eq!(driver.mended().passes("specialize").guest(key_by_module, code).unwrap(), expected);
+}
+
+#[test]
+fn an_identifier_does_not_find_what_a_run_without_the_pass_or_setting_compiled() {
+    let code = with_a_constant(&need!(Tools::find()));
+    let run = installed(with_cache(need!(Driver::named("radv-25.0")).bare()));
+    let found = ["none", "none", "specialize", "no-optimization"]
+        .map(|passes| run.clone().passes(passes).guest(find_on_disk, code.clone()).unwrap());
+    assert_eq!(found, [false, true, false, false]);
+}
+
 #[test]
 fn binaries_are_looked_up_by_the_mended_code() {
     let run = with_cache(need!(Driver::named("radv-25.0")).mended());
@@ -161,6 +205,7 @@ fn whatever_can_change_a_shader_changes_both_uuids_and_the_global_key() {
     let replacement = run.write(format!("new/{id}.spv"), bytemuck::cast_slice(&code));
     let replacing = run.clone().env("VKMEND_REPLACE", "new");
     let mut all = vec![bare, usual, ask(&run.clone().passes("+idiv")), ask(&replacing)];
+    all.extend(["+cap-loops=5", "+cap-loops=6"].map(|passes| ask(&run.clone().passes(passes))));
     all.push(ask(&run.clone().env("VKMEND_RULES", run.write("rules.toml", rule))));
     fs::write(replacement, "edited").unwrap();
     all.push(ask(&replacing));
