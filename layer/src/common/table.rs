@@ -23,6 +23,7 @@ pub(crate) struct Table {
     pub modules: Handles<vk::ShaderModule, Arc<Module>>,
     pub set_layouts: Handles<vk::DescriptorSetLayout, Arc<SetLayout>>,
     pub layouts: Handles<vk::PipelineLayout, Arc<Layout>>,
+    pub samplers: Handles<vk::Sampler, Arc<Owned<vk::Sampler>>>,
     pub render_passes: Handles<vk::RenderPass, Arc<RenderPass>>,
     /// The libraries that got `no-optimization`, which what is linked from them inherits.
     pub unoptimized: Handles<vk::Pipeline, ()>,
@@ -69,6 +70,7 @@ pub(crate) struct SetLayout {
     pub counts: Vec<(u32, u32)>,
     /// For live work, the object lives as long as its entry. So with the next two.
     pub held: Option<Owned<vk::DescriptorSetLayout>>,
+    pub _samplers: Vec<Arc<Owned<vk::Sampler>>>,
 }
 
 #[derive(Default)]
@@ -118,7 +120,8 @@ impl Table {
 
     /// Destroys what is held for live work.
     pub(crate) fn clear(&self) {
-        drop((self.layouts.take(), self.set_layouts.take(), self.render_passes.take()));
+        drop((self.layouts.take(), self.set_layouts.take(), self.samplers.take()));
+        drop(self.render_passes.take());
     }
 }
 

@@ -85,6 +85,8 @@ hooks! {
     /// Only for live work.
     fn live_hook {
         c"vkDestroyShaderEXT" => shader_objects::destroy as vk::PFN_vkDestroyShaderEXT,
+        c"vkCreateSampler" => layouts::create_sampler as vk::PFN_vkCreateSampler,
+        c"vkDestroySampler" => layouts::destroy_sampler as vk::PFN_vkDestroySampler,
         c"vkCreateRenderPass" => render_passes::create_render_pass as vk::PFN_vkCreateRenderPass,
         c"vkCreateRenderPass2" => render_passes::create_render_pass2 as vk::PFN_vkCreateRenderPass2,
         c"vkCreateRenderPass2KHR" => render_passes::create_render_pass2_khr as vk::PFN_vkCreateRenderPass2,

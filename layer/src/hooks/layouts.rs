@@ -31,10 +31,24 @@ pub(crate) unsafe extern "system" fn create_set_layout(
             };
             let bindings = array((*info).p_bindings, (*info).binding_count);
             let counts = bindings.iter().filter_map(count).collect();
+            let _samplers = bindings.iter().flat_map(|it| immutable_samplers(it));
+            let _samplers = _samplers.filter_map(|&it| device.table.samplers.get(it)).collect();
             let held = device.hold(*out, device.next.destroy_set_layout);
-            device.table.set_layouts.insert(*out, Arc::new(SetLayout { counts, held }));
+            device.table.set_layouts.insert(*out, Arc::new(SetLayout { counts, held, _samplers }));
         }
         result
+    }
+}
+
+/// # Safety
+/// `binding` is valid.
+unsafe fn immutable_samplers<'a>(binding: &'a vk::DescriptorSetLayoutBinding) -> &'a [vk::Sampler] {
+    match binding.descriptor_type {
+        // SAFETY: the caller's promise. For other types, the pointer may dangle.
+        vk::DescriptorType::SAMPLER | vk::DescriptorType::COMBINED_IMAGE_SAMPLER => unsafe {
+            array(binding.p_immutable_samplers, binding.descriptor_count)
+        },
+        _ => &[],
     }
 }
 
@@ -86,6 +100,42 @@ pub(crate) unsafe extern "system" fn destroy_layout(
         let Some((device, next)) = with_next(handle, |next| next.destroy_layout) else { return };
         if device.table.layouts.remove(layout).is_none_or(|it| it.held.is_none()) {
             next(handle, layout, device.allocator(allocator));
+        }
+    }
+}
+
+/// Only for live work. A compiler may read a layout's immutable samplers.
+pub(crate) unsafe extern "system" fn create_sampler(
+    handle: vk::Device,
+    info: *const vk::SamplerCreateInfo<'_>,
+    allocator: *const vk::AllocationCallbacks<'_>,
+    out: *mut vk::Sampler,
+) -> vk::Result {
+    // SAFETY: valid usage, and `destroy_sampler` leaves the handle to the table.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.create_sampler) else {
+            return NO_NEXT;
+        };
+        let result = next(handle, info, device.allocator(allocator), out);
+        if result == vk::Result::SUCCESS
+            && let Some(held) = device.hold(*out, device.next.destroy_sampler)
+        {
+            device.table.samplers.insert(*out, Arc::new(held));
+        }
+        result
+    }
+}
+
+pub(crate) unsafe extern "system" fn destroy_sampler(
+    handle: vk::Device,
+    sampler: vk::Sampler,
+    allocator: *const vk::AllocationCallbacks<'_>,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.destroy_sampler) else { return };
+        if device.table.samplers.remove(sampler).is_none() {
+            next(handle, sampler, device.allocator(allocator));
         }
     }
 }

@@ -64,6 +64,8 @@ functions! {
         get_pipeline_key: newer::PFN_vkGetPipelineKeyKHR = c"vkGetPipelineKeyKHR",
         create_pipeline_binaries: newer::PFN_vkCreatePipelineBinariesKHR = c"vkCreatePipelineBinariesKHR",
         destroy_shader: vk::PFN_vkDestroyShaderEXT = c"vkDestroyShaderEXT",
+        create_sampler: vk::PFN_vkCreateSampler = c"vkCreateSampler",
+        destroy_sampler: vk::PFN_vkDestroySampler = c"vkDestroySampler",
         create_render_pass: vk::PFN_vkCreateRenderPass = c"vkCreateRenderPass",
         create_render_pass2: vk::PFN_vkCreateRenderPass2 = c"vkCreateRenderPass2",
         create_render_pass2_khr: vk::PFN_vkCreateRenderPass2 = c"vkCreateRenderPass2KHR",

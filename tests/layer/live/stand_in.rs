@@ -2,7 +2,6 @@
 //! so that valgrind sees any that is used too late, destroyed twice or never.
 
 use std::ffi::c_void;
-use std::hint::black_box;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -22,7 +21,10 @@ struct Commands {
 pub(crate) fn function(name: &str) -> Option<*const ()> {
     std::env::var_os("VKMEND_LIVE")?;
     Some(match name {
-        "vkCreateShaderModule" | "vkCreatePipelineLayout" => create as _,
+        "vkCreateShaderModule" | "vkCreateSampler" => create as _,
+        "vkCreateDescriptorSetLayout" => create_set_layout as _,
+        "vkCreatePipelineLayout" => create_layout as _,
+        "vkDestroySampler" | "vkDestroyDescriptorSetLayout" => destroy as _,
         "vkDestroyShaderModule" | "vkDestroyPipelineLayout" | "vkDestroyPipeline" => destroy as _,
         "vkCreateComputePipelines" => create_compute as _,
         "vkAllocateCommandBuffers" => allocate as _,
@@ -34,8 +36,18 @@ pub(crate) fn function(name: &str) -> Option<*const ()> {
     })
 }
 
+/// Its own address, and the object that it was made from or 0.
+type Object = [u64; 2];
+
 fn read(object: u64) {
-    assert_eq!(black_box(unsafe { *(object as *const u64) }), object);
+    assert_eq!(unsafe { *(object as *const Object) }[0], object);
+}
+
+fn read_with_parts(object: u64) {
+    if object != 0 {
+        read(object);
+        read_with_parts(unsafe { *(object as *const Object) }[1]);
+    }
 }
 
 /// Reads what the buffer has bound, as a GPU would.
@@ -44,33 +56,55 @@ pub(super) fn execute(commands: vk::CommandBuffer) -> Vec<u64> {
     bound.iter().copied().inspect(|&object| read(object)).collect()
 }
 
-extern "system" fn create(_: Any, _: Any, _: Any, out: &mut u64) -> vk::Result {
-    let object = Box::leak(Box::new(0));
-    *object = &raw const *object as u64;
-    *out = *object;
+fn create_from(part: u64, out: &mut u64) -> vk::Result {
+    let object = Box::leak(Box::new([0, part]));
+    *out = object.as_ptr() as u64;
+    object[0] = *out;
     vk::Result::SUCCESS
+}
+
+extern "system" fn create(_: Any, _: Any, _: Any, out: &mut u64) -> vk::Result {
+    create_from(0, out)
+}
+
+extern "system" fn create_set_layout(
+    _: Any,
+    info: &vk::DescriptorSetLayoutCreateInfo,
+    _: Any,
+    out: &mut u64,
+) -> vk::Result {
+    create_from(unsafe { *(*info.p_bindings).p_immutable_samplers }.as_raw(), out)
+}
+
+extern "system" fn create_layout(
+    _: Any,
+    info: &vk::PipelineLayoutCreateInfo,
+    _: Any,
+    out: &mut u64,
+) -> vk::Result {
+    create_from(unsafe { *info.p_set_layouts }.as_raw(), out)
 }
 
 extern "system" fn destroy(_: Any, object: u64, _: Any) {
     read(object);
-    drop(unsafe { Box::from_raw(object as *mut u64) });
+    drop(unsafe { Box::from_raw(object as *mut Object) });
 }
 
 extern "system" fn create_compute(
-    device: Any,
+    _: Any,
     _: u64,
     _: u32,
     info: &vk::ComputePipelineCreateInfo,
-    allocator: Any,
+    _: Any,
     out: &mut u64,
 ) -> vk::Result {
     std::thread::yield_now();
-    [info.layout.as_raw(), info.stage.module.as_raw()].into_iter().for_each(read);
+    [info.layout.as_raw(), info.stage.module.as_raw()].into_iter().for_each(read_with_parts);
     assert_eq!(unsafe { std::ffi::CStr::from_ptr(info.stage.p_name) }, c"main");
     if REFUSES.load(Relaxed) {
         return vk::Result::ERROR_UNKNOWN;
     }
-    create(device, allocator, allocator, out)
+    create_from(0, out)
 }
 
 extern "system" fn allocate(device: &usize, _: Any, out: &mut *mut Commands) -> vk::Result {

@@ -53,7 +53,13 @@ impl Program {
     fn pipeline(&self) -> vk::Pipeline {
         let (device, name) = (&self.stack.device, CString::from(c"main"));
         unsafe {
-            let layout = device.create_pipeline_layout(&Default::default(), None).unwrap();
+            let samplers = [device.create_sampler(&Default::default(), None).unwrap()];
+            let bindings =
+                [vk::DescriptorSetLayoutBinding::default().immutable_samplers(&samplers)];
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+            let sets = [device.create_descriptor_set_layout(&info, None).unwrap()];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+            let layout = device.create_pipeline_layout(&info, None).unwrap();
             let info = vk::ShaderModuleCreateInfo::default().code(&self.code);
             let module = device.create_shader_module(&info, None).unwrap();
             let stage = vk::PipelineShaderStageCreateInfo::default().module(module).name(&name);
@@ -62,6 +68,8 @@ impl Program {
             let made = device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None);
             device.destroy_shader_module(module, None);
             device.destroy_pipeline_layout(layout, None);
+            device.destroy_descriptor_set_layout(sets[0], None);
+            device.destroy_sampler(samplers[0], None);
             made.unwrap()[0]
         }
     }

@@ -120,7 +120,10 @@ impl Engine {
             declared.extend(capabilities(&source.code));
             let new = Tracked { source: source.clone(), state: Mutex::default() };
             new.update(wishes, &self.rewriter, declared);
-            lock(&new.state).applied = applied;
+            let mut state = lock(&new.state);
+            state.applied = applied;
+            state.refusal.as_ref().inspect(|why| self.rewriter.gpu.settings.warn_once(why));
+            drop(state);
             Arc::new(new)
         };
         tracked.entry(Arc::as_ptr(source).addr()).or_insert_with(new).clone()
