@@ -157,11 +157,11 @@ fn swaps_give_no_validation_error() {
 }
 
 #[test]
-fn a_thousand_swaps_keep_memory_flat() {
-    let shaders = counting(&need!(Tools::find()));
-    let growth = over_the_stand_in().guest(swap_on_the_stand_in, (shaders, 1_000)).unwrap();
-    println!("1,000 swaps on the stand-in: the heap grew by {growth} bytes");
-    assert!(growth < 32_768, "{growth}");
+fn swaps_keep_memory_flat() {
+    let (shaders, swaps) = (counting(&need!(Tools::find())), if is_full() { 1_000 } else { 200 });
+    let growth = over_the_stand_in().guest(swap_on_the_stand_in, (shaders, swaps)).unwrap();
+    println!("{swaps} swaps on the stand-in: the heap grew by {growth} bytes");
+    assert!(growth < 12_288, "{growth}");
 }
 
 #[test]
