@@ -8,9 +8,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use vkmend_core::rules::{Driver, DriverId, Plan, Shader, Target, Version};
-use vkmend_core::{Mended, PassKind, new_features, read_module, write_atomically};
+use vkmend_core::{Mended, Pass, PassKind, new_features, read_module, write_atomically};
 
-use crate::offline;
+use crate::offline::Offline;
 use crate::settings::Choice;
 
 #[derive(clap::Args)]
@@ -101,6 +101,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     for message in plan.unmatched().iter().filter(|_| refused < jobs.len()) {
         eprintln!("vkmend: {message} (--help lists the flags that say what to match)");
     }
+    for message in plan.polyfill().iter().flat_map(|it| it.unmatched()) {
+        eprintln!("vkmend: {message}");
+    }
     if args.input.is_dir() {
         let verb = if args.check { "would change" } else { "changed" };
         let counts = format!("{changed} {verb}, {refused} refused, {skipped} with a pass skipped");
@@ -161,7 +164,12 @@ fn fix(
     let name = input.display();
     let code = read_module(input).with_context(|| name.to_string())?;
     let passes = plan.passes(&Shader::new(&code));
-    let mended = offline::mend(&code, passes).with_context(|| name.to_string())?;
+    let offline = Offline { polyfill: plan.polyfill() };
+    let mended = offline.mend(&code, passes).with_context(|| name.to_string())?;
+    let output_code = mended.code.as_ref().unwrap_or(&code);
+    let repaired =
+        (!passes.contains(Pass::REPAIR)).then(|| offline.mend(output_code, Pass::REPAIR.into()));
+    let is_repairable = repaired.is_some_and(|it| it.is_ok_and(|it| it.code.is_some()));
     for (pass, reason) in &mended.skipped {
         // A tool that is missing is so for every module.
         if pass.kind != PassKind::Tool || said.insert(reason.clone()) {
@@ -176,7 +184,7 @@ fn fix(
         eprintln!("vkmend: {name}: the device now needs {}", features.join(", "));
     }
 
-    let bytes = bytemuck::cast_slice(mended.code.as_ref().unwrap_or(&code));
+    let bytes = bytemuck::cast_slice(output_code);
     let mut report: Box<dyn Write> = Box::new(io::stdout());
     match output {
         Some(output) if is_stdout(output) => {
@@ -192,6 +200,12 @@ fn fix(
         (mended.applied.iter()).map(|(pass, sites)| format!("{} ({sites})", passes.spell(pass)));
     let skipped = mended.skipped.iter().map(|(pass, _)| format!("{} (skipped)", pass.name));
     let passes = applied.chain(skipped).collect::<Vec<_>>().join(", ");
-    writeln!(report, "{name}: {}", if passes.is_empty() { "nothing to mend" } else { &passes })?;
+    let hint = format!("it is invalid, and --passes +{} would change it", Pass::REPAIR);
+    match (&*passes, is_repairable) {
+        ("", true) => writeln!(report, "{name}: {hint}")?,
+        ("", false) => writeln!(report, "{name}: nothing to mend")?,
+        (_, true) => writeln!(report, "{name}: {passes}; {hint}")?,
+        (_, false) => writeln!(report, "{name}: {passes}")?,
+    }
     Ok(mended)
 }

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use vkmend_core::rules::{Change, Policy, Sources};
-use vkmend_core::{PassSet, env};
+use vkmend_core::{PassSet, ShaderId, env, write_atomically};
 
 use crate::launch::{self, Layer};
 use crate::tools;
@@ -22,6 +22,9 @@ pub(crate) struct Choice {
     /// A rules file, which has the last word [VKMEND_RULES]
     #[arg(long, value_name = "FILE")]
     pub rules: Option<PathBuf>,
+    /// GLSL functions, or a .spv of them, to stand in for instructions [VKMEND_POLYFILL]
+    #[arg(long, value_name = "FILE")]
+    pub polyfill: Option<PathBuf>,
 }
 
 fn pass_list(list: &str) -> Result<String> {
@@ -34,16 +37,18 @@ impl Choice {
     pub(crate) fn or_env(self) -> Self {
         let Sources { passes, rules, .. } = Sources::from_env();
         let passes = Some(passes).filter(|list| !list.is_empty());
-        Self { passes: self.passes.or(passes), rules: self.rules.or(rules) }
+        let polyfill = self.polyfill.or_else(|| env::path(env::POLYFILL));
+        Self { passes: self.passes.or(passes), rules: self.rules.or(rules), polyfill }
     }
 
     /// The policy that the layer would follow, but where it would warn this is an error.
     pub(crate) fn policy(&self) -> Result<Policy> {
-        let (policy, problems) = Policy::load(&Sources {
+        let sources = Sources {
             user_rules: env::user_rules(),
             passes: self.passes.clone().unwrap_or_default(),
             rules: self.rules.clone(),
-        });
+        };
+        let (policy, problems) = Policy::load_with(&sources, self.polyfill.as_deref());
         match problems.first() {
             Some(problem) => bail!("{problem}"),
             None => Ok(policy),
@@ -93,6 +98,7 @@ impl Settings {
         let flags = [
             ("--passes", self.choice.passes.as_ref().map(OsString::from)),
             ("--rules", self.choice.rules.as_ref().map(OsString::from)),
+            ("--polyfill", self.choice.polyfill.as_ref().map(OsString::from)),
             ("--replace", self.replace.as_ref().map(OsString::from)),
         ];
         flags
@@ -102,9 +108,10 @@ impl Settings {
             .collect()
     }
 
-    fn paths(&mut self) -> [(&'static str, &mut Option<PathBuf>); 5] {
+    fn paths(&mut self) -> [(&'static str, &mut Option<PathBuf>); 6] {
         [
             (env::RULES, &mut self.choice.rules),
+            (env::POLYFILL, &mut self.choice.polyfill),
             (env::LOG_FILE, &mut self.log_file),
             (env::DUMP, &mut self.dump),
             (env::REPLACE, &mut self.replace),
@@ -118,8 +125,13 @@ impl Settings {
         command.envs(self.choice.passes.iter().map(|list| (env::PASSES, list)));
         command.envs(self.log.iter().map(|filter| (env::LOG, filter)));
 
-        if !(self.choice.policy()?.enabled_anywhere() & PassSet::TOOLS).is_empty() {
+        let policy = self.choice.policy()?;
+        if !(policy.enabled_anywhere() & PassSet::TOOLS).is_empty() {
             tools::offer(command);
+        }
+        // If it cannot be kept, the layer compiles the source itself.
+        if let Some(compiled) = policy.polyfill().and_then(|it| keep_compiled(it.code())) {
+            self.choice.polyfill = Some(compiled);
         }
 
         // Steam's container shows only what exists when it starts. If these cannot be made, the
@@ -138,6 +150,15 @@ impl Settings {
         }
         Ok(())
     }
+}
+
+fn keep_compiled(code: &[u32]) -> Option<PathBuf> {
+    let folder = env::cache_dir()?.join("polyfills");
+    let path = folder.join(format!("{}.spv", ShaderId::of(code)));
+    fs::create_dir_all(&folder)
+        .and_then(|()| write_atomically(&path, bytemuck::cast_slice(code)))
+        .ok()?;
+    Some(path)
 }
 
 /// The folder for reports and unfinished searches, or a subfolder of it, made if need be.

@@ -2,7 +2,7 @@
 
 use spirv::Capability;
 
-use crate::Stage;
+use crate::{Polyfill, Stage};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Context<'a> {
@@ -10,6 +10,7 @@ pub struct Context<'a> {
     pub pipeline: Option<Pipeline<'a>>,
     /// Those that a pass may add, because their device features are on.
     pub capabilities: &'a [Capability],
+    pub polyfill: Option<&'a Polyfill>,
 }
 
 /// How a pipeline, or a shader object, uses the module. The default is no use in particular.

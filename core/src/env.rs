@@ -21,6 +21,8 @@ pub const LOG_FILE: &str = "VKMEND_LOG_FILE";
 pub const DUMP: &str = "VKMEND_DUMP";
 /// The folder of replacement shaders.
 pub const REPLACE: &str = "VKMEND_REPLACE";
+/// The user's own functions, in place of instructions.
+pub const POLYFILL: &str = "VKMEND_POLYFILL";
 /// The folder of precompiled AMD code.
 pub const CODE: &str = "VKMEND_CODE";
 /// The folder in which each process records the shaders that it is compiling.

@@ -17,8 +17,12 @@ fn feature(capability: &str) -> Option<String> {
     let has = |parts: &[&str]| parts.iter().any(|part| capability.contains(part));
     Some(match capability {
         "Matrix" | "Shader" | "InputAttachment" | "Sampled1D" | "Image1D" | "SampledBuffer"
-        | "ImageBuffer" | "ImageQuery" | "DerivativeControl" | "ShaderNonUniform"
-        | "GroupNonUniform" => return None,
+        | "ImageBuffer" | "ImageQuery" | "DerivativeControl" | "ShaderNonUniform" => return None,
+        _ if capability.starts_with("GroupNonUniform") => return None,
+        "SampleRateShading" | "InterpolationFunction" => "sampleRateShading".into(),
+        "MinLod" => "shaderResourceMinLod".into(),
+        "SparseResidency" => "shaderResourceResidency".into(),
+        "ImageGatherExtended" | "StorageImageExtendedFormats" => format!("shader{capability}"),
         "GeometryPointSize" | "TessellationPointSize" => {
             "shaderTessellationAndGeometryPointSize".into()
         }

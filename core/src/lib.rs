@@ -39,6 +39,6 @@ pub use {
     context::{Binding, Context, Pipeline},
     features::new_features,
     mend::{mend_for, mend_offline},
-    passes::{Needs, Parameter, PassKind, Symptom, Syntax},
+    passes::{Needs, Parameter, PassKind, Polyfill, Symptom, Syntax},
     workgroup::workgroup_size,
 };

@@ -32,7 +32,11 @@ pub fn mend(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
 /// As [`mend`], for a pipeline that specializes nothing, on a device that has every feature.
 pub fn mend_offline(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
     let capabilities = &Vec::from_iter(passes.iter().flat_map(|it| it.needs.capabilities).copied());
-    mend_for(code, passes, &Context { pipeline: Some(Default::default()), capabilities })
+    mend_for(
+        code,
+        passes,
+        &Context { pipeline: Some(Default::default()), capabilities, polyfill: None },
+    )
 }
 
 /// As [`mend`], knowing more.
@@ -43,7 +47,8 @@ pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<
         let module = passes.scan(mended.code.as_deref().unwrap_or(code))?;
         for pass in PassSet::interested_in(&module).iter() {
             let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
-            match apply(pass, &module, Task { watch: pass.watches, value, context: *context }) {
+            let task = Task { watch: pass.watches, value, context: *context };
+            match apply(pass, &module, task, &mut mended.skipped) {
                 Ok(None) | Err(Error::Needless) => {}
                 Ok(Some((code, sites))) => {
                     if mended.code.is_none() {
@@ -71,8 +76,14 @@ pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<
     Ok(mended)
 }
 
-fn apply(pass: &Pass, module: &Module, task: Task) -> Result<Option<(Vec<u32>, usize)>, Error> {
+fn apply(
+    pass: &'static Pass,
+    module: &Module,
+    task: Task,
+    skipped: &mut Vec<(&'static Pass, String)>,
+) -> Result<Option<(Vec<u32>, usize)>, Error> {
     let mut editor = Editor::new(module, task);
     (pass.run)(&mut editor)?;
+    skipped.extend(editor.left_out.drain(..).map(|why| (pass, why)));
     editor.finish()
 }

@@ -38,7 +38,7 @@ const SWEEPS: [(&str, Switch, &[Tier]); 4] = [
 
 pub(super) fn tier(pass: &Pass) -> Option<Tier> {
     match pass.kind {
-        PassKind::Exact => Some(Tier::Exact),
+        PassKind::Exact | PassKind::Polyfill => Some(Tier::Exact),
         PassKind::Lossy => Some(Tier::Lossy),
         // It changes what the device offers, and so which shaders the program sends.
         PassKind::Emulating => None,

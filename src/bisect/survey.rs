@@ -10,7 +10,7 @@ use vkmend_core::{Mended, Pass, PassSet, ReadError, ShaderId, dump, read_module}
 
 use super::search::tier;
 use super::trial::{Names, Reach, Run};
-use crate::offline;
+use crate::offline::Offline;
 use crate::settings::Settings;
 
 pub(super) struct Survey {
@@ -74,8 +74,9 @@ impl Survey {
 
     fn add_shader(&mut self, id: ShaderId, original: &Shader, code: &[u32], plans: &[Plan]) {
         let chosen: Vec<_> = plans.iter().map(|plan| plan.passes(original)).collect();
+        let offline = Offline { polyfill: plans.first().and_then(Plan::polyfill) };
         let with_values = chosen.iter().fold(self.passes, |all, &it| all | (it & self.passes));
-        for (pass, weight) in effects(code, with_values) {
+        for (pass, weight) in effects(offline, code, with_values) {
             let reach = self.reach.entry(pass.name.into()).or_default();
             reach.weight = reach.weight.max(weight);
             for passes in &chosen {
@@ -86,19 +87,19 @@ impl Survey {
 }
 
 /// Those of `passes` that change `code`, each with the number of words that it adds or takes away.
-fn effects(code: &[u32], passes: PassSet) -> Vec<(&'static Pass, usize)> {
+fn effects(offline: Offline, code: &[u32], passes: PassSet) -> Vec<(&'static Pass, usize)> {
     let weight = |pass: &Pass| {
-        let alone = offline::mend(code, passes & pass.into()).ok().and_then(|mended| mended.code);
+        let alone = offline.mend(code, passes & pass.into()).ok().and_then(|mended| mended.code);
         alone.map_or(0, |alone| alone.len().abs_diff(code.len()))
     };
     // Not each alone, which is slow, and misses a pass that has work only in what another emits.
     // Nor once together, which misses one whose work an earlier pass took away.
     let mut left = passes;
-    while let Ok(Mended { code: Some(_), applied, .. }) = offline::mend(code, left) {
+    while let Ok(Mended { code: Some(_), applied, .. }) = offline.mend(code, left) {
         left = left - applied.iter().map(|(pass, _)| *pass).collect();
     }
     let changes = |pass: &&Pass| {
-        !left.contains(pass) || offline::depends_on_pipeline(code, passes & (*pass).into())
+        !left.contains(pass) || offline.depends_on_pipeline(code, passes & (*pass).into())
     };
     passes.iter().filter(changes).map(|pass| (pass, weight(pass))).collect()
 }

@@ -99,9 +99,16 @@ fn worker(request: &Request, passes: Option<PassSet>) -> Result<Command> {
     launch::without_driver_cache(&mut command);
     // The list of passes overrides the built-in and standing rules. These would override the list,
     // or the shaders.
-    for variable in
-        [env::RULES, env::REPLACE, env::CODE, env::DUMP, env::RECORD, env::LOG, env::LOG_FILE]
-    {
+    for variable in [
+        env::RULES,
+        env::POLYFILL,
+        env::REPLACE,
+        env::CODE,
+        env::DUMP,
+        env::RECORD,
+        env::LOG,
+        env::LOG_FILE,
+    ] {
         command.env_remove(variable);
     }
     command.env(env::PASSES, passes.unwrap_or_default().to_string());

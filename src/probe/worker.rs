@@ -153,6 +153,9 @@ fn lack(device: &Device, pass: &Pass, case: &Case, code: &[u32]) -> Result<Optio
     if case.is_drawn && !device.draws() {
         return Ok(Some("fragment shaders that can store".into()));
     }
+    if device.adapter().spirv_minor() < case.least_minor {
+        return Ok(Some(format!("SPIR-V 1.{}", case.least_minor)));
+    }
     let mut needed = capabilities(code);
     if !pass.needs.capabilities.is_empty() && pass.kind != PassKind::Emulating {
         needed.extend(mend_offline(code, pass.into())?.code.iter().flat_map(|it| capabilities(it)));

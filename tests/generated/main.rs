@@ -105,7 +105,7 @@ impl Sample {
             bindings: &[Binding { set: 0, binding: 0, count: 1 }],
         });
         let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
-        let context = Context { pipeline, capabilities: &Vec::from_iter(needs) };
+        let context = Context { pipeline, capabilities: &Vec::from_iter(needs), polyfill: None };
         let mended = mend_for(&self.shader.code, passes, &context).map_err(|it| it.to_string())?;
         if mended.skipped.is_empty() {
             Ok(mended.code)

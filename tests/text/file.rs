@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 use std::{env, fs};
 
 use vkmend_core::{Stage, Summary};
-use vkmend_testbed::{Assembly, Tools};
+use vkmend_testbed::{Assembly, Tools, write_spirv};
 
 use crate::attempt;
 use crate::directives::Directives;
@@ -23,6 +23,18 @@ pub(crate) struct File {
 
 pub(crate) fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/text").join(name)
+}
+
+/// The functions for the files in `polyfill/`, compiled.
+pub(crate) fn polyfill() -> &'static Path {
+    static COMPILED: LazyLock<PathBuf> = LazyLock::new(|| {
+        let options = ["-S", "comp", "--target-env", "vulkan1.1", "--keep-uncalled"];
+        let code = Tools::find().unwrap().glslang(&options, include_str!("polyfill.glsl"));
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("text-polyfill.spv");
+        write_spirv(&path, &code);
+        path
+    });
+    &COMPILED
 }
 
 /// The name of every file.

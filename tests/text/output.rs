@@ -5,7 +5,10 @@ use std::{env, fs};
 
 use similar::{Algorithm, ChangeTag, TextDiff};
 use spirv::Op;
-use vkmend_core::{Binding, Context, Mended, PassSet, Pipeline, capabilities, mend_for};
+use vkmend_core::{
+    Binding, Context, Mended, Pass, PassSet, Pipeline, Polyfill, capabilities, mend_for,
+    new_features,
+};
 use vkmend_gpu::RESOURCES;
 use vkmend_testbed::{Tools, write_spirv};
 
@@ -52,7 +55,8 @@ pub(crate) fn check(tools: &Tools, file: &File) {
     let emulates = directives.passes.iter().any(|it| it.kind == vkmend_core::PassKind::Emulating);
     let mut added = capabilities(&output);
     added.retain(|it| !capabilities(code).contains(it) && !may_add.contains(&it));
-    assert!(emulates || added.is_empty(), "the output also needs {added:?}");
+    let is_free = new_features(code, &output).is_empty();
+    assert!(emulates || is_free || added.is_empty(), "the output also needs {added:?}");
 
     let again = mend(file, &output, directives.passes);
     if let Some(code) = again.code {
@@ -78,7 +82,14 @@ fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
     let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
     let capabilities = Vec::from_iter(needs.filter(|_| !directives.without_features));
     let pipeline = (!directives.without_pipeline).then_some(pipeline);
-    mend_for(code, passes, &Context { pipeline, capabilities: &capabilities }).unwrap()
+    let polyfill =
+        passes.contains(Pass::POLYFILL).then(|| Polyfill::read(file::polyfill()).unwrap());
+    mend_for(
+        code,
+        passes,
+        &Context { pipeline, capabilities: &capabilities, polyfill: polyfill.as_ref() },
+    )
+    .unwrap()
 }
 
 fn compare(file: &File, changes: &str) {

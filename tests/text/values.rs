@@ -92,7 +92,9 @@ fn run_on(name: &str, validation: Option<Validation>) {
                 problems.push(format!("{}, {how} on {name}: {problem}", file.name));
             }
         };
-    let mended = validation.into_iter().fold(driver.mended(), Run::validation);
+    let mended = validation
+        .into_iter()
+        .fold(driver.mended().env("VKMEND_POLYFILL", file::polyfill()), Run::validation);
     expect("mended", mended, true, &|_| true);
     expect("bare", driver.bare(), true, &|failing| failing.is_none());
     expect("bare", driver.bare(), false, &|failing| failing.is_some_and(is_among));

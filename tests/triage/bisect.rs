@@ -210,7 +210,11 @@ fn the_callers_rules_stay_in_force_and_the_small_floats_stay_out() {
 
     let tried = fs::read_to_string(patient.run.home().join("tried")).unwrap();
     for pass in PassSet::ALL.iter() {
-        assert_eq!(tried.contains(&format!("\"{pass}\"")), pass.kind == PassKind::Exact, "{pass}");
+        assert_eq!(
+            tried.contains(&format!("\"{pass}\"")),
+            matches!(pass.kind, PassKind::Exact | PassKind::Polyfill),
+            "{pass}"
+        );
     }
 }
 

@@ -14,7 +14,7 @@ impl Case {
         let record = Record::new(self, lanes);
         let model =
             if self.is_drawn { ExecutionModel::Fragment } else { ExecutionModel::GLCompute };
-        shader(model, spirv_minor, |b| self.body(b, &record))
+        shader(model, spirv_minor.max(self.least_minor), |b| self.body(b, &record))
     }
 
     /// For a case that is drawn: one triangle that covers the canvas.

@@ -29,6 +29,9 @@ pub struct Case {
     /// The shader is a fragment shader, and each four invocations in a row are a quad.
     #[doc(hidden)]
     pub is_drawn: bool,
+    /// The oldest SPIR-V 1.n that can say it.
+    #[doc(hidden)]
+    pub least_minor: u8,
     inputs: Vec<Input>,
     outputs: Vec<Type>,
     known_failures: Vec<Sample>,
@@ -73,6 +76,7 @@ impl Case {
             name,
             counted: true,
             is_drawn: false,
+            least_minor: 0,
             inputs: inputs.map(Into::into).into(),
             outputs: outputs.into(),
             known_failures: Vec::new(),
@@ -95,6 +99,10 @@ impl Case {
     /// Such a case may also use the resources that `vkmend-gpu` has in set 1.
     pub(crate) fn drawn(self) -> Self {
         Self { is_drawn: true, ..self }
+    }
+
+    pub(crate) fn since_spirv(self, least_minor: u8) -> Self {
+        Self { least_minor, ..self }
     }
 
     /// Adds a sample that some driver gets wrong, and that a quick trial might miss.

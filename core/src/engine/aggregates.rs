@@ -185,6 +185,20 @@ impl<'a> Module<'a> {
         Err(Error::unsupported("a pointer is made through too many access chains"))
     }
 
+    /// The types on the way to the first part of `ty`, and its first part, until one is a scalar or
+    /// vector of so many `lanes`. Empty if `ty` is.
+    pub(crate) fn path_to_first(&self, mut ty: Id, lanes: u8) -> Result<Option<Vec<Id>>, Damage> {
+        let mut path = Vec::new();
+        while self.simple_type(ty)?.is_none_or(|it| it.lanes != lanes) {
+            let first =
+                self.form(ty)?.part(Some(0)).filter(|_| path.len() < Contents::MAX_DEPTH as usize);
+            let Some(first) = first else { return Ok(None) };
+            ty = first;
+            path.push(ty);
+        }
+        Ok(Some(path))
+    }
+
     /// The type beneath any arrays.
     pub(crate) fn beneath_arrays(&self, mut type_id: Id) -> Result<Id, Damage> {
         for _ in 0..Contents::MAX_DEPTH {

@@ -27,12 +27,12 @@ impl Length {
 
 impl Editor<'_> {
     /// Clamps the operand at each place, as an unsigned number, to the last element. One that is
-    /// plainly inside stays as it is. Returns the old and the new id of each that changed.
+    /// plainly inside stays as it is. Returns the last index that changed.
     pub(crate) fn clamp_indices(
         &mut self,
         instruction: Instruction,
         limits: &[(usize, Length)],
-    ) -> Result<Vec<[Id; 2]>> {
+    ) -> Result<Option<Id>> {
         let (module, mut doubtful) = (self.module, Vec::new());
         for &(place, length) in limits {
             let index = module.int(instruction.operands()[place])?;
@@ -46,17 +46,17 @@ impl Editor<'_> {
             }
         }
         if doubtful.is_empty() {
-            return Ok(Vec::new());
+            return Ok(None);
         }
         Ok(self.substitute(instruction, |b| {
-            let mut operands = instruction.operands().to_vec();
-            let clamp = |(place, index, length): (usize, Value, Length)| {
-                operands[place] = b.clamp_index(index, length).id;
-                [index.id, operands[place]]
-            };
-            let changed = doubtful.into_iter().map(clamp).collect();
+            let (mut operands, mut last) =
+                (instruction.operands().to_vec(), None::<(usize, Value)>);
+            for (place, index, length) in doubtful {
+                let index = last.filter(|it| it.0 == place).map_or(index, |it| it.1);
+                operands[place] = last.insert((place, b.clamp_index(index, length))).1.id;
+            }
             b.like(instruction, &operands);
-            changed
+            last.map(|(_, index)| index.id)
         }))
     }
 }

@@ -122,19 +122,21 @@ impl Builder<'_, '_> {
 impl Editor<'_> {
     /// Adds a function. `build` gets its parameters, may declare variables first, and gives the
     /// value to return.
-    pub(crate) fn add_function<const N: usize>(
+    pub(crate) fn add_function(
         &mut self,
         return_type: Id,
-        parameters: [Id; N],
-        build: impl FnOnce(&mut Builder, [Id; N]) -> Id,
+        parameters: &[Id],
+        build: impl FnOnce(&mut Builder, &[Id]) -> Id,
     ) -> Id {
-        let signature = self.declare(Op::TypeFunction, &[&[return_type], &parameters[..]].concat());
+        let signature = self.declare(Op::TypeFunction, &[&[return_type], parameters].concat());
         self.build_in(Section::Functions, |b| {
             let function = b.emit_id(Op::Function, return_type, &[0, signature]);
-            let parameters = parameters.map(|ty| b.emit_id(Op::FunctionParameter, ty, &[]));
+            let parameters = Vec::from_iter(
+                parameters.iter().map(|&ty| b.emit_id(Op::FunctionParameter, ty, &[])),
+            );
             let entry = b.editor.fresh_id();
             b.label(entry);
-            let value = build(b, parameters);
+            let value = build(b, &parameters);
             b.instruction(Op::ReturnValue, &[value]);
             b.instruction(Op::FunctionEnd, &[]);
             function

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Id, Instruction, Module, Op};
 
-/// The longest declaration that is shared: a constant vector has its type and four lanes.
+/// Enough for nearly every declaration: a constant vector has its type and four lanes.
 const MAX_OPERANDS: usize = 5;
 
 /// An opcode and operand count, then the operands but for the result id.
@@ -18,6 +18,7 @@ pub(super) struct Declarations<'m> {
     chains: Vec<u32>,
     links: Vec<Link>,
     remembered: FxHashMap<Key, Id>,
+    remembered_long: FxHashMap<(Op, Vec<u32>), Id>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -49,7 +50,13 @@ impl<'m> Declarations<'m> {
             }
         }
         let remembered = FxHashMap::with_capacity_and_hasher(28, Default::default());
-        Self { code: module.code(), chains, links, remembered }
+        Self {
+            code: module.code(),
+            chains,
+            links,
+            remembered,
+            remembered_long: FxHashMap::default(),
+        }
     }
 
     /// Among the module's own.
@@ -68,11 +75,17 @@ impl<'m> Declarations<'m> {
     }
 
     pub(super) fn remembered(&self, op: Op, operands: &[u32]) -> Option<Id> {
-        self.remembered.get(&key(op, operands)?).copied()
+        match key(op, operands) {
+            Some(key) => self.remembered.get(&key).copied(),
+            None => self.remembered_long.get(&(op, operands.to_vec())).copied(),
+        }
     }
 
     pub(super) fn remember(&mut self, op: Op, operands: &[u32], id: Id) {
-        self.remembered.extend(key(op, operands).map(|key| (key, id)));
+        match key(op, operands) {
+            Some(key) => self.remembered.insert(key, id),
+            None => self.remembered_long.insert((op, operands.to_vec()), id),
+        };
     }
 }
 
@@ -88,6 +101,7 @@ impl<'a> Content<'a> {
                 | TypeInt
                 | TypeFloat
                 | TypeVector
+                | TypeMatrix
                 | TypePointer
                 | TypeFunction
                 | TypeCooperativeMatrixKHR),

@@ -123,6 +123,23 @@ impl Editor<'_> {
         }
     }
 
+    /// For a result that another instruction now computes: its decorations, which may not suit that
+    /// one, go to the id `to`, if any. NonUniform stays as well.
+    pub(crate) fn move_decorations(&mut self, from: Id, to: Option<Id>) {
+        self.moved.insert(from, to);
+    }
+
+    pub(super) fn settle_moved_decorations(&mut self) {
+        let moved = std::mem::take(&mut self.moved);
+        if !moved.is_empty() {
+            let annotations = Annotations::of(self.module);
+            for (&from, &to) in &moved {
+                to.into_iter().for_each(|to| annotations.copy(self, from, to));
+            }
+            self.undecorate(|id, it| moved.contains_key(&id) && it != Some(Decoration::NonUniform));
+        }
+    }
+
     /// Removes the names and decorations of ids that are `gone`. Once for each step, as is
     /// [`Self::undecorate`].
     pub(crate) fn forget(&mut self, gone: impl Fn(Id) -> bool) {

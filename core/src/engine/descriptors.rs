@@ -4,7 +4,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::*;
 
-/// An access chain whose first index picks a descriptor, and is no constant.
+/// An access chain whose first index picks a descriptor.
 #[derive(Clone, Copy)]
 pub(crate) struct Selection<'a> {
     pub(crate) chain: Instruction<'a>,
@@ -13,12 +13,21 @@ pub(crate) struct Selection<'a> {
     /// Of the index, among the operands.
     pub(crate) place: usize,
     pub(crate) class: StorageClass,
+    pub(crate) array: Id,
     /// The type of one descriptor: an image, a sampler or a block.
     pub(crate) element: Id,
 }
 
 impl<'a> Module<'a> {
+    /// Those whose index is no constant.
     pub(crate) fn selections(&self) -> Result<Vec<Selection<'a>>> {
+        let is_constant = |id| {
+            self.find(id).is_ok_and(|it| it.and_then(Instruction::op).is_some_and(Op::is_constant))
+        };
+        Ok(self.all_selections()?.into_iter().filter(|it| !is_constant(it.index)).collect())
+    }
+
+    pub(crate) fn all_selections(&self) -> Result<Vec<Selection<'a>>> {
         let mut blocks = self.decorated_with(Decoration::Block);
         blocks.extend(self.decorated_with(Decoration::BufferBlock));
         let mut arrays = rustc_hash::FxHashMap::default();
@@ -33,9 +42,9 @@ impl<'a> Module<'a> {
         let mut selections = Vec::new();
         for instruction in self.functions().take_while(|_| !arrays.is_empty()) {
             if let Some(chain @ Chain { indices: &[index, ..], .. }) = Chain::of(instruction)
-                && let Some(&element) = chain.base_type(self)?.and_then(|it| arrays.get(&it))
+                && let Some((&array, &element)) =
+                    chain.base_type(self)?.and_then(|it| arrays.get_key_value(&it))
                 && let Some(class) = self.storage_class(chain.base)?.filter(|&it| is_bound(it))
-                && !self.definition(index)?.op().is_some_and(Op::is_constant)
             {
                 let operands = instruction.operands();
                 let (pointer, place) = (operands[1], operands.len() - chain.indices.len());
@@ -45,6 +54,7 @@ impl<'a> Module<'a> {
                     index,
                     place,
                     class,
+                    array,
                     element,
                 });
             }

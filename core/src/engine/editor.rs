@@ -16,6 +16,7 @@ pub(crate) enum Section {
     Capabilities,
     Extensions,
     Imports,
+    Names,
     Annotations,
     /// Types, constants and global variables. Additions follow all that the module has.
     Declarations,
@@ -53,7 +54,7 @@ pub(crate) struct Editor<'m> {
     pub(crate) task: Task<'m>,
     pub(super) code: Vec<u32>,
     pub(super) edits: Vec<Edit>,
-    pub(super) additions: [Vec<u32>; 6],
+    pub(super) additions: [Vec<u32>; 7],
     /// New variables, by the offset of their function's first instruction.
     pub(super) locals: BTreeMap<usize, Vec<u32>>,
     /// Additions to interfaces, by the offset of their entry point.
@@ -63,6 +64,9 @@ pub(crate) struct Editor<'m> {
     pub(super) later_steps: Vec<Step>,
     pub(super) next_id: Id,
     pub(super) sites: usize,
+    pub(crate) left_out: Vec<String>,
+    /// By id: the one that gets its decorations instead.
+    pub(super) moved: BTreeMap<Id, Option<Id>>,
     overlong_instruction: bool,
     /// By [`Type::ordinal`]; 0 where not yet known.
     types: [Id; Type::COUNT],
@@ -84,6 +88,8 @@ impl<'m> Editor<'m> {
             reshaped: Vec::new(),
             next_id: module.bound(),
             sites: 0,
+            left_out: Vec::new(),
+            moved: BTreeMap::new(),
             overlong_instruction: false,
             types: [0; Type::COUNT],
             declarations: None,
@@ -237,7 +243,16 @@ impl<'m> Editor<'m> {
     /// Counts one mended place, for the log. Fails once the output is bound to be past a limit.
     pub(crate) fn count_site(&mut self) -> Result<()> {
         self.sites += 1;
+        self.check_size()
+    }
+
+    pub(crate) fn check_size(&self) -> Result<()> {
         self.check_limits(self.code.len())
+    }
+
+    /// Says why a part of the pass's work is not done. The rest of its edits stand.
+    pub(crate) fn leave_out(&mut self, why: String) {
+        self.left_out.push(why);
     }
 
     pub(super) fn check_limits(&self, words: usize) -> Result<()> {

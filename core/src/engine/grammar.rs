@@ -62,6 +62,10 @@ impl Shape {
     }
 }
 
+pub(crate) fn has_typed_result(op: Op) -> bool {
+    Shape::of(op as u32) == Shape::TypedResult
+}
+
 #[inline]
 pub(super) fn layout(opcode: u32) -> Option<&'static [u8]> {
     Some(BY_LAYOUT.get(usize::from(*TABLES.layouts.get(opcode as usize)?))?.0)

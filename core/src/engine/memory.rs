@@ -14,10 +14,16 @@ impl Editor<'_> {
 
     /// Adds a variable that starts at zero, and that every entry point may use.
     pub(crate) fn private_variable(&mut self, ty: Type) -> Result<Pointer> {
-        let (class, pointee) = (StorageClass::Private, self.type_id(ty));
-        let pointer = self.declare(Op::TypePointer, &[class as u32, pointee]);
+        let pointee = self.type_id(ty);
         let null = self.declare(Op::ConstantNull, &[pointee]);
-        let id = self.declare_new(Op::Variable, &[pointer, class as u32, null]);
+        self.private_holding(pointee, null)
+    }
+
+    /// As [`Self::private_variable`], with any type and constant.
+    pub(crate) fn private_holding(&mut self, pointee: Id, constant: Id) -> Result<Pointer> {
+        let class = StorageClass::Private;
+        let pointer = self.declare(Op::TypePointer, &[class as u32, pointee]);
+        let id = self.declare_new(Op::Variable, &[pointer, class as u32, constant]);
         if self.module.minor_version() >= 4 {
             self.module.entries()?.iter().for_each(|entry| self.list(entry, id));
         }
@@ -163,6 +169,14 @@ impl Builder<'_, '_> {
             }
         };
         Pointer { id, pointee, ..whole }
+    }
+
+    /// Follows a path from [`Module::path_to_first`].
+    pub(crate) fn first_part(&mut self, whole: Pointer, path: &[Id]) -> Pointer {
+        path.iter().fold(whole, |whole, &ty| {
+            let first = self.constant(Type::U32, 0);
+            self.part(whole, first, ty)
+        })
     }
 
     /// The operand by which a barrier orders all accesses to `memory`.

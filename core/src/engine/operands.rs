@@ -144,6 +144,17 @@ impl Instruction<'_> {
 }
 
 impl Operator {
+    /// Whether each lane of the result could be computed from that lane of the arguments alone.
+    pub(crate) fn is_lanewise(self) -> bool {
+        use {Glsl::*, Op::*};
+        match self {
+            Self::Core(op) => {
+                !(VectorExtractDynamic as u32..=CompositeInsert as u32).contains(&(op as u32))
+            }
+            Self::Glsl(op) => !matches!(op, Cross | Normalize | FaceForward | Reflect | Refract),
+        }
+    }
+
     /// Whether the result depends on nothing but the arguments' values, and nothing else happens.
     pub(crate) fn is_pure(self) -> bool {
         use {Glsl::*, Op::*};

@@ -73,12 +73,21 @@ impl<'a> Sample<'a> {
             others,
         }))
     }
+
+    /// Removes the `MinLod` operand, which may not stand beside an explicit level.
+    pub(crate) fn take_least_level(&mut self) -> Option<Id> {
+        let flag = ImageOperands::MIN_LOD.bits();
+        let (&level, others) = self.others.split_last().filter(|_| self.mask & flag != 0)?;
+        (self.mask, self.others) = (self.mask & !flag, others);
+        Some(level)
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Image {
     /// How many lanes a place in it has. That of a cube is a direction.
     pub(crate) dimensions: u8,
+    pub(crate) is_arrayed: bool,
 }
 
 impl Module<'_> {
@@ -88,7 +97,8 @@ impl Module<'_> {
         if declaration.is(Op::TypeSampledImage) {
             declaration = self.definition(declaration.take::<2>()?[1])?;
         }
-        let (true, &[_, _, dim, ..]) = (declaration.is(Op::TypeImage), declaration.operands())
+        let (true, &[_, _, dim, _, arrayed, ..]) =
+            (declaration.is(Op::TypeImage), declaration.operands())
         else {
             return Ok(None);
         };
@@ -97,7 +107,7 @@ impl Module<'_> {
             Some(Dim::Dim3D | Dim::DimCube) => 3,
             _ => 2,
         };
-        Ok(Some(Image { dimensions }))
+        Ok(Some(Image { dimensions, is_arrayed: arrayed != 0 }))
     }
 }
 

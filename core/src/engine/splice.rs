@@ -107,8 +107,9 @@ impl Editor<'_> {
     }
 
     fn place_additions(&mut self) -> Result<()> {
-        use Section::{Annotations, Capabilities, Extensions, Functions, Imports};
+        use Section::{Annotations, Capabilities, Extensions, Functions, Imports, Names};
         let module = self.module;
+        self.settle_moved_decorations();
         for (offset, variables) in std::mem::take(&mut self.listed) {
             let entry = module.at(offset);
             self.substitute(entry, |b| b.like(entry, &[entry.operands(), &variables].concat()));
@@ -117,9 +118,15 @@ impl Editor<'_> {
             self.place(offset, &words);
         }
         let after = |last: Option<Instruction>| last.map_or(HEADER_WORDS, Instruction::end);
-        for section in
-            [Capabilities, Extensions, Imports, Annotations, Section::Declarations, Functions]
-        {
+        for section in [
+            Capabilities,
+            Extensions,
+            Imports,
+            Names,
+            Annotations,
+            Section::Declarations,
+            Functions,
+        ] {
             let words = std::mem::take(&mut self.additions[section as usize]);
             let offset = match section {
                 _ if words.is_empty() => continue,
@@ -127,6 +134,15 @@ impl Editor<'_> {
                     after(module.globals().take_while(|it| it.is(Op::Capability)).last())
                 }
                 Imports => module.memory_model()?.offset,
+                Names => {
+                    let is_later = |op: Op| op.is_annotation() || op == Op::ModuleProcessed;
+                    after(
+                        module
+                            .preamble()
+                            .take_while(|it| it.op().is_some_and(|op| !is_later(op)))
+                            .last(),
+                    )
+                }
                 // Unknown instructions at the preamble's end may be types.
                 Annotations => after(module.preamble().filter(|it| it.op().is_some()).last()),
                 Section::Declarations => module.functions_offset(),

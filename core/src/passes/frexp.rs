@@ -75,14 +75,18 @@ impl Lowering {
     fn pointer_form(&self, editor: &mut Editor, operation: &Operation) -> Result<()> {
         let module = editor.module;
         let [x, pointer] = operation.take()?;
-        let types = module.simple_type(operation.type_id)?.zip(pointee_type(module, pointer)?);
-        let Some(pointer) = module.pointer(pointer)? else { return Ok(()) };
-        let Some((ty, stored)) = types.filter(|&(x, exponent)| self.replaces(x, exponent)) else {
-            return Ok(());
-        };
+        let found = module.simple_type(operation.type_id)?.zip(module.pointer(pointer)?);
+        let Some((ty, pointer)) = found else { return Ok(()) };
+        // clspv has pointed at a whole array, meaning its first element.
+        let Some(path) = module.path_to_first(pointer.pointee, ty.lanes)? else { return Ok(()) };
+        let stored = module.simple_type(path.last().copied().unwrap_or(pointer.pointee))?;
+        let is_replaced =
+            |it: &Type| self.replaces(ty, *it) || ty.is_float() && it.bits > 1 && !path.is_empty();
+        let Some(stored) = stored.filter(is_replaced) else { return Ok(()) };
         editor.replace(operation, |b| {
             let [significand, exponent] = (self.frexp)(b, Value { id: x, ty });
             let exponent = convert_exponent(b, exponent, stored);
+            let pointer = b.first_part(pointer, &path);
             b.store(pointer, exponent.id);
             significand
         })

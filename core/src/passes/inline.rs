@@ -30,7 +30,8 @@ pub(super) const PASS: Pass = Pass {
 
 pub(super) fn inline_all(editor: &mut Editor) -> Result<()> {
     let (module, bodies) = (editor.module, editor.module.bodies()?);
-    if !bodies.calls.iter().any(|call| call.direct) {
+    let runs = bodies.reached_from(roots(module)?)?;
+    if !bodies.calls.iter().any(|call| call.direct && runs[bodies.blocks[call.block].function]) {
         return Ok(());
     }
     check_size(module)?;

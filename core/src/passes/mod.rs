@@ -8,6 +8,7 @@ mod small_float;
 
 pub use name::UnknownPass;
 pub use pass::{Needs, Parameter, Pass, PassKind, Symptom, Syntax};
+pub use polyfill::Polyfill;
 pub use set::PassSet;
 
 const REGISTRY: &[Pass] = include!(concat!(env!("OUT_DIR"), "/registry.rs"));
@@ -17,12 +18,17 @@ const REGISTRY: &[Pass] = include!(concat!(env!("OUT_DIR"), "/registry.rs"));
 // capped, and a variable must be cleared before its function is inlined.
 mod round_trip;
 mod optimize;
+mod repair;
 mod strip_debug;
 mod specialize;
 mod full_precision;
+mod copy_logical;
+mod constant_tables;
 mod clamp_indices;
+mod clamp_descriptors;
 mod shared_barriers;
 mod cap_loops;
+mod polyfill;
 mod zero_init;
 mod precision;
 mod float8;
@@ -34,8 +40,10 @@ mod remainder;
 mod idiv;
 mod bitops;
 mod saturate_casts;
+mod plain_forms;
 mod inline;
 mod hoist_derivatives;
+mod lod_zero;
 mod plain_branches;
 mod non_uniform;
 mod force_non_uniform;

@@ -51,6 +51,8 @@ pub enum PassKind {
     Setting,
     /// Installed programs rewrite the module, before any other pass. On only by name.
     Tool,
+    /// The user's own functions. On when their file is given.
+    Polyfill,
 }
 
 impl fmt::Display for PassKind {
@@ -61,6 +63,7 @@ impl fmt::Display for PassKind {
             Self::Emulating => "emulating",
             Self::Setting => "setting",
             Self::Tool => "tool",
+            Self::Polyfill => "polyfill",
         })
     }
 }
@@ -156,7 +159,10 @@ impl Pass {
 
     /// Compute shaders that show whether a driver has the faults that this pass cures.
     pub fn cases(&self) -> Vec<Case> {
-        self.all_cases().into_iter().filter(|case| !case.is_drawn).collect()
+        self.all_cases()
+            .into_iter()
+            .filter(|case| !case.is_drawn && case.least_minor == 0)
+            .collect()
     }
 
     /// Whether [`mend`](crate::mend) runs it.
@@ -165,7 +171,7 @@ impl Pass {
         !matches!(self.kind, PassKind::Setting | PassKind::Tool)
     }
 
-    /// The [cases](Self::cases), and those that are drawn.
+    /// The [cases](Self::cases), and those that are drawn or need a newer SPIR-V.
     #[doc(hidden)]
     pub fn all_cases(&self) -> Vec<Case> {
         (self.cases)()

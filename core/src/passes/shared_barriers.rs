@@ -26,6 +26,8 @@ pub(super) const PASS: Pass = Pass {
     name: "shared-barriers",
     cures: "flicker and wrong results from workgroup memory that is shared without a barrier",
     symptom: Symptom::Garbage,
+    // Once calls are inlined, more control flow may prove to be uniform.
+    settles: false,
     watches: Watch::ops(&[Op::Variable, Op::UntypedVariableKHR]),
     run,
     cases: cases::all,

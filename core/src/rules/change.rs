@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use crate::{PassSet, UnknownPass};
+use crate::{Pass, PassSet, UnknownPass};
 
 /// Passes to turn on and passes to turn off. The others stay as they were.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -83,6 +83,19 @@ impl Change {
             }
         }
         (start.then(change), unknown)
+    }
+
+    /// Leaves `pass` as it was, if `list` turned it off only by naming others in place of the set.
+    pub(super) fn sparing(self, pass: &Pass, list: &str) -> Self {
+        let is_explicit = |item: &str| match item.strip_prefix('-') {
+            Some(name) => Self::turn_off(name).is_ok_and(|it| it.off.contains(pass)),
+            None => group(item) == Some(PassSet::NONE),
+        };
+        if items(list).any(is_explicit) {
+            self
+        } else {
+            Self { off: self.off - pass.into(), ..self }
+        }
     }
 
     /// Whether what came before it no longer matters.

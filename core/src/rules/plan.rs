@@ -11,7 +11,7 @@ use super::policy::{Entry, Source};
 use super::strings::StringIndex;
 use super::{Change, Rule, Target};
 use crate::summary::capability_numbers;
-use crate::{PassSet, ShaderId, Summary};
+use crate::{PassSet, Polyfill, ShaderId, Summary};
 
 /// How many rules that matched nothing are reported one by one.
 const MAX_UNMATCHED: usize = 10;
@@ -69,10 +69,15 @@ pub struct Plan {
     by_shader: HashMap<ShaderId, Vec<usize>>,
     /// or here if they name neither.
     for_any_shader: Vec<usize>,
+    polyfill: Option<Arc<Polyfill>>,
 }
 
 impl Plan {
-    pub(super) fn new(entries: &[Arc<Entry>], target: &Target) -> Self {
+    pub(super) fn new(
+        entries: &[Arc<Entry>],
+        polyfill: Option<Arc<Polyfill>>,
+        target: &Target,
+    ) -> Self {
         let mut plan = Self {
             entries: Vec::new(),
             misfits: Vec::new(),
@@ -81,6 +86,7 @@ impl Plan {
             by_string: None,
             by_shader: HashMap::new(),
             for_any_shader: Vec::new(),
+            polyfill,
         };
         for entry in entries {
             match entry.extended.rule.objection(target) {
@@ -127,6 +133,11 @@ impl Plan {
             }
         }
         passes
+    }
+
+    #[doc(hidden)]
+    pub fn polyfill(&self) -> Option<&Polyfill> {
+        self.polyfill.as_deref()
     }
 
     /// The passes for a shader that no rule singles out.
@@ -185,7 +196,7 @@ impl Plan {
 /// Notes, places and the conditions already settled change no shader, and are left out.
 impl Hash for Plan {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.base.hash(state);
+        (self.base, &self.polyfill).hash(state);
         let rules = self.entries.iter().map(|entry| &entry.extended);
         for extended in rules.skip_while(|rule| !rule.looks_at_shaders()) {
             let ExtendedRule { rule, capabilities, entry_points } = extended;

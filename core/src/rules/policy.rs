@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::extended::ExtendedRule;
 use super::{Change, Plan, Rule, RulesError, RulesFile, Target};
-use crate::{PassSet, UnknownPass, env};
+use crate::{Pass, PassSet, Polyfill, UnknownPass, env};
 
 /// What the user has said about passes. Each source wins over those before it.
 #[derive(Clone, Debug, Default)]
@@ -38,12 +38,16 @@ pub enum Problem {
     Pass(UnknownPass),
     #[error(transparent)]
     File(RulesError),
+    #[doc(hidden)]
+    #[error("{0}")]
+    Polyfill(String),
 }
 
 /// The built-in rules and the user's, for any device and program.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     entries: Vec<Arc<Entry>>,
+    polyfill: Option<Arc<Polyfill>>,
 }
 
 /// A rule in force.
@@ -74,17 +78,36 @@ pub(super) enum Source {
 impl Policy {
     /// The policy that the environment asks for.
     pub fn from_env() -> (Self, Vec<Problem>) {
-        Self::load(&Sources::from_env())
+        Self::load_with(&Sources::from_env(), env::path(env::POLYFILL).as_deref())
     }
 
     /// The policy of `sources`, less any file with a mistake in it and any unknown pass.
     pub fn load(sources: &Sources) -> (Self, Vec<Problem>) {
+        Self::load_with(sources, None)
+    }
+
+    /// A `polyfill` turns its pass on, until a rule or the list of passes turns it off.
+    #[doc(hidden)]
+    pub fn load_with(sources: &Sources, polyfill: Option<&Path>) -> (Self, Vec<Problem>) {
         let mut policy = Self::default();
         let mut problems = Vec::new();
         policy.add_file(Source::BuiltIn, RulesFile::built_in());
+        match polyfill.map(Polyfill::read) {
+            Some(Ok(polyfill)) => {
+                let rule =
+                    Rule { change: Change::enable(Pass::POLYFILL.into()), ..Rule::default() };
+                policy.add(Source::BuiltIn, env::POLYFILL.into(), rule.into());
+                policy.polyfill = Some(polyfill.into());
+            }
+            Some(Err(why)) => problems.push(Problem::Polyfill(why)),
+            None => {}
+        }
         problems.extend(policy.read(Source::UserRules, sources.user_rules.as_deref()).err());
 
-        let (change, unknown) = Change::parse_known(&sources.passes);
+        let (mut change, unknown) = Change::parse_known(&sources.passes);
+        if policy.polyfill.is_some() {
+            change = change.sparing(Pass::POLYFILL, &sources.passes);
+        }
         problems.extend(unknown.into_iter().map(Problem::Pass));
         if !change.is_empty() {
             policy.add(
@@ -100,7 +123,12 @@ impl Policy {
 
     /// Settles every condition that does not depend on the shader.
     pub fn for_target(&self, target: &Target) -> Plan {
-        Plan::new(&self.entries, target)
+        Plan::new(&self.entries, self.polyfill.clone(), target)
+    }
+
+    #[doc(hidden)]
+    pub fn polyfill(&self) -> Option<&Polyfill> {
+        self.polyfill.as_deref()
     }
 
     /// Every pass that some rule turns on, for whatever device or program.

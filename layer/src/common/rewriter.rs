@@ -87,12 +87,16 @@ impl Rewriter {
         passes: PassSet,
         usage: Option<&Usage>,
     ) -> Result<Mended, String> {
-        let capabilities = &self.capabilities[..];
+        let (capabilities, polyfill) = (&self.capabilities[..], self.gpu.plan.polyfill());
         let mended = catch(|| match usage.filter(|_| self.needs_pipelines) {
             Some(usage) => usage.with_pipeline(|pipeline| {
-                mend_for(code, passes, &Context { pipeline: Some(pipeline), capabilities })
+                mend_for(
+                    code,
+                    passes,
+                    &Context { pipeline: Some(pipeline), capabilities, polyfill },
+                )
             }),
-            None => mend_for(code, passes, &Context { pipeline: None, capabilities }),
+            None => mend_for(code, passes, &Context { pipeline: None, capabilities, polyfill }),
         });
         mended?.map_err(|damage| damage.to_string())
     }

@@ -97,7 +97,8 @@ impl Settings {
     fn report_unmatched(&self) {
         let Some(plan) = lock(&self.plan_in_use).take() else { return };
         let replacements = self.replacements.as_deref().and_then(Replacements::unmatched);
-        for message in plan.unmatched().into_iter().chain(replacements) {
+        let functions = plan.polyfill().into_iter().flat_map(|it| it.unmatched());
+        for message in plan.unmatched().into_iter().chain(functions).chain(replacements) {
             log::warn!("{message}");
         }
     }

@@ -143,6 +143,14 @@ impl Need {
             StorageBufferArrayDynamicIndexing => need!("shaderStorageBufferArrayDynamicIndexing", shader_storage_buffer_array_dynamic_indexing),
             StorageImageArrayDynamicIndexing => need!("shaderStorageImageArrayDynamicIndexing", shader_storage_image_array_dynamic_indexing),
 
+            Int64 => need!("shaderInt64", shader_int64),
+            Float64 => need!("shaderFloat64", shader_float64),
+            SampleRateShading | InterpolationFunction => need!("sampleRateShading", sample_rate_shading),
+            ImageGatherExtended => need!("shaderImageGatherExtended", shader_image_gather_extended),
+            MinLod => need!("shaderResourceMinLod", shader_resource_min_lod),
+            SparseResidency => need!("shaderResourceResidency", shader_resource_residency),
+            StorageImageExtendedFormats => need!("shaderStorageImageExtendedFormats", shader_storage_image_extended_formats),
+
             DemoteToHelperInvocation => need!("shaderDemoteToHelperInvocation", DEMOTE, Demote.shader_demote_to_helper_invocation, Core13),
             TessellationPointSize | GeometryPointSize => need!("shaderTessellationAndGeometryPointSize", shader_tessellation_and_geometry_point_size),
 

@@ -157,9 +157,9 @@ fn map_elements(
     Carrier { matrix, element }: Carrier,
     change: impl FnOnce(&mut Builder, Id) -> Id,
 ) -> Id {
-    editor.add_function(matrix, [matrix], |b, [argument]| {
+    editor.add_function(matrix, &[matrix], |b, arguments| {
         let variable = b.variable(matrix);
-        b.store(variable, argument);
+        b.store(variable, arguments[0]);
         let [zero, one] = [0, 1].map(|it| b.constant(Type::U32, it));
         let length = b.emit(Op::CooperativeMatrixLengthKHR, Type::U32, &[matrix]);
         b.loop_([zero, length, one], LoopControl::UNROLL, |b, index| {

@@ -163,7 +163,10 @@ impl State {
             return;
         }
         if stamps.rules != before.rules {
-            let (policy, problems) = Policy::load(&self.watch.sources);
+            let (policy, problems) = Policy::load_with(
+                &self.watch.sources,
+                vkmend_core::env::path(vkmend_core::env::POLYFILL).as_deref(),
+            );
             // A file that was taken away has no rules. The variable's mistakes were told at the start.
             let is_mistake = |it: &_| matches!(it, rules::Problem::File(it) if !it.is_not_found());
             let mistakes = problems.into_iter().filter(is_mistake);
