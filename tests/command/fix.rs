@@ -2,7 +2,8 @@ use std::fs;
 use std::os::unix::fs::{FileTypeExt, symlink};
 
 use vkmend_core::{PassSet, ShaderId, mend};
-use vkmend_testbed::{Outcome, Run, Tools, need, read_spirv};
+use vkmend_gpu::{Device, Job, Work};
+use vkmend_testbed::{Assembly, Driver, Outcome, Run, Tools, guest, need, read_spirv};
 
 use crate::{assert_refused, bytes, shader_for};
 
@@ -207,4 +208,36 @@ fn a_pass_gets_its_value_and_one_that_needs_a_pipeline_takes_the_defaults() {
     assert!(outcome.stderr.contains("specialize took the defaults"), "{outcome}");
     let text = tools.disassemble(&read_spirv(run.home().join("out.spv")));
     assert!(text.contains("OpConstant %int 4321") && text.contains(" 1234"), "{text}");
+}
+
+#[test]
+fn it_says_when_repair_would_change_a_module() {
+    let (tools, run) = (need!(Tools::find()), Run::new());
+    let invalid = Assembly::new("OpStore %word_0 %float_1", 3, "GLCompute").text;
+    run.write("a.spv", bytes(&tools.assemble_as(3, &invalid)));
+    let report = |line: &str| run.vkmend(line.split(' ')).assert_success().stdout.clone();
+    assert_eq!(
+        report("fix a.spv -o b.spv"),
+        "a.spv: it is invalid, and --passes +repair would change it\n"
+    );
+    assert_eq!(report("fix a.spv -o b.spv --passes +repair"), "a.spv: repair (1)\n");
+    assert_eq!(report("fix b.spv --check"), "b.spv: nothing to mend\n");
+}
+
+#[test]
+fn a_nested_logical_copy_works_with_nothing_but_the_layer() {
+    let text = include_str!("../text/copy-logical/slang.spvasm");
+    let code = need!(Tools::find()).assemble_as(5, &Assembly::new(text, 5, "GLCompute").text);
+    let job =
+        Job { work: Work::Dispatch { compute: code.into(), workgroups: 1 }, words: vec![7, 0] };
+    for driver in need!(Driver::all()) {
+        let words = driver.mended().guest(perform, job.clone()).unwrap();
+        assert!(words.is_none_or(|words| words == [7, 7]), "{driver}");
+    }
+}
+
+guest! {
+    fn perform(job: Job) -> Option<Vec<u32>> {
+        Device::first().unwrap().perform(&job).unwrap().map(|done| done.words)
+    }
 }

@@ -4,6 +4,7 @@ mod fix;
 mod import;
 mod install;
 mod passes;
+mod polyfill;
 mod rules;
 mod run;
 mod tools;
