@@ -125,12 +125,14 @@ impl Settings {
         command.envs(self.choice.passes.iter().map(|list| (env::PASSES, list)));
         command.envs(self.log.iter().map(|filter| (env::LOG, filter)));
 
+        let is_live = env::path(env::LIVE).is_some_and(|it| it.as_os_str() != "0");
         let policy = self.choice.policy()?;
-        if !(policy.enabled_anywhere() & PassSet::TOOLS).is_empty() {
+        if is_live || !(policy.enabled_anywhere() & PassSet::TOOLS).is_empty() {
             tools::offer(command);
         }
-        // If it cannot be kept, the layer compiles the source itself.
-        if let Some(compiled) = policy.polyfill().and_then(|it| keep_compiled(it.code())) {
+        // A live layer follows the source. It also compiles that if the result cannot be kept.
+        let fixed = policy.polyfill().filter(|_| !is_live);
+        if let Some(compiled) = fixed.and_then(|it| keep_compiled(it.code())) {
             self.choice.polyfill = Some(compiled);
         }
 
@@ -145,7 +147,12 @@ impl Settings {
         for (variable, path) in self.paths() {
             if let Some(path) = path {
                 command.env(variable, &path);
-                launch::show_to_steam(command, path);
+                // A mount of the file alone would keep the old one when an editor renames.
+                let is_followed = is_live && [env::RULES, env::POLYFILL].contains(&variable);
+                launch::show_to_steam(
+                    command,
+                    path.parent().filter(|_| is_followed).unwrap_or(path),
+                );
             }
         }
         Ok(())

@@ -1,19 +1,22 @@
 //! The device features that capabilities stand for.
 
+use spirv::Capability;
+
 use crate::capabilities;
 
 /// The device features that `mended` needs for capabilities which `original` did not declare.
 pub fn new_features(original: &[u32], mended: &[u32]) -> Vec<String> {
     let before = capabilities(original);
     let added = capabilities(mended).into_iter().filter(|it| !before.contains(it));
-    let mut features: Vec<_> = added.filter_map(|it| feature(&format!("{it:?}"))).collect();
+    let mut features: Vec<_> = added.filter_map(feature).collect();
     features.sort();
     features.dedup();
     features
 }
 
-/// Vulkan names most features after their capability, in one of two ways.
-fn feature(capability: &str) -> Option<String> {
+/// `None` if the capability needs none. Vulkan names most after it, in one of two ways.
+pub fn feature(capability: Capability) -> Option<String> {
+    let capability = &*format!("{capability:?}");
     let has = |parts: &[&str]| parts.iter().any(|part| capability.contains(part));
     Some(match capability {
         "Matrix" | "Shader" | "InputAttachment" | "Sampled1D" | "Image1D" | "SampledBuffer"

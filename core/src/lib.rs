@@ -37,7 +37,7 @@ pub use vkmend_store as code;
 #[doc(hidden)]
 pub use {
     context::{Binding, Context, Pipeline},
-    features::new_features,
+    features::{feature, new_features},
     mend::{mend_for, mend_offline},
     passes::{Needs, Parameter, PassKind, Polyfill, Symptom, Syntax},
     workgroup::workgroup_size,

@@ -63,6 +63,18 @@ fn every_route_is_specialized_with_its_own_constants() {
 }
 
 #[test]
+fn every_route_clamps_to_the_count_of_its_layout() {
+    let array = "layout(binding = 0) buffer B { uint y; } b[];";
+    let shaders = Shaders::new(&need!(Tools::find()), array, "b[b[0].y + K * 1000].y = K");
+    let run = need!(Driver::named("lavapipe-26.2")).mended().validation(Validation::Below);
+    let computed = run.passes("clamp-descriptors").guest(compute_by_every_route, shaders.clone());
+    assert_eq!(computed.unwrap(), [[5, 9]; Route::ALL.len()]);
+
+    let bare = need!(Driver::named("lavapipe-26.2")).bare().guest(compute_by_every_route, shaders);
+    assert!(bare.value.is_none_or(|all| !all.contains(&[5, 9])));
+}
+
+#[test]
 fn a_ray_tracing_module_is_mended_for_each_pipeline_and_counted_once() {
     let source = format!(
         "#version 460\nlayout(constant_id = 7) const uint K = 1; {BUFFER} void main() {{ y = K; }}"

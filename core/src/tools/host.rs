@@ -2,22 +2,24 @@
 //! Each connection to its socket is one request and one reply.
 
 use std::io::{self, ErrorKind};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::{fs, thread};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::outside;
 use super::program::time_limit;
+use super::{Glsl, outside};
 use crate::live::{Channel, Listener};
-use crate::{Pass, env};
+use crate::{Pass, Stage, env};
 
-/// Each names a pass. One that the command does not know gets no reply.
+/// One for a pass that the command does not know gets no reply.
 #[derive(Serialize, Deserialize)]
 enum Request {
     Version(String),
     Rewrite(String, Vec<u32>),
+    /// A live program follows the source of its polyfill.
+    Polyfill(PathBuf),
 }
 
 /// Serves until this process ends, on a socket that only `user` can reach. Returns its path, for
@@ -46,6 +48,7 @@ fn answer(mut channel: Channel) -> Option<()> {
         Request::Rewrite(pass, code) => {
             channel.send(&outside::rewrite(Pass::named(&pass).ok()?, &code))
         }
+        Request::Polyfill(path) => channel.send(&compile_here(&path)),
     };
     sent.ok()
 }
@@ -66,4 +69,14 @@ pub(super) fn version(pass: &Pass) -> Option<Result<String, String>> {
 
 pub(super) fn rewrite(pass: &Pass, code: &[u32]) -> Option<Result<Vec<u32>, String>> {
     ask(|| Request::Rewrite(pass.name.into(), code.into()))
+}
+
+pub(crate) fn compile_polyfill(path: &Path) -> Result<Vec<u32>, String> {
+    let request = || Request::Polyfill(path::absolute(path).unwrap_or(path.into()));
+    ask(request).unwrap_or_else(|| compile_here(path))
+}
+
+fn compile_here(polyfill: &Path) -> Result<Vec<u32>, String> {
+    let glsl = Glsl { spirv_minor: 3, keep_uncalled: true, ..Glsl::new(Stage::Compute) };
+    glsl.compile_file(polyfill).map_err(|failure| failure.to_string())
 }

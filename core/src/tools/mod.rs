@@ -14,5 +14,6 @@ pub use outside::{is_news, mend_for, versions};
 pub use program::Failure;
 pub use source::{Glsl, assemble, assemble_file, decompile, disassemble, glsl_stage, read_source};
 
+pub(crate) use host::compile_polyfill;
 pub(crate) use outside::Tool;
 pub(crate) use program::{GLSLANG, SPIRV_CROSS, SPIRV_OPT};

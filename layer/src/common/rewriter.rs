@@ -5,7 +5,7 @@ use std::sync::Arc;
 use spirv::Capability;
 use vkmend_core::rules::Shader;
 use vkmend_core::tools::mend_for;
-use vkmend_core::{Context, Mended, Pass, PassSet};
+use vkmend_core::{Context, Mended, Pass, PassSet, Polyfill};
 
 use super::gpu::Gpu;
 use super::guard::catch;
@@ -84,10 +84,10 @@ impl Rewriter {
     pub(crate) fn rewrite(
         &self,
         code: &[u32],
-        passes: PassSet,
+        (passes, polyfill): (PassSet, Option<&Polyfill>),
         usage: Option<&Usage>,
     ) -> Result<Mended, String> {
-        let (capabilities, polyfill) = (&self.capabilities[..], self.gpu.plan.polyfill());
+        let capabilities = &self.capabilities[..];
         let mended = catch(|| match usage.filter(|_| self.needs_pipelines) {
             Some(usage) => usage.with_pipeline(|pipeline| {
                 mend_for(

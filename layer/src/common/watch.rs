@@ -16,6 +16,7 @@ pub(crate) struct Watch {
     /// Where the socket goes.
     pub folder: Option<PathBuf>,
     pub sources: Sources,
+    pub polyfill: Option<PathBuf>,
     pub replace: Option<PathBuf>,
     /// Of the files as they were last read.
     pub stamps: Stamps,
@@ -23,6 +24,7 @@ pub(crate) struct Watch {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Stamps {
+    /// With the polyfill, which is read along with them.
     pub rules: u64,
     pub replacements: u64,
 }
@@ -37,6 +39,7 @@ impl Watch {
         let mut watch = Self {
             folder: live::folder(),
             sources: Sources { user_rules, passes, rules: fixed(rules) },
+            polyfill: fixed(env::path(env::POLYFILL)),
             replace: fixed(env::path(env::REPLACE)),
             stamps: Stamps::default(),
         };
@@ -45,7 +48,8 @@ impl Watch {
     }
 
     pub(crate) fn look(&self) -> Stamps {
-        let rules = [&self.sources.user_rules, &self.sources.rules].into_iter().flatten();
+        let rules =
+            [&self.sources.user_rules, &self.sources.rules, &self.polyfill].into_iter().flatten();
         let files = self.replace.iter().flat_map(fs::read_dir).flatten().flatten();
         let is_module =
             |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv"));

@@ -29,6 +29,11 @@ impl Edits {
         let calling = compute("uint f() { return 5; }", "y = f()");
         let is_function_end = |&word: &u32| word == 1 << 16 | spirv::Op::FunctionEnd as u32;
         let main_alone = calling.split_inclusive(is_function_end).next().unwrap().into();
+        let atomic = "#version 460
+            #extension GL_EXT_shader_atomic_float : require
+            layout(binding = 0) buffer B { float y; };
+            void main() { atomicAdd(y, 1); }";
+        let atomic = tools.glsl("comp", atomic);
         let bad = [
             (vec![], "this is an empty file"),
             (good[1][..good[1].len() - 1].into(), "the module is cut short"),
@@ -38,14 +43,15 @@ impl Edits {
                 compute("layout(binding = 1) buffer C { uint z; };", "y = z"),
                 "a storage buffer at set 0, binding 1, which the original lacks",
             ),
-            (
-                compute("", "y = uint(double(y) * 0.1lf)"),
-                "Float64 may be off, so it needs a restart",
-            ),
+            (atomic, "which may be off, and so a restart"),
         ];
         let bad = bad.into_iter().map(|(code, why)| (code, why.into())).collect();
         Self { shaders: counting(tools), good, bad }
     }
+}
+
+fn polyfill(result: &str) -> String {
+    format!("#version 460\nfloat Sqrt(float x) {{ return {result}; }}")
 }
 
 /// By renaming, as editors do.
@@ -106,6 +112,19 @@ guest! {
         until(|| made.run().0 == 10 && later.run().0 == 10);
     }
 
+    fn edit_the_polyfill(shaders: Shaders) {
+        let device = routes::open();
+        let (made, mut client) = (Made::new(&device, Route::Libraries { inline: true }, &shaders, 10), connect());
+        assert_eq!(made.run().0, 1);
+        fs::write("fix.glsl", polyfill("2")).unwrap();
+        until(|| made.run().0 == 2);
+        fs::write("fix.glsl", polyfill("2 +")).unwrap();
+        let problem = problems(&mut client).concat();
+        assert!(problem.contains("fix.glsl:2") && made.run().0 == 2, "{problem}");
+        fs::remove_file("fix.glsl").unwrap();
+        until(|| made.run().0 == 12);
+    }
+
     fn change_what_is_not_bound_again(shaders: Shaders) {
         let device = routes::open();
         let made = Made::new(&device, Route::ALL[0], &shaders, 10);
@@ -134,6 +153,14 @@ fn what_was_there_at_the_start_can_be_changed_and_taken_away() {
     run.write("rules.toml", "version = 1\n[[rule]]\nenable = 'cap-loops=4'");
     let run = run.env("VKMEND_REPLACE", "new").env("VKMEND_RULES", "rules.toml");
     run.guest(take_files_away, shaders).unwrap();
+}
+
+#[test]
+fn the_source_of_a_polyfill_is_followed() {
+    let shaders = Shaders::new(&need!(Tools::find()), BUFFER, "y = uint(sqrt(float(K) * 15))");
+    let run = live(&need!(Driver::named("lavapipe-25.0")));
+    run.write("fix.glsl", polyfill("1"));
+    run.env("VKMEND_POLYFILL", "fix.glsl").guest(edit_the_polyfill, shaders).unwrap();
 }
 
 #[test]

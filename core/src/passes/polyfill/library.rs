@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use spirv::StorageClass;
 
 use crate::engine::{Error, Form, Function, Glsl, Id, Module, Op, Operator, Result, Type};
-use crate::{Stage, read_module, tools};
+use crate::{read_module, tools};
 
 /// Functions that are named for instructions.
 #[derive(Debug)]
@@ -44,12 +44,7 @@ impl Polyfill {
         let code = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) {
             read_module(path).map_err(|error| format!("{}: {error}", path.display()))?
         } else {
-            let glsl = tools::Glsl {
-                spirv_minor: 3,
-                keep_uncalled: true,
-                ..tools::Glsl::new(Stage::Compute)
-            };
-            glsl.compile_file(path).map_err(|failure| failure.to_string())?
+            tools::compile_polyfill(path)?
         };
         Self::new(code).map_err(|why| format!("{}: {why}", path.display()))
     }

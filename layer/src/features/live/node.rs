@@ -193,7 +193,7 @@ impl Stage {
     ) -> Option<(Cow<'_, [u32]>, Tuning)> {
         let (shader, wish) = (self.shader.shader(), lock(&self.shader.state).wish.clone());
         let source = wish.replacement.as_deref();
-        let mended = rewriter.rewrite(source.unwrap_or(shader.code()), wish.passes, Some(usage));
+        let mended = rewriter.rewrite(source.unwrap_or(shader.code()), wish.choice(), Some(usage));
         let mended = mended.unwrap_or_else(|why| {
             problems.push(self.problem(format_args!("gets no pass: {why}")));
             Mended::default()
@@ -227,7 +227,7 @@ impl Stage {
     fn would_change(&self, rewriter: &Rewriter) -> bool {
         let (shader, wish) = (self.shader.shader(), lock(&self.shader.state).wish.clone());
         let source = wish.replacement.as_deref().unwrap_or(shader.code());
-        let mended = rewriter.rewrite(source, wish.passes, None).unwrap_or_default();
+        let mended = rewriter.rewrite(source, wish.choice(), None).unwrap_or_default();
         let has_new_passes =
             wish.passes != rewriter.lowering.passes(rewriter.gpu.plan.passes(&shader));
         wish.mark.is_some()

@@ -163,15 +163,19 @@ impl State {
             return;
         }
         if stamps.rules != before.rules {
-            let (policy, problems) = Policy::load_with(
-                &self.watch.sources,
-                vkmend_core::env::path(vkmend_core::env::POLYFILL).as_deref(),
-            );
-            // A file that was taken away has no rules. The variable's mistakes were told at the start.
-            let is_mistake = |it: &_| matches!(it, rules::Problem::File(it) if !it.is_not_found());
-            let mistakes = problems.into_iter().filter(is_mistake);
-            self.mistakes[0] =
-                mistakes.map(|it| format!("the rules stay as they were: {it}")).collect();
+            // A file that was taken away is no mistake. Those of the variable were told at the start.
+            let polyfill = self.watch.polyfill.as_deref().filter(|path| path.exists());
+            let (policy, problems) = Policy::load_with(&self.watch.sources, polyfill);
+            let mistake = |problem| match problem {
+                rules::Problem::File(why) if !why.is_not_found() => {
+                    Some(format!("the rules stay as they were: {why}"))
+                }
+                rules::Problem::Polyfill(why) => {
+                    Some(format!("the polyfill and the rules stay as they were: {why}"))
+                }
+                _ => None,
+            };
+            self.mistakes[0] = problems.into_iter().filter_map(mistake).collect();
             if self.mistakes[0].is_empty() {
                 self.policy = policy;
             }

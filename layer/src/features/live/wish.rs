@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use spirv::Capability;
 use vkmend_core::live::fits;
 use vkmend_core::rules::{Change, Plan, Shader};
-use vkmend_core::{PassSet, ShaderId, capabilities};
+use vkmend_core::{Pass, PassSet, Polyfill, ShaderId, capabilities, feature};
 
 use crate::common::guard::lock;
 use crate::common::replace::{Replacements, Stamp};
@@ -42,6 +42,24 @@ pub(super) struct Wish {
     /// The last good one.
     pub replacement: Option<Arc<[u32]>>,
     pub mark: Option<Mark>,
+    /// If its pass is on.
+    polyfill: Option<PolyfillOf>,
+}
+
+impl Wish {
+    pub(super) fn choice(&self) -> (PassSet, Option<&Polyfill>) {
+        (self.passes, self.polyfill.as_ref().and_then(|it| it.0.polyfill()))
+    }
+}
+
+#[derive(Clone)]
+struct PolyfillOf(Arc<Plan>);
+
+impl PartialEq for PolyfillOf {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || self.0.polyfill().map(Polyfill::code) == other.0.polyfill().map(Polyfill::code)
+    }
 }
 
 /// A shader that some pipeline has.
@@ -91,6 +109,9 @@ impl Tracked {
         let Overridden { change, mark } = overridden.copied().unwrap_or_default();
         state.wish.passes = rewriter.lowering.passes(change.apply(state.chosen));
         state.wish.mark = mark;
+        let has_polyfill =
+            wishes.plan.polyfill().is_some() && state.wish.passes.contains(Pass::POLYFILL);
+        state.wish.polyfill = has_polyfill.then(|| PolyfillOf(wishes.plan.clone()));
         state.may_differ = wishes.edition > 0 || overridden.is_some();
         let has_changed = state.wish != before;
         let mut current = lock(&self.state);
@@ -114,29 +135,9 @@ fn replacement(
     }
     let refusal = |why| format!("the replacement of shader {} is not used: {why}", shader.id());
     fits(shader.code(), &code).map_err(refusal)?;
-    let is_off = |it: &_| !(needs_no_feature(*it) || declared.contains(it) || rewriter.allows(*it));
-    match capabilities(&code).into_iter().find(is_off) {
-        Some(new) => Err(refusal(format!(
-            "the device feature for its capability {new:?} may be off, so it needs a restart"
-        ))),
+    let is_new = |it: &_| !declared.contains(it) && !rewriter.allows(*it);
+    match capabilities(&code).into_iter().filter(is_new).find_map(feature) {
+        Some(new) => Err(refusal(format!("it needs {new}, which may be off, and so a restart"))),
         None => Ok(Some(code.into())),
     }
-}
-
-fn needs_no_feature(capability: Capability) -> bool {
-    use Capability::*;
-    matches!(
-        capability,
-        Matrix
-            | Shader
-            | InputAttachment
-            | Sampled1D
-            | Image1D
-            | SampledBuffer
-            | ImageBuffer
-            | ImageQuery
-            | DerivativeControl
-            | StorageImageExtendedFormats
-            | GroupNonUniform
-    )
 }

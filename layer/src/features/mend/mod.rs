@@ -176,7 +176,7 @@ impl Mender {
         let passes = lowering.passes(gpu.plan.passes(shader));
         let replacement = self.replacement(shader);
         let source = replacement.as_deref().unwrap_or(shader.code());
-        let mended = self.rewriter.rewrite(source, passes, stop.usage());
+        let mended = self.rewriter.rewrite(source, (passes, gpu.plan.polyfill()), stop.usage());
         seen.awaits_pipeline = *needs_pipelines
             && stop.usage().is_none()
             && (Tuning::is_among(passes) || mended.as_ref().is_ok_and(|it| it.awaits_pipeline));
