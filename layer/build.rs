@@ -8,6 +8,8 @@ fn main() -> io::Result<()> {
     // The loader unloads a layer with its last instance, but the layer's thread-local destructors
     // and its exit handler run later.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    // See src/entry/unwind.rs.
+    println!("cargo::rustc-link-arg=-Wl,--wrap=rust_eh_personality");
 
     // Builds from git share a version number, yet may rewrite differently.
     let mut hasher = DefaultHasher::new();

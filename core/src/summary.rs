@@ -55,6 +55,34 @@ impl Summary {
         summary.name = named_by.map(|string| text(string, 1)).transpose()?;
         Ok(summary)
     }
+
+    /// The name, if it is unique to the shader's source. `shader.frag` is not.
+    #[doc(hidden)]
+    pub fn source_name(&self) -> Option<&str> {
+        self.name.as_deref().filter(|name| is_source_name(name))
+    }
+}
+
+/// Whether `name` is one that a translator made from a hash of a shader's source, so that all the
+/// modules which bear it are variants of one shader. Case is ignored, as in rules and file names.
+///
+/// | translator | names |
+/// | --- | --- |
+/// | DXVK 2 | `FS_` and 40 hex digits, after `FF_` for fixed function |
+/// | DXVK 3 | `fs.` and 32 hex digits |
+/// | vkd3d-proton | 16 hex digits, perhaps `.` and a library's export, and `.dxil` or `.dxbc` |
+pub(crate) fn is_source_name(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_hash =
+        |text: &str, digits| text.len() == digits && text.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_dxvk = |parts: Option<(&str, &str)>, digits| {
+        let stages = ["vs", "tcs", "tes", "gs", "fs", "cs", "xfb"];
+        parts.is_some_and(|(stage, hash)| stages.contains(&stage) && is_hash(hash, digits))
+    };
+    let vkd3d = name.strip_suffix(".dxil").or(name.strip_suffix(".dxbc"));
+    is_dxvk(name.trim_start_matches("ff_").split_once('_'), 40)
+        || is_dxvk(name.split_once('.'), 32)
+        || vkd3d.and_then(|stem| stem.split('.').next()).is_some_and(|hash| is_hash(hash, 16))
 }
 
 /// The known capabilities that a module declares. It reads no further than those.
@@ -66,4 +94,25 @@ pub(crate) fn capability_numbers(code: &[u32]) -> impl Iterator<Item = u32> {
     (code.get(crate::engine::HEADER_WORDS..).unwrap_or_default().chunks_exact(2))
         .take_while(|words| words[0] == 2 << 16 | Op::Capability as u32)
         .map(|words| words[1])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_translators_hash_is_a_source_name() {
+        let with_digits = |name: &str| {
+            let (start, rest) = name.split_once('<').unwrap_or((name, "0>"));
+            let (count, end) = rest.split_once('>').unwrap();
+            super::is_source_name(&format!("{start}{}{end}", "e".repeat(count.parse().unwrap())))
+        };
+        for name in ["FS_<40>", "FF_VS_<40>", "fs.<32>", "xfb.<32>", "<16>.dxil", "<16>.Miss.dxil"]
+        {
+            assert!(with_digits(name), "{name}");
+        }
+        for name in
+            ["shader.frag", "FF FS", "fs.<31>", "FS_<32>", "blur_<40>", "main.dxil", "<16>", ""]
+        {
+            assert!(!with_digits(name), "{name}");
+        }
+    }
 }

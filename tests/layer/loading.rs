@@ -103,12 +103,15 @@ fn the_library_stays_for_threads_that_outlive_the_loader() {
 fn under_wine_the_executable_is_the_windows_program() {
     let code = faulty(&need!(Tools::find()), "comp");
     let run = installed(need!(Driver::named("radv-25.0")).bare()).passes("none");
-    let rules = "version = 1\n[[rule]]\nexecutable = \"game.exe\"\nenable = \"bitops\"\n";
+    let rules =
+        "version = 1\n[[rule]]\nexecutable = [\"game.exe\", \"game.dat\"]\nenable = \"bitops\"\n";
     run.write("rules.toml", rules);
     let run = run.env("VKMEND_RULES", "rules.toml").env("VKMEND_LOG", "info");
-    for (program, total) in
-        [(r"C:\Games\Game.exe", "changed 1 of 1"), (r"C:\other.exe", "changed 0 of 1")]
-    {
+    for (program, total) in [
+        (r"C:\Games\Game.exe", "changed 1 of 1"),
+        (r"C:\game.dat", "changed 1 of 1"),
+        (r"C:\other.exe", "changed 0 of 1"),
+    ] {
         // After `env` and its two variables.
         let mut line = run.guest_line(create_modules, vec![code.clone()]);
         line.splice(3..3, ["bash", "-c", r#"exec -a "$0" "$@""#, program].map(Into::into));

@@ -9,6 +9,7 @@ mod dispatch;
 mod dump;
 mod entry_points;
 mod floors;
+mod harmless;
 mod live;
 mod loading;
 mod programs;

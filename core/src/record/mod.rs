@@ -6,9 +6,11 @@
 //!
 //! | part | holds |
 //! | --- | --- |
-//! | header | `vkmend record 1\n`, padded with zeros to the size of a slot |
+//! | header | `vkmend record 2\n`, padded with zeros to the size of a slot |
 //! | slots | the calls now inside the driver. The layer maps them, so a call costs a few stores |
 //! | events | lines of JSON: the process, its devices, its shaders if asked for, its exit |
+//!
+//! The file's time of modification is when the process was last known to be alive.
 
 mod slots;
 #[cfg(test)]
@@ -19,6 +21,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +31,8 @@ pub use writer::Writer;
 use crate::ShaderId;
 use crate::rules::Target;
 
-const MAGIC: &[u8] = b"vkmend record 1\n";
+const MAGIC: &[u8] = b"vkmend record 2\n";
+const MAGIC_1: &[u8] = b"vkmend record 1\n";
 const EXTENSION: &str = "record";
 /// A file whose presence asks for [`Detail::EveryShader`].
 const EVERY_SHADER: &str = "every-shader";
@@ -61,12 +65,33 @@ pub struct Process {
     pub compiling: Vec<Vec<ShaderId>>,
     /// Every shader that it sent.
     pub shaders: BTreeSet<ShaderId>,
+    /// The calls of `compiling`, with what is known of each.
+    #[doc(hidden)]
+    pub calls: Vec<Call>,
+    /// The layer saw a fatal signal arrive, on whichever thread. The program may have handled it.
+    #[doc(hidden)]
+    pub saw_fault: bool,
+    /// The file of the layer that it loaded. Version 1 does not say.
+    #[doc(hidden)]
+    pub library: Option<String>,
+}
+
+/// A call that had not returned from the driver, or a part of a large one.
+#[doc(hidden)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub shaders: Vec<ShaderId>,
+    /// For at least this long.
+    pub lasted: Duration,
+    /// Its own thread had a fatal signal, or called `exit`.
+    pub faulted: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Event {
     Start { pid: u32, executable: String },
+    Library(String),
     Device(Target),
     Shader(ShaderId),
     Exit,
@@ -89,23 +114,43 @@ pub fn read(folder: &Path) -> io::Result<Vec<Process>> {
     let mut processes = Vec::new();
     for path in records_in(folder)? {
         let mut file = File::open(&path)?;
-        let running = matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        let running = is_running(&file);
+        let alive = if running { SystemTime::now() } else { file.metadata()?.modified()? };
         let mut bytes = Vec::new();
         file.read_to_end(&mut bytes)?;
         // A process that died while making its file had compiled nothing.
         let Some((mapped, events)) = bytes.split_at_checked(Slots::BYTES) else { continue };
-        if !mapped.starts_with(MAGIC) {
+        let known = [(1, MAGIC_1), (2, MAGIC)].into_iter().find(|it| mapped.starts_with(it.1));
+        let Some((version, _)) = known else {
             let message = format!("{} is not a record of this version", path.display());
             return Err(io::Error::new(io::ErrorKind::InvalidData, message));
-        }
-        let mut process = Process { running, compiling: slots::read(mapped), ..Process::default() };
+        };
+        let (calls, saw_fault) = slots::read(mapped, version, alive);
+        let compiling = calls.iter().map(|call| call.shaders.clone()).collect();
+        let mut process = Process { running, compiling, calls, saw_fault, ..Process::default() };
         // The last line may have been cut short.
         let lines = events.split(|&byte| byte == b'\n');
         lines.flat_map(serde_json::from_slice).for_each(|event| process.learn(event));
+        // It knew no threads, and took any end but `exit` for a fault of every call.
+        if version == 1 && !process.exited && !running {
+            process.calls.iter_mut().for_each(|call| call.faulted = true);
+        }
         processes.push(process);
     }
     processes.sort_by_key(|process| process.pid);
     Ok(processes)
+}
+
+/// Notes which processes are alive now. A process cannot note when it is killed, so this is how a
+/// later [`read`] knows for how long a call had lasted.
+#[doc(hidden)]
+pub fn take_pulse(folder: &Path) -> io::Result<()> {
+    let files = records_in(folder)?.into_iter().flat_map(File::open);
+    files.filter(is_running).try_for_each(|file| file.set_modified(SystemTime::now()))
+}
+
+fn is_running(record: &File) -> bool {
+    matches!(record.try_lock_shared(), Err(TryLockError::WouldBlock))
 }
 
 fn records_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
@@ -119,6 +164,7 @@ impl Process {
     fn learn(&mut self, event: Event) {
         match event {
             Event::Start { pid, executable } => (self.pid, self.executable) = (pid, executable),
+            Event::Library(path) => self.library = Some(path),
             Event::Device(device) => self.devices.push(device),
             Event::Shader(id) => _ = self.shaders.insert(id),
             Event::Exit => self.exited = true,

@@ -7,8 +7,13 @@ fn unmapped() -> Box<[AtomicU64; Slots::BYTES / 8]> {
     Box::new([const { AtomicU64::new(0) }; _])
 }
 
+fn calls(words: &[AtomicU64], alive: SystemTime) -> (Vec<Call>, bool) {
+    let bytes: Vec<_> = words.iter().flat_map(|word| word.load(Relaxed).to_ne_bytes()).collect();
+    slots::read(&bytes, 2, alive)
+}
+
 fn in_flight(words: &[AtomicU64]) -> Vec<Vec<ShaderId>> {
-    slots::read(&words.iter().flat_map(|word| word.load(Relaxed).to_ne_bytes()).collect::<Vec<_>>())
+    calls(words, SystemTime::now()).0.into_iter().map(|call| call.shaders).collect()
 }
 
 fn ids(range: std::ops::Range<u64>) -> Vec<ShaderId> {
@@ -35,9 +40,24 @@ fn full_slots_lose_ids_and_block_nobody() {
     let slots = Slots::new(&words);
     let huge = slots.enter(&ids(0..100_000));
     drop(slots.enter(&ids(0..1)));
-    assert_eq!(in_flight(&*words).concat().len(), 511 * 31);
+    assert_eq!(in_flight(&*words).concat().len(), 511 * 30);
     drop(huge);
     assert!(in_flight(&*words).is_empty());
+}
+
+#[test]
+fn a_fault_marks_its_own_threads_call_and_a_thread_that_ends_leaves_none() {
+    let words = unmapped();
+    let slots = Slots::new(&words);
+    let _calls = [1, 2, 3].map(|thread| slots.enter_on(thread, &[u64::from(thread).into()]));
+    slots.fault(2);
+    slots.abandon(2);
+    slots.abandon(3);
+    let (mut calls, saw_fault) = calls(&*words, SystemTime::now() + Duration::from_secs(1000));
+    calls.sort_by_key(|call| call.faulted);
+    assert!(saw_fault && calls.iter().all(|call| (1000..1600).contains(&call.lasted.as_secs())));
+    let marks: Vec<_> = calls.into_iter().map(|call| (call.shaders, call.faulted)).collect();
+    assert_eq!(marks, [(ids(1..2), false), (ids(2..3), true)]);
 }
 
 #[test]
@@ -91,9 +111,10 @@ fn version_1_opens_and_another_is_refused() {
     assert_eq!(process.devices[0].driver.to_string(), "radv 20.3.5");
     let shaders = vec![0xabc.into(), 0xdef.into()];
     assert_eq!(process.compiling, [shaders]);
+    assert!(process.calls[0].faulted);
     assert_eq!(process.shaders, [0xabc.into()].into());
 
-    bytes[14] = b'2';
+    bytes[14] = b'3';
     fs::write(folder.path().join("12-a.record"), &bytes).unwrap();
     assert!(read(folder.path()).unwrap_err().to_string().contains("version"));
 }

@@ -22,18 +22,17 @@ impl Writer {
     pub fn create(folder: &Path, executable: &str) -> io::Result<Self> {
         let pid = std::process::id();
         // The random part tells apart processes of different containers.
-        let (mut file, _) = tempfile::Builder::new()
-            .prefix(&format!("{pid}-"))
-            .suffix(&format!(".{EXTENSION}"))
-            .append(true)
-            .tempfile_in(folder)?
-            .keep()?;
-        // Without locks the record still serves; it only cannot tell that the process is alive.
-        let _ = file.try_lock();
+        let mut file =
+            tempfile::Builder::new().prefix(&format!("{pid}-")).append(true).tempfile_in(folder)?;
+        // Before it has its name, since a reader's test for the lock takes it for a moment. Without
+        // locks the record still serves; it only cannot tell that the process is alive.
+        let _ = file.as_file().try_lock();
         // Real zeros: a store into a hole would raise SIGBUS on a full disk.
         let mut start = MAGIC.to_vec();
         start.resize(Slots::BYTES, 0);
-        file.write_all(&start)?;
+        file.as_file_mut().write_all(&start)?;
+        let path = file.path().with_extension(EXTENSION);
+        let file = file.persist(path)?;
 
         let every_shader = folder.join(EVERY_SHADER).exists();
         let detail = if every_shader { Detail::EveryShader } else { Detail::Compiling };
@@ -49,6 +48,11 @@ impl Writer {
 
     pub fn detail(&self) -> Detail {
         self.detail
+    }
+
+    #[doc(hidden)]
+    pub fn library(&self, path: &str) -> io::Result<()> {
+        self.append(&Event::Library(path.into()))
     }
 
     pub fn device(&self, device: &Target) -> io::Result<()> {

@@ -47,6 +47,19 @@ impl<'a> Shader<'a> {
         self.summary.get_or_init(|| Summary::of(self.code).ok()).as_ref()
     }
 
+    /// See [`Summary::source_name`].
+    #[doc(hidden)]
+    pub fn source_name(&self) -> Option<&str> {
+        self.summary()?.source_name()
+    }
+
+    /// What messages call it: its source's name, or else its id.
+    #[doc(hidden)]
+    pub fn label(&self) -> String {
+        self.source_name()
+            .map_or_else(|| self.id().to_string(), |name| name.escape_debug().to_string())
+    }
+
     pub(super) fn declares(&self, capability: u32) -> bool {
         capability_numbers(self.code).any(|number| number == capability)
     }

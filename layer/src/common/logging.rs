@@ -1,69 +1,91 @@
 //! `VKMEND_LOG` and `VKMEND_LOG_FILE`.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
 use std::os::unix::fs::OpenOptionsExt;
-use std::{mem, ptr};
 
-use env_logger::{Builder, Target};
-use log::{Level, LevelFilter};
+use log::{Level, LevelFilter, Log, Metadata, Record};
 use vkmend_core::env;
 
 use crate::common::guard::catch;
+use crate::common::undisturbed::harmlessly;
+
+/// It has no lock: a thread may be ended while it waits for a pipe.
+struct Logger {
+    filter: env_logger::Logger,
+    /// In place of standard error.
+    file: Option<File>,
+}
 
 pub(crate) fn start() {
-    let mut builder = Builder::new();
-    builder.filter_level(LevelFilter::Warn).format(|out, record| {
-        let label = if record.level() <= Level::Warn { "warning: " } else { "" };
-        writeln!(out, "vkmend: {label}{}", record.args())
-    });
+    reserve_standard_descriptors();
+    let mut builder = env_logger::Builder::new();
+    builder.filter_level(LevelFilter::Warn);
     if let Some(filter) = std::env::var(env::LOG).ok().filter(|filter| !filter.is_empty()) {
         // A bad filter is reported with `eprintln!`, which panics when nobody listens.
-        let _ = without_sigpipe(|| catch(|| _ = builder.parse_filters(&filter)));
+        let _ = harmlessly(|| catch(|| _ = builder.parse_filters(&filter)));
     }
 
-    let mut out: Box<dyn Write + Send> = Box::new(io::stderr());
-    let mut problem = None;
-    if let Some(path) = env::path(env::LOG_FILE) {
+    let opened = env::path(env::LOG_FILE).map(|path| {
         // Appended to, since a game is often several processes. A pipe must not hold the game up.
-        match File::options().create(true).append(true).custom_flags(libc::O_NONBLOCK).open(&path) {
-            Ok(file) => out = Box::new(file),
-            Err(error) => problem = Some(format!("cannot write to {}: {error}", path.display())),
-        }
-    }
-    let started = builder.target(Target::Pipe(Box::new(Harmless(out)))).try_init();
-    if let (Ok(()), Some(problem)) = (started, problem) {
-        log::warn!("{}: {problem}", env::LOG_FILE);
-    }
-}
-
-/// A writer that cannot end the process.
-struct Harmless<W>(W);
-
-impl<W: Write> Write for Harmless<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        without_sigpipe(|| self.0.write(bytes))
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        let file =
+            File::options().create(true).append(true).custom_flags(libc::O_NONBLOCK).open(&path);
+        file.map_err(|error| format!("cannot write to {}: {error}", path.display()))
+    });
+    let (file, problem) = match opened.transpose() {
+        Ok(file) => (file, None),
+        Err(problem) => (None, Some(problem)),
+    };
+    let logger = Box::leak(Box::new(Logger { filter: builder.build(), file }));
+    if log::set_logger(logger).is_ok() {
+        log::set_max_level(logger.filter.filter());
+        problem.inspect(|problem| log::warn!("{}: {problem}", env::LOG_FILE));
     }
 }
 
-/// Writing to a closed pipe kills a C program. Its handlers are not ours to change, so this blocks
-/// the signal on the current thread, and discards it if `work` raised it.
-fn without_sigpipe<T>(work: impl FnOnce() -> T) -> T {
-    // SAFETY: the calls are given valid sets, and the thread's mask is restored.
+/// The next file that anyone opens takes the place of a closed standard error. Then our warnings
+/// would land in the game's files, and its output in ours. What fills the gap here can be neither
+/// read nor written, just as before, and no other program inherits it.
+fn reserve_standard_descriptors() {
+    // SAFETY: the path is a C string, and only a descriptor that was just opened is closed.
     unsafe {
-        let (mut sigpipe, mut before) = (mem::zeroed(), mem::zeroed());
-        libc::sigemptyset(&mut sigpipe);
-        libc::sigaddset(&mut sigpipe, libc::SIGPIPE);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &sigpipe, &mut before);
-        let result = work();
-        if libc::sigismember(&before, libc::SIGPIPE) == 0 {
-            libc::sigtimedwait(&sigpipe, ptr::null_mut(), &mem::zeroed());
-            libc::pthread_sigmask(libc::SIG_UNBLOCK, &sigpipe, ptr::null_mut());
+        let open = || libc::open(c"/".as_ptr(), libc::O_PATH | libc::O_CLOEXEC);
+        let mut descriptor = open();
+        while (0..=libc::STDERR_FILENO).contains(&descriptor) {
+            descriptor = open();
         }
-        result
+        libc::close(descriptor);
     }
+}
+
+/// `None` if it is closed, or is a file of the program's own. An inherited descriptor never closes
+/// on `exec`, nor does one that was put in place with `dup2`.
+fn standard_error() -> Option<ManuallyDrop<File>> {
+    // SAFETY: the descriptor is open, and is never closed through the result.
+    unsafe {
+        let is_inherited = libc::fcntl(libc::STDERR_FILENO, libc::F_GETFD) == 0;
+        is_inherited.then(|| ManuallyDrop::new(File::from_raw_fd(libc::STDERR_FILENO)))
+    }
+}
+
+impl Log for Logger {
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        self.filter.enabled(metadata)
+    }
+
+    fn log(&self, record: &Record) {
+        if !self.filter.matches(record) {
+            return;
+        }
+        let label = if record.level() <= Level::Warn { "warning: " } else { "" };
+        let line = format!("vkmend: {label}{}\n", record.args());
+        let standard = standard_error();
+        if let Some(mut out) = self.file.as_ref().or(standard.as_deref()) {
+            let _ = harmlessly(|| out.write_all(line.as_bytes()));
+        }
+    }
+
+    fn flush(&self) {}
 }

@@ -113,7 +113,7 @@ impl Rewriter {
             return Tuning::default();
         }
         let subgroups = passes.value(Pass::SUBGROUP_SIZE).and_then(|size| {
-            let (id, setting) = (shader.id(), passes.spell(Pass::SUBGROUP_SIZE));
+            let (id, setting) = (shader.label(), passes.spell(Pass::SUBGROUP_SIZE));
             if let Some(own) = usage.required_subgroup_size() {
                 log::info!("shader {id}: the program's own subgroup size of {own} is kept");
                 return None;

@@ -17,6 +17,8 @@ use crate::common::guard::{self, guard, lock};
 use crate::common::logging;
 use crate::common::record::Record;
 use crate::common::replace::Replacements;
+use crate::common::total;
+use crate::common::undisturbed::{Undisturbed, harmlessly};
 use crate::common::watch::Watch;
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
@@ -38,7 +40,8 @@ pub(crate) struct Settings {
 impl Settings {
     /// `None` if the layer is disabled. The loader does not check that for a layer that was named.
     pub(crate) fn get() -> Option<&'static Self> {
-        (!env::is_disabled()).then(|| SETTINGS.get_or_init(Self::start))
+        let _undisturbed = Undisturbed::begin();
+        (!env::is_disabled()).then(|| SETTINGS.get_or_init(|| harmlessly(Self::start)))
     }
 
     fn start() -> Self {
@@ -78,7 +81,7 @@ impl Settings {
         &self,
         shaders: impl Iterator<Item = ShaderId>,
     ) -> Option<Compiling<'_>> {
-        Some(self.record.as_ref()?.inner.slots.enter(&Vec::from_iter(shaders)))
+        Some(self.record.as_ref()?.inner.enter(&Vec::from_iter(shaders)))
     }
 
     pub(crate) fn note_plan_in_use(&self, plan: &Plan) {
@@ -88,7 +91,8 @@ impl Settings {
     /// Warns, unless the same was said before: a program may send one shader thousands of times.
     pub(crate) fn warn_once(&self, message: impl Display) {
         let message = message.to_string();
-        if lock(&self.warned).insert(message.clone()) {
+        let is_new = lock(&self.warned).insert(message.clone());
+        if is_new {
             log::warn!("{message}");
         }
     }
@@ -110,8 +114,9 @@ extern "C" fn at_exit() {
     if let Some(settings) = SETTINGS.get().filter(|settings| settings.pid == process::id()) {
         guard(|| {
             if let Some(record) = &settings.record {
-                record.write(|record| record.writer.exit());
+                record.write(Record::exit);
             }
+            total::log_all();
             settings.report_unmatched();
         });
     }
@@ -121,8 +126,13 @@ extern "C" fn at_exit() {
 fn executable() -> String {
     let arguments = fs::read("/proc/self/cmdline").unwrap_or_default();
     let first = String::from_utf8_lossy(arguments.split(|&byte| byte == 0).next().unwrap_or(&[]));
+    let is_windows = first.to_ascii_lowercase().ends_with(".exe") || first.get(1..3) == Some(":\\");
+    let is_wine = |path: &Path| {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        matches!(name.trim_end_matches("-preloader"), "wine" | "wine64")
+    };
     match std::env::current_exe() {
-        Ok(path) if !first.to_ascii_lowercase().ends_with(".exe") => path.to_string_lossy().into(),
+        Ok(path) if !is_windows && !is_wine(&path) => path.to_string_lossy().into(),
         _ => first.into(),
     }
 }
@@ -152,8 +162,10 @@ impl<T> Output<T> {
     }
 
     pub(crate) fn write(&self, write: impl FnOnce(&T) -> io::Result<()>) {
+        // Both kinds of output have a lock of their own.
+        let _undisturbed = Undisturbed::begin();
         if !self.failed.load(Relaxed)
-            && let Err(error) = write(&self.inner)
+            && let Err(error) = harmlessly(|| write(&self.inner))
             && !self.failed.swap(true, Relaxed)
         {
             log::warn!("{}: nothing more will be written: {error}", self.variable);

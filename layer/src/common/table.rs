@@ -6,14 +6,14 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError, RwLock, Weak};
+use std::sync::{Arc, Mutex, RwLock, Weak};
 
 use ash::vk;
 use vkmend_core::code::Digest;
 use vkmend_core::rules::Shader;
 use vkmend_core::{Binding, PassSet, ShaderId};
 
-use super::guard::lock;
+use super::guard::{self, lock};
 use super::rewriter::Tuning;
 use crate::vulkan::owned::Owned;
 use crate::vulkan::recipe::Subpass;
@@ -142,12 +142,11 @@ impl<H, T> Default for Handles<H, T> {
 impl<H: Hash + Eq, T: Clone> Handles<H, T> {
     pub(crate) fn insert(&self, handle: H, value: T) {
         self.was_used.store(true, Relaxed);
-        self.map.write().unwrap_or_else(PoisonError::into_inner).insert(handle, value);
+        guard::write(&self.map).insert(handle, value);
     }
 
     pub(crate) fn get(&self, handle: H) -> Option<T> {
-        let map = self.was_used.load(Relaxed).then(|| self.map.read())?;
-        map.unwrap_or_else(PoisonError::into_inner).get(&handle).cloned()
+        self.was_used.load(Relaxed).then(|| guard::read(&self.map))?.get(&handle).cloned()
     }
 
     fn take(&self) -> HashMap<H, T> {
@@ -155,7 +154,6 @@ impl<H: Hash + Eq, T: Clone> Handles<H, T> {
     }
 
     pub(crate) fn remove(&self, handle: H) -> Option<T> {
-        let map = self.was_used.load(Relaxed).then(|| self.map.write())?;
-        map.unwrap_or_else(PoisonError::into_inner).remove(&handle)
+        self.was_used.load(Relaxed).then(|| guard::write(&self.map))?.remove(&handle)
     }
 }

@@ -9,6 +9,8 @@ use std::{mem, ptr};
 /// The kernel ends a process that has one of these blocked when an instruction raises it.
 const SYNCHRONOUS: [c_int; 6] =
     [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGTRAP, libc::SIGSYS];
+/// A write to a closed pipe, or past `ulimit -f`, raises these, and they end a C program.
+const RAISED_BY_WRITES: [c_int; 2] = [libc::SIGPIPE, libc::SIGXFSZ];
 const PTHREAD_CANCEL_DISABLE: c_int = 1;
 
 unsafe extern "C" {
@@ -43,5 +45,43 @@ impl Drop for Undisturbed {
             pthread_setcancelstate(self.cancel_state, &mut 0);
             libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
         }
+    }
+}
+
+/// Runs `work`, whose writes may fail but cannot end the process. Other signals still arrive, since
+/// a write to a pipe may wait for ever.
+pub(crate) fn harmlessly<T>(work: impl FnOnce() -> T) -> T {
+    struct Before {
+        mask: libc::sigset_t,
+        pending: libc::sigset_t,
+    }
+
+    impl Drop for Before {
+        fn drop(&mut self) {
+            // SAFETY: the sets are valid, and all zeroes is a time limit of nothing.
+            unsafe {
+                let is_ours = |&number: &c_int| libc::sigismember(&self.pending, number) == 0;
+                let ours = set_of(RAISED_BY_WRITES.into_iter().filter(is_ours));
+                while libc::sigtimedwait(&ours, ptr::null_mut(), &mem::zeroed()) > 0 {}
+                libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
+            }
+        }
+    }
+
+    let mut before = Before { mask: set_of([]), pending: set_of([]) };
+    // SAFETY: the calls only read and fill valid sets.
+    unsafe {
+        libc::pthread_sigmask(libc::SIG_BLOCK, &set_of(RAISED_BY_WRITES), &mut before.mask);
+        libc::sigpending(&mut before.pending);
+    }
+    work()
+}
+
+fn set_of(numbers: impl IntoIterator<Item = c_int>) -> libc::sigset_t {
+    // SAFETY: all zeroes is the empty set, and the call only adds to it.
+    unsafe {
+        let mut set = mem::zeroed();
+        numbers.into_iter().for_each(|number| _ = libc::sigaddset(&mut set, number));
+        set
     }
 }

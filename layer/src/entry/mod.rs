@@ -1,6 +1,7 @@
 //! Where the loader enters: its layer interface, version 2, as `vk_layer.h` declares it.
 
 mod dispatch;
+mod unwind;
 
 use std::ffi::c_void;
 

@@ -10,7 +10,7 @@ mod job;
 mod route;
 
 use std::ffi::CStr;
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::sync::atomic::Ordering::Relaxed;
@@ -29,6 +29,8 @@ use crate::common::batch::Batch;
 use crate::common::gpu::Gpu;
 use crate::common::guard::guard;
 use crate::common::settings::{self, Settings};
+use crate::common::total::Total;
+use crate::common::undisturbed::harmlessly;
 use crate::vulkan::chain::fill;
 use crate::vulkan::request::DeviceRequest;
 use crate::vulkan::stages::PipelineInfo;
@@ -88,7 +90,14 @@ impl Prepared {
             driver.route,
         );
         let is_recording = (!is_read_only).into();
-        Some(CodeStore { store, driver, route, settings, is_recording, total: Total::default() })
+        Some(CodeStore {
+            store,
+            driver,
+            route,
+            settings,
+            is_recording,
+            total: Total::new(Counts::default()),
+        })
     }
 }
 
@@ -120,16 +129,28 @@ pub(crate) struct CodeStore {
     route: Route,
     settings: &'static Settings,
     is_recording: AtomicBool,
-    total: Total,
+    total: Total<Counts>,
 }
 
 /// Each covered pipeline is a hit, a miss or a refusal.
 #[derive(Default)]
-struct Total {
+struct Counts {
     hits: AtomicUsize,
     misses: AtomicUsize,
     refusals: AtomicUsize,
     recorded: AtomicUsize,
+}
+
+impl Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { hits, misses, refusals, recorded } = self;
+        let [hits, misses, refusals, recorded] =
+            [hits, misses, refusals, recorded].map(|count| count.load(Relaxed));
+        write!(
+            f,
+            "code store: {hits} hits, {misses} misses, {refusals} refusals, {recorded} recorded"
+        )
+    }
 }
 
 enum Lookup {
@@ -236,7 +257,7 @@ impl CodeStore {
     }
 
     fn record(&self, entry: &Entry) {
-        match self.store.write(entry) {
+        match harmlessly(|| self.store.write(entry)) {
             Ok(()) => {
                 self.total.recorded.fetch_add(1, Relaxed);
                 log::debug!("recorded entry {}", entry.name().short());
@@ -265,11 +286,6 @@ impl CodeStore {
     }
 
     pub(crate) fn log_total(&self) {
-        let Total { hits, misses, refusals, recorded } = &self.total;
-        let [hits, misses, refusals, recorded] =
-            [hits, misses, refusals, recorded].map(|count| count.load(Relaxed));
-        log::info!(
-            "code store: {hits} hits, {misses} misses, {refusals} refusals, {recorded} recorded"
-        );
+        self.total.log();
     }
 }

@@ -4,13 +4,14 @@
 //! pipeline, the module's code is kept, and makes the whole trip again for each stage that uses it.
 
 mod stages;
+mod tally;
 
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::slice;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use ash::prelude::VkResult;
 use ash::vk;
@@ -18,12 +19,16 @@ use vkmend_core::Mended;
 use vkmend_core::code::Digest;
 use vkmend_core::record::Compiling;
 use vkmend_core::rules::Shader;
+use vkmend_core::PassKind;
 
 pub(crate) use self::stages::spoil;
+use self::tally::Tally;
 use crate::common::guard::catch;
 use crate::common::rewriter::{Rewriter, Tuning};
 use crate::common::settings::Settings;
 use crate::common::table::{Identity, Seen, Table};
+use crate::common::total::Total;
+use crate::common::undisturbed::Undisturbed;
 use crate::vulkan::chain::UnknownStruct;
 use crate::vulkan::owned::Next;
 use crate::vulkan::usage::Usage;
@@ -68,8 +73,7 @@ pub(crate) struct Mender {
     table: Arc<Table>,
     next: Next,
     has_code_store: bool,
-    seen: AtomicUsize,
-    changed: AtomicUsize,
+    tally: Total<Tally>,
 }
 
 impl Mender {
@@ -85,7 +89,8 @@ impl Mender {
         if let Some(record) = &gpu.settings.record {
             record.write(|record| record.writer.device(&gpu.target));
         }
-        Self { rewriter, table, next, has_code_store, seen: 0.into(), changed: 0.into() }
+        let tally = Total::new(Tally { gpu: gpu.name.clone(), ..Tally::default() });
+        Self { rewriter, table, next, has_code_store, tally }
     }
 
     fn settings(&self) -> &'static Settings {
@@ -125,8 +130,11 @@ impl Mender {
                 None => untouched("that is not whole words"),
             };
         }
-        if purpose == Purpose::Compile && self.seen.fetch_add(1, Relaxed) == 0 {
-            self.settings().note_plan_in_use(&self.rewriter.gpu.plan);
+        if purpose == Purpose::Compile {
+            if self.tally.seen.get() == 0 {
+                self.settings().note_plan_in_use(&self.rewriter.gpu.plan);
+            }
+            self.tally.seen.add(&Shader::new(&words));
         }
         self.mend_words(&words, purpose, stop, install)
     }
@@ -174,6 +182,9 @@ impl Mender {
     ) -> Result<(), Setback> {
         let Rewriter { gpu, lowering, needs_pipelines, .. } = &*self.rewriter;
         let passes = lowering.passes(gpu.plan.passes(shader));
+        // A thread that is ended inside `malloc` leaves its lock held. But a tool may take minutes.
+        let is_brief = passes.iter().all(|pass| pass.kind != PassKind::Tool);
+        let _undisturbed = is_brief.then(Undisturbed::begin);
         let replacement = self.replacement(shader);
         let source = replacement.as_deref().unwrap_or(shader.code());
         let mended = self.rewriter.rewrite(source, (passes, gpu.plan.polyfill()), stop.usage());
@@ -191,9 +202,9 @@ impl Mender {
             if lowering.depends_on(pass) {
                 return Err(Setback::Unlowered(format!("{pass} cannot lower it: {why}")));
             } else if is_final && vkmend_core::tools::is_news(pass) {
-                self.warn(format_args!("shader {}: {pass} was skipped: {why}", shader.id()));
+                self.warn(format_args!("shader {}: {pass} was skipped: {why}", shader.label()));
             } else if is_final {
-                log::info!("shader {}: {pass} was skipped: {why}", shader.id());
+                log::info!("shader {}: {pass} was skipped: {why}", shader.label());
             }
         }
 
@@ -217,10 +228,13 @@ impl Mender {
             None => {}
         }
         if purpose == Purpose::Compile && is_final {
-            if !matches!(stop, Stop::Second(_, is_counted) if is_counted.swap(true, Relaxed)) {
-                self.changed.fetch_add(1, Relaxed);
+            let is_counted =
+                matches!(stop, Stop::Second(_, counted) if counted.swap(true, Relaxed));
+            let is_new = !is_counted && self.tally.changed.add(shader);
+            if !is_new && shader.source_name().is_some() {
+                return Ok(());
             }
-            log::info!("shader {}: {}", shader.id(), {
+            log::info!("shader {}: {}", shader.label(), {
                 let sites = applied.iter().map(|&(pass, sites)| {
                     let plural = if sites == 1 { "" } else { "s" };
                     format!("{} ({sites} site{plural})", passes.spell(pass))
@@ -234,7 +248,7 @@ impl Mender {
     }
 
     fn refuse<T>(&self, shader: &Shader, why: impl Display) -> VkResult<T> {
-        self.warn(format_args!("shader {} is refused: {why}", shader.id()));
+        self.warn(format_args!("shader {} is refused: {why}", shader.label()));
         Err(vk::Result::ERROR_UNKNOWN)
     }
 
@@ -243,7 +257,7 @@ impl Mender {
         if let Some(objection) = self.rewriter.lowering.objection(shader.code()) {
             return self.refuse(shader, format_args!("{objection}, and cannot be lowered: {why}"));
         }
-        self.warn(format_args!("shader {} is forwarded untouched: {why}", shader.id()));
+        self.warn(format_args!("shader {} is forwarded untouched: {why}", shader.label()));
         Ok(())
     }
 
@@ -280,8 +294,7 @@ impl Mender {
     }
 
     pub(crate) fn log_total(&self) {
-        let (changed, seen) = (self.changed.load(Relaxed), self.seen.load(Relaxed));
-        log::info!("{}: changed {changed} of {seen} shaders in total", self.rewriter.gpu.name);
+        self.tally.log();
     }
 }
 
@@ -305,7 +318,7 @@ mod tests {
         let code = Pass::named("carry").unwrap().cases()[0].shader(1, 3);
         let send = |install: fn(Vec<u32>) -> _| {
             mender.mend_words(&code, Purpose::Compile, Stop::Module, install).unwrap();
-            mender.changed.load(Relaxed)
+            mender.tally.changed.get()
         };
         assert_eq!([send(|_| panic!()), send(|_| panic!()), send(|_| Ok(()))], [0, 0, 1]);
         let warnings = Vec::from_iter(lock(&settings.warned).clone());
