@@ -19,6 +19,8 @@ use self::judge::Judge;
 use self::search::{Conclusion, Next, Step};
 use self::session::Session;
 use self::trial::Trial;
+use crate::child::Wait;
+use crate::report::Ending;
 use crate::settings::Settings;
 use crate::{child, report};
 
@@ -38,6 +40,8 @@ pub(crate) struct Args {
     thorough: bool,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    wait: Wait,
     #[command(flatten)]
     judge: Judge,
     /// The program and its arguments; in Steam's launch options, %command%
@@ -66,7 +70,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     }
     // Answers given under other terms do not carry over.
     let terms = (&args.command, args.step, &args.judge);
-    let mut session = Session::open(args.settings.resolve()?, terms)?;
+    let settings = args.settings.resolve()?;
+    let mut session = match args.wait.wait {
+        true => Session::open(settings, (terms, "--wait")),
+        false => Session::open(settings, terms),
+    }?;
     let _lock = (!args.step).then(|| session.lock()).transpose()?;
     // A search that gave up is kept only for --thorough to go on from.
     let gave_up = matches!(session.next(), Step::Done(Conclusion::NoCure { .. }));
@@ -77,24 +85,24 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         session.be_thorough();
     }
     if args.step {
-        return step(session, &args.command);
+        return step(session, &args.command, args.wait);
     }
     if session.runs_made() > 0 {
         eprintln!("vkmend: resuming after run {}; --restart starts afresh", session.runs_made());
     }
-    search(session, &args.command, &args.judge)
+    search(session, &args.command, args.wait, &args.judge)
 }
 
-fn search(mut session: Session, line: &[OsString], judge: &Judge) -> Result<ExitCode> {
+fn search(mut session: Session, line: &[OsString], wait: Wait, judge: &Judge) -> Result<ExitCode> {
     let conclusion = loop {
         let next = match session.next() {
             Step::Try(next) => next,
             Step::Done(conclusion) => break conclusion,
         };
         announce(&session, &next);
-        let verdict = judge.run(&mut session.command(line, &next.trial)?)?;
+        let verdict = judge.run(&mut session.command(line, &next.trial)?, wait)?;
         eprintln!("vkmend: run {} was {verdict}", session.runs_made() + 1);
-        session.record(&next.trial, verdict.good, verdict.interrupted)?;
+        session.record(&next.trial, verdict.good, verdict.ending)?;
     };
     let code = conclude(&session, &conclusion);
     if !matches!(conclusion, Conclusion::NoCure { untried: 1.., .. }) {
@@ -103,7 +111,7 @@ fn search(mut session: Session, line: &[OsString], judge: &Judge) -> Result<Exit
     Ok(code)
 }
 
-fn step(mut session: Session, line: &[OsString]) -> Result<ExitCode> {
+fn step(mut session: Session, line: &[OsString], wait: Wait) -> Result<ExitCode> {
     let (trial, is_question) = match session.next() {
         Step::Try(next) => {
             announce(&session, &next);
@@ -118,7 +126,7 @@ fn step(mut session: Session, line: &[OsString]) -> Result<ExitCode> {
     let mut command = session.command(line, &trial)?;
     // Before the run, since Steam may kill us along with the game.
     session.note_step(is_question)?;
-    let status = child::attend(command.stdout(io::stderr()))
+    let status = child::attend(command.stdout(io::stderr()), wait, || {})
         .with_context(|| format!("cannot run {}", line[0].display()))?;
     if is_question {
         eprintln!("vkmend: now say `vkmend bisect good` or `vkmend bisect bad`");
@@ -130,7 +138,9 @@ fn take(answer: Answer) -> Result<ExitCode> {
     let mut session = Session::last_stepped()?;
     match answer {
         Answer::Good | Answer::Bad if session.awaits_answer() => {
-            session.record(&session.launched()?, matches!(answer, Answer::Good), true)?;
+            // The game may still be running, or stuck.
+            let ending = Ending { interrupted: true, crashed: false };
+            session.record(&session.launched()?, matches!(answer, Answer::Good), ending)?;
         }
         Answer::Good | Answer::Bad => ensure!(
             matches!(session.next(), Step::Done(_)),

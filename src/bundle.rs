@@ -5,9 +5,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use vkmend_core::write_atomically;
+use vkmend_core::{env, write_atomically};
 
 pub(crate) const LIBRARY_DIR: &str = "lib/vkmend";
+
+/// How the layer's names start.
+pub(crate) const NAME_PREFIX: &str = "VK_LAYER_VKMEND_";
+/// How they start in the manifests that no other build shares a name with.
+pub(crate) const ALIAS_PREFIX: &str = concat!("VK_LAYER_VKMEND_", env!("LAYER_DIGEST"), "_");
+/// The value of `VKMEND` that turns those on.
+pub(crate) const ALIAS_SWITCH: &str = env!("LAYER_DIGEST");
+/// Where they are, in place of `share`.
+pub(crate) const ALIAS_SHARE: &str = "alias";
 
 /// The layer for one word size.
 struct Build {
@@ -44,6 +53,16 @@ impl Build {
         prefix.join(LIBRARY_DIR).join(format!("libvkmend_layer{}.so", self.suffix))
     }
 
+    fn manifest(&self, template: &str, prefix: &Path) -> Result<serde_json::Value> {
+        let library = self.library_path(prefix);
+        let in_json = library.to_str().with_context(|| {
+            format!("a manifest cannot name {}, which is not UTF-8", library.display())
+        })?;
+        let mut manifest: serde_json::Value = serde_json::from_str(template)?;
+        manifest["layer"]["library_path"] = in_json.into();
+        Ok(manifest)
+    }
+
     fn manifest_path(&self, share: &Path, kind: &str) -> PathBuf {
         share.join(format!("vulkan/{kind}_layer.d/vkmend{}.json", self.suffix))
     }
@@ -70,6 +89,10 @@ pub(crate) struct File {
 }
 
 impl File {
+    fn json(path: PathBuf, json: &serde_json::Value) -> Self {
+        Self { path, contents: format!("{json:#}\n").into_bytes().into() }
+    }
+
     pub(crate) fn is_written(&self) -> bool {
         fs::read(&self.path).is_ok_and(|found| *found == *self.contents)
     }
@@ -85,20 +108,30 @@ impl File {
 /// What to write under an absolute `prefix`, each library before its manifests.
 pub(crate) fn files(prefix: &Path) -> Result<Vec<File>> {
     let mut files = Vec::new();
-    for build in BUILDS.iter().filter(|build| !build.library.is_empty()) {
-        let library = build.library_path(prefix);
-        let in_json = library.to_str().with_context(|| {
-            format!("a manifest cannot name {}, which is not UTF-8", library.display())
-        })?;
-        files.push(File { path: library.clone(), contents: build.library.into() });
+    for build in carried() {
+        files.push(File { path: build.library_path(prefix), contents: build.library.into() });
         for (kind, template) in build.manifests {
-            let mut manifest: serde_json::Value = serde_json::from_str(template)?;
-            manifest["layer"]["library_path"] = in_json.into();
-            let contents = format!("{manifest:#}\n").into_bytes().into();
-            files.push(File { path: build.manifest_path(&prefix.join("share"), kind), contents });
+            let path = build.manifest_path(&prefix.join("share"), kind);
+            files.push(File::json(path, &build.manifest(template, prefix)?));
         }
     }
     Ok(files)
+}
+
+/// [`files`], and the manifests of the alias.
+pub(crate) fn files_to_run(prefix: &Path) -> Result<Vec<File>> {
+    let mut files = files(prefix)?;
+    for build in carried() {
+        let [(kind, template), _] = build.manifests;
+        let mut manifest = build.manifest(&template.replace(NAME_PREFIX, ALIAS_PREFIX), prefix)?;
+        manifest["layer"]["enable_environment"][env::ENABLE] = ALIAS_SWITCH.into();
+        files.push(File::json(build.manifest_path(&prefix.join(ALIAS_SHARE), kind), &manifest));
+    }
+    Ok(files)
+}
+
+fn carried() -> impl Iterator<Item = &'static Build> {
+    BUILDS.iter().filter(|build| !build.library.is_empty())
 }
 
 /// Every file that any build of the command writes under `prefix`, in the order of [`files`].

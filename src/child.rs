@@ -1,14 +1,26 @@
 //! Waiting for a child process, through time limits and interruptions.
 
+mod job;
+mod relay;
+
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use self::job::Job;
+use self::relay::Relay;
 use crate::signal::{self, Catcher};
+
+#[derive(clap::Args, Clone, Copy, Default)]
+pub(crate) struct Wait {
+    /// Also wait for what CMD starts and leaves running, as a launcher does with its game
+    #[arg(long)]
+    pub wait: bool,
+}
 
 /// How a child ended, and what it printed.
 pub(crate) struct Finished {
@@ -31,7 +43,7 @@ pub(crate) fn run_within(command: &mut Command, limit: Duration) -> io::Result<F
     // Unlike a pipe, a file never fills, and no grandchild can keep it from ending.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let (status, timed_out) = supervise(command, Some(limit), || {})?;
+    let (status, timed_out) = supervise(command, Wait::default(), Some(limit), || {})?;
     Ok(Finished { status, timed_out, stdout: contents(stdout)?, stderr: contents(stderr)? })
 }
 
@@ -48,46 +60,55 @@ fn contents(mut file: File) -> io::Result<Vec<u8>> {
 /// The limit kills it with all that it started. So does an interruption, which is then an error.
 pub(crate) fn supervise(
     command: &mut Command,
+    wait: Wait,
     limit: Option<Duration>,
     mut meanwhile: impl FnMut(),
 ) -> io::Result<(ExitStatus, bool)> {
     let _catcher = Catcher::new();
-    let mut child = command.stdin(Stdio::null()).process_group(0).spawn()?;
-    let start = Instant::now();
+    let mut job = Job::start(command.stdin(Stdio::null()).process_group(0), wait)?;
     loop {
-        let status = child.try_wait()?;
+        let status = job.poll()?;
         meanwhile();
-        if signal::caught().is_some() || limit.is_some_and(|limit| start.elapsed() > limit) {
-            signal::send(-child.id().cast_signed(), libc::SIGKILL);
-            let ending = (child.wait()?, status.is_none());
+        if signal::caught().is_some() || limit.is_some_and(|limit| job.age() > limit) {
+            let killed = job.kill()?;
+            let ending = (status.unwrap_or(killed), status.is_none());
             return signal::caught().map_or(Ok(ending), |_| Err(io::ErrorKind::Interrupted.into()));
         }
         match status {
             Some(status) => return Ok((status, false)),
-            None => pause(start),
+            None => sleep(job.pause()),
         }
     }
 }
 
-/// Runs `command` as if we were not there: it shares our terminal, and gets the signals sent to us.
-pub(crate) fn attend(command: &mut Command) -> io::Result<ExitStatus> {
-    let _catcher = Catcher::new();
-    let mut child = command.spawn()?;
-    let start = Instant::now();
+/// Runs `command` as if we were not there: it shares our terminal, and gets each signal that is
+/// sent to us, once. `meanwhile` is called many times a second.
+pub(crate) fn attend(
+    command: &mut Command,
+    wait: Wait,
+    mut meanwhile: impl FnMut(),
+) -> io::Result<ExitStatus> {
+    let mut relay = Relay::start(command);
+    let mut job = Job::start(command, wait)?;
+    let mut status = None;
     loop {
-        if let Some(status) = child.try_wait()? {
+        // After the end too: a signal to the group may have ended the job before we had ours.
+        let patience = if status.is_some() { Duration::ZERO } else { job.pause() };
+        let received = relay.receive(patience);
+        job.outsider = relay.bystander_id();
+        if let Some(received) = received {
+            let number = received.number;
+            if signal::REQUESTS_TO_STOP.contains(&number) && !signal::is_ignored(number) {
+                signal::note(number);
+            }
+            job.pass_on(received)?;
+        }
+        if let Some(status) = status {
             return Ok(status);
         }
-        if let Some(number) = signal::take_private() {
-            signal::send(child.id().cast_signed(), number);
-        }
-        pause(start);
+        status = job.poll()?;
+        meanwhile();
     }
-}
-
-/// Short for a young child, which may end at once, and longer for an old one.
-fn pause(start: Instant) {
-    sleep((start.elapsed() / 50).clamp(Duration::from_millis(1), Duration::from_millis(100)));
 }
 
 /// Ends this process as a child ended: with its exit code, or by its signal.

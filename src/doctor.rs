@@ -84,7 +84,7 @@ impl Chart {
         if std::env::var_os(env::DISABLE).is_some() {
             self.problem(
                 "layer",
-                format!("{} is set, which keeps it off\nUnset it.", env::DISABLE),
+                format!("{} is set, which keeps an installed copy off even if it is 0 or empty\nUnset it.", env::DISABLE),
             );
         }
         for (topic, finding) in [("vkmend run", carried()), ("VKMEND=1", installed())] {
@@ -124,6 +124,9 @@ fn installed() -> Result<String> {
     let switches = ["VK_LOADER_LAYERS_DISABLE", "VK_IMPLICIT_LAYER_PATH"];
     let cure = match switches.into_iter().find(|name| std::env::var_os(name).is_some()) {
         Some(name) => &format!("Unset {name}, or use `vkmend run`."),
+        None if attempt.complaints().iter().any(|line| line.contains("failed to map segment")) => {
+            "Its folder may be mounted noexec: choose another with `vkmend install --prefix`."
+        }
         None if was_found => AGAIN,
         None => "Neither XDG_DATA_HOME nor XDG_DATA_DIRS has ~/.local/share: add it to the latter.",
     };

@@ -33,6 +33,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         println!("{}", file.path.display());
     }
     eprintln!("vkmend: installed; {}=1 turns the layer on", env::ENABLE);
+    if std::env::var_os(env::DISABLE).is_some() {
+        eprintln!("vkmend: {} keeps it off, even if it is 0 or empty: unset it", env::DISABLE);
+    }
     let share = prefix.join("share");
     if !launch::data_dirs().contains(&share) {
         eprintln!(

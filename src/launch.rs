@@ -1,15 +1,16 @@
 //! Puts another program under the layer that this command carries, with nothing installed.
 
+mod unpack;
+
 use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use vkmend_core::env;
-use vkmend_core::record::{self, Detail};
+use vkmend_core::record::{self, Detail, Process};
 
+pub(crate) use self::unpack::{remove_unpacked, user};
 use crate::bundle;
 
 const DEFAULT_DATA_DIRS: &str = "/usr/local/share:/usr/share";
@@ -28,28 +29,54 @@ pub(crate) fn prepare(command: &mut Command, layer: Layer) -> Result<()> {
         command.env(env::DISABLE, "1").env_remove(env::ENABLE);
         return Ok(());
     }
-    let prefix = unpack()?;
-    command.env(env::ENABLE, "1").env_remove(env::DISABLE);
-
-    // Of two layers with one name, a current loader takes the first and 1.3.239 the last. The
-    // configuration folders are searched first, by Steam's container tool too, and the data folders last.
-    let share = prefix.join("share");
-    prepend(command, "XDG_CONFIG_DIRS", share.as_ref(), ":", Some("/etc/xdg"));
-    if data_dirs().iter().any(|folder| bundle::has_manifest(folder)) {
-        let mut list = get(command, "XDG_DATA_DIRS").unwrap_or(DEFAULT_DATA_DIRS.into());
-        // Spelled otherwise, or the loader would drop it as a repeat.
-        list.extend([":".as_ref(), share.join(".").as_os_str()]);
-        command.env("XDG_DATA_DIRS", list);
+    let prefix = unpack::unpack()?;
+    let mut share = prefix.join("share");
+    let (mut switch, mut names) = ("1", bundle::NAME_PREFIX);
+    // Which of two layers with one name loads depends on the loader, and in Steam's container on
+    // chance. So beside another copy ours goes by an alias, with a switch that leaves that one off.
+    if layer_dirs().iter().any(|folder| *folder != share && bundle::has_manifest(folder)) {
+        share = prefix.join(bundle::ALIAS_SHARE);
+        (switch, names) = (bundle::ALIAS_SWITCH, bundle::ALIAS_PREFIX);
+        if let Some(named) = get(command, "VK_INSTANCE_LAYERS") {
+            let others = std::env::split_paths(&named);
+            let others =
+                others.filter(|name| !name.to_string_lossy().starts_with(bundle::NAME_PREFIX));
+            command.env("VK_INSTANCE_LAYERS", std::env::join_paths(others)?);
+        }
     }
+    command.env(env::ENABLE, switch).env_remove(env::DISABLE);
+
+    // Last, which is nearest to the driver: Fossilize's layer and pyroveil want the game's own code.
+    append(command, "XDG_DATA_DIRS", share.as_ref(), ":", Some(DEFAULT_DATA_DIRS));
     if get(command, "VK_IMPLICIT_LAYER_PATH").is_some() {
         let manifests = share.join("vulkan/implicit_layer.d");
-        prepend(command, "VK_IMPLICIT_LAYER_PATH", manifests.as_ref(), ":", None);
+        append(command, "VK_IMPLICIT_LAYER_PATH", manifests.as_ref(), ":", None);
     }
     if get(command, "VK_LOADER_LAYERS_DISABLE").is_some() {
-        prepend(command, "VK_LOADER_LAYERS_ENABLE", "VK_LAYER_VKMEND_*".as_ref(), ",", None);
+        append(command, "VK_LOADER_LAYERS_ENABLE", format!("{names}*").as_ref(), ",", None);
     }
     show_to_steam(command, &prefix);
     Ok(())
+}
+
+/// Says so if one of `processes` had another copy of the layer than the one that [`prepare`] gave it.
+pub(crate) fn impostor(processes: &[Process]) -> Option<String> {
+    let is_ours = |library: &String| library.contains(unpack::FOLDER);
+    let other = processes.iter().find(|process| !process.library.as_ref().is_some_and(is_ours))?;
+    Some(format!(
+        "{:?} ran under another copy of the layer than this command's: {}\n\
+         Something has turned the installed one on. `vkmend install` brings it up to date.",
+        other.executable,
+        other.library.as_deref().unwrap_or("an older one"),
+    ))
+}
+
+/// Every folder in which the loader looks for `vulkan/implicit_layer.d`.
+fn layer_dirs() -> Vec<PathBuf> {
+    let home = env::path("XDG_CONFIG_HOME").or_else(|| Some(std::env::home_dir()?.join(".config")));
+    let system = env::path("XDG_CONFIG_DIRS").unwrap_or("/etc/xdg".into());
+    let config = home.into_iter().chain(std::env::split_paths(&system)).chain(["/etc".into()]);
+    config.chain(data_dirs()).collect()
 }
 
 /// The `share` folders in which the loader looks for layers.
@@ -77,53 +104,21 @@ pub(crate) fn record_in(command: &mut Command, folder: &Path, detail: Detail) ->
 
 /// Makes `path`, which must exist by then, visible inside Steam's container.
 pub(crate) fn show_to_steam(command: &mut Command, path: &Path) {
-    prepend(command, "PRESSURE_VESSEL_FILESYSTEMS_RW", path.as_ref(), ":", None);
+    // The list has no way to spell a colon.
+    if !path.as_os_str().as_encoded_bytes().contains(&b':') {
+        append(command, "PRESSURE_VESSEL_FILESYSTEMS_RW", path.as_ref(), ":", None);
+    }
 }
 
-/// Writes this build's layer to the cache, once, and gives its prefix.
-///
-/// The cache is in the home folder, which Steam's container shares; it hides the host's `/usr`
-/// and `/run`, and `/tmp` may forbid execution.
-fn unpack() -> Result<PathBuf> {
-    let cache = env::cache_dir().context("no home folder: set XDG_CACHE_HOME")?;
-    let prefix = path::absolute(cache.join(concat!("layer-", env!("LAYER_DIGEST"))))?;
-    ensure!(
-        !prefix.as_os_str().as_bytes().contains(&b':'),
-        "the Vulkan loader cannot search {}, which has a colon in it: set XDG_CACHE_HOME",
-        cache.display()
-    );
-    for file in bundle::files(&prefix)?.iter().filter(|file| !file.is_written()) {
-        file.write().context("cannot unpack the layer; XDG_CACHE_HOME chooses where it goes")?;
-    }
-    Ok(prefix)
-}
-
-/// Removes what this and other builds have unpacked.
-pub(crate) fn remove_unpacked() -> Result<()> {
-    let Some(cache) = env::cache_dir() else { return Ok(()) };
-    for entry in fs::read_dir(&cache).into_iter().flatten().flatten() {
-        if entry.file_name().as_bytes().starts_with(b"layer-") {
-            let path = entry.path();
-            fs::remove_dir_all(&path)
-                .with_context(|| format!("cannot remove {}", path.display()))?;
-        }
-    }
-    // It stays if anything else was put there.
-    fs::remove_dir(cache).ok();
-    Ok(())
-}
-
-/// Puts `item` first in a variable's list, which is `default` if the variable is unset.
-fn prepend(command: &mut Command, name: &str, item: &OsStr, between: &str, default: Option<&str>) {
-    let mut list = item.to_owned();
-    if let Some(rest) = get(command, name).or(default.map(OsString::from)) {
-        list.extend([between.as_ref(), rest.as_os_str()]);
-    }
-    command.env(name, list);
+/// Puts `item` last in a variable's list, which is `default` if the variable is unset.
+fn append(command: &mut Command, name: &str, item: &OsStr, between: &str, default: Option<&str>) {
+    let earlier = get(command, name).or(default.map(OsString::from));
+    let items: Vec<_> = earlier.as_deref().into_iter().chain([item]).collect();
+    command.env(name, items.join(between.as_ref()));
 }
 
 /// The value that `command` would see, unless it is empty.
-fn get(command: &Command, name: &str) -> Option<OsString> {
+pub(crate) fn get(command: &Command, name: &str) -> Option<OsString> {
     let set = command.get_envs().find(|(key, _)| *key == name);
     let value = set.map_or_else(|| std::env::var_os(name), |(_, value)| value.map(OsStr::to_owned));
     value.filter(|value| !value.is_empty())

@@ -1,5 +1,13 @@
 //! The `vkmend` command. Each verb has its own file.
 
+/// In place of the standard one, which panics when standard error is full or closed.
+macro_rules! eprintln {
+    ($($message:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stderr(), $($message)*);
+    }};
+}
+
 mod adapter;
 mod bisect;
 mod bundle;
@@ -7,6 +15,7 @@ mod child;
 mod code;
 mod cts;
 mod doctor;
+mod family;
 mod fix;
 mod install;
 mod launch;
@@ -20,6 +29,7 @@ mod rules;
 mod run;
 mod settings;
 mod signal;
+mod stored_path;
 mod tools;
 mod uninstall;
 mod witness;
@@ -62,7 +72,7 @@ enum Verb {
 }
 
 fn main() -> ExitCode {
-    signal::end_on_closed_pipe();
+    signal::set_up();
     let verb = Verb::try_parse().unwrap_or_else(|error| {
         if error.use_stderr() {
             report::save_refusal(&error.to_string());

@@ -1,13 +1,15 @@
-//! Names the shaders that were being compiled when a program ended.
+//! Says what became of a run: which shader the compiler died on, or that the layer was not there.
 //!
 //! Each `vkmend run` has a folder for the layer's crash record. It reads that when its program
 //! ends. If it cannot, because Steam killed it too or the game outlived its launcher, the next
 //! `run` or `doctor` does.
 
+mod blame;
+mod lookout;
+
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
@@ -17,11 +19,16 @@ use serde::{Deserialize, Serialize};
 use vkmend_core::record::{self, Detail, Process};
 use vkmend_core::{ShaderId, Summary, dump, env, read_module, write_atomically};
 
+use self::blame::Charge;
+pub(crate) use self::blame::{Ending, suspects};
+use self::lookout::Lookout;
+use crate::child::Wait;
 use crate::launch;
 use crate::settings::{Settings, state_dir};
 
 const RUNS: &str = "runs";
 const LAUNCH: &str = "launch-1.json";
+const SUGGESTED_DUMP: &str = "shaders";
 const LAST_REPORT: &str = "last-report.txt";
 /// One call can hold thousands of pipelines.
 const MOST_SHOWN: usize = 40;
@@ -33,7 +40,8 @@ struct Launch {
     arguments: String,
     from_steam: bool,
     /// The dump folder, or the one to suggest.
-    dump: PathBuf,
+    #[serde(with = "crate::stored_path")]
+    dump: Option<PathBuf>,
     is_dumping: bool,
 }
 
@@ -41,6 +49,7 @@ struct Launch {
 pub(crate) struct Watch {
     folder: PathBuf,
     launch: Launch,
+    lookout: Lookout,
     /// Held while this run can still make its own report.
     _lock: File,
 }
@@ -50,15 +59,18 @@ impl Watch {
         command: &mut Command,
         line: &[OsString],
         settings: &Settings,
+        Wait { wait }: Wait,
     ) -> Result<Self> {
         sweep();
         let from_steam = is_from_steam();
         let program = if from_steam { "%command%".into() } else { shell_words(line) };
-        let flags = shell_words(&settings.flags());
+        let flags = shell_words(
+            &[settings.flags(), Vec::from_iter(wait.then(|| "--wait".into()))].concat(),
+        );
         let launch = Launch {
             arguments: format!("{flags} -- {program}").trim_start().into(),
             from_steam,
-            dump: settings.dump.clone().map_or_else(|| path::absolute("shaders"), Ok)?,
+            dump: settings.dump.clone().or_else(|| path::absolute(SUGGESTED_DUMP).ok()),
             is_dumping: settings.dump.is_some(),
         };
 
@@ -69,21 +81,43 @@ impl Watch {
         serde_json::to_writer(&file, &launch)?;
         let lock = file.persist(folder.path().join(LAUNCH))?;
         launch::record_in(command, folder.path(), Detail::Compiling)?;
-        Ok(Self { folder: folder.keep(), launch, _lock: lock })
+        Ok(Self {
+            lookout: Lookout::new(folder.path()),
+            folder: folder.keep(),
+            launch,
+            _lock: lock,
+        })
+    }
+
+    /// To be called now and then while the program runs.
+    pub(crate) fn look(&mut self) {
+        self.lookout.look();
     }
 
     /// Prints and saves the report, if there is anything to report.
-    pub(crate) fn finish(self, interrupted: bool) -> Result<()> {
+    pub(crate) fn finish(self, ending: Ending) -> Result<()> {
         let processes = record::read(&self.folder).context("cannot read the crash record")?;
-        let report = self.launch.report(&processes, interrupted);
+        let report = self.launch.report(&processes, ending);
         // With no process yet, or one still running, a launcher has left its game behind.
         if report.is_some() || !(processes.is_empty() || processes.iter().any(|p| p.running)) {
             fs::remove_dir_all(&self.folder).ok();
         }
-        let Some(report) = report else { return Ok(()) };
+        for finding in
+            [self.lookout.finding(&processes), launch::impostor(&processes)].iter().flatten()
+        {
+            warn(finding);
+        }
+        let Some(report) = report else {
+            let has_device = processes.iter().any(|process| !process.devices.is_empty());
+            if has_device && (ending.crashed || ending.interrupted) {
+                let end = if ending.crashed { "crashed" } else { "was interrupted" };
+                eprintln!("vkmend: the program {end}, and nothing points at the shader compiler");
+            }
+            return Ok(());
+        };
         // Saved first: the terminal may be gone.
         let saved = save(&report);
-        write!(io::stderr(), "vkmend: {report}").ok();
+        eprintln!("vkmend: {}", report.trim_end());
         saved
     }
 }
@@ -101,7 +135,8 @@ pub(crate) fn sweep() {
             continue;
         }
         let launch = serde_json::from_reader::<_, Launch>(&file).ok();
-        if let Some(report) = launch.and_then(|launch| launch.report(&processes, false)) {
+        if let Some(report) = launch.and_then(|launch| launch.report(&processes, Ending::default()))
+        {
             save(&report).ok();
         }
         fs::remove_dir_all(folder).ok();
@@ -119,6 +154,14 @@ pub(crate) fn save_refusal(cause: &str) {
     }
 }
 
+/// Prints a warning. Under Steam, where nobody sees it, it is also saved for `doctor`.
+pub(crate) fn warn(message: &str) {
+    if is_from_steam() {
+        save(message).ok();
+    }
+    eprintln!("vkmend: {message}");
+}
+
 fn save(report: &str) -> Result<()> {
     let path = state_dir("")?.join(LAST_REPORT);
     write_atomically(&path, report.as_bytes())
@@ -132,45 +175,40 @@ pub(crate) fn last() -> Option<(String, SystemTime)> {
     Some((fs::read_to_string(&path).ok()?, path.metadata().ok()?.modified().ok()?))
 }
 
-/// Whether `process` ended inside the driver's compiler, or was there when it was `interrupted`.
-///
-/// A program that exits in good order may leave threads compiling, which are not to blame.
-fn is_stuck(process: &Process, interrupted: bool) -> bool {
-    !process.compiling.is_empty() && (interrupted || !(process.exited || process.running))
-}
-
-/// The shaders that may have ended, or hung, these processes.
-pub(crate) fn suspects(processes: &[Process], interrupted: bool) -> BTreeSet<ShaderId> {
-    let stuck = processes.iter().filter(|process| is_stuck(process, interrupted));
-    stuck.flat_map(|process| &process.compiling).flatten().copied().collect()
-}
-
 impl Launch {
-    fn report(&self, processes: &[Process], interrupted: bool) -> Option<String> {
-        let mut lines = Vec::new();
-        for process in processes.iter().filter(|process| is_stuck(process, interrupted)) {
+    fn report(&self, processes: &[Process], ending: Ending) -> Option<String> {
+        let dump = self.dump.as_deref().unwrap_or(Path::new(SUGGESTED_DUMP));
+        let (mut lines, mut hung) = (Vec::new(), false);
+        for process in processes {
+            let Some((charge, shaders)) = blame::blame(process, ending) else { continue };
+            hung |= matches!(charge, Charge::Stuck(_));
+            let fate = match charge {
+                Charge::Died => "died".into(),
+                Charge::Stuck(time) if ending.interrupted => {
+                    format!("was interrupted after {} s", time.as_secs())
+                }
+                Charge::Stuck(time) => format!("ended after {} s", time.as_secs()),
+            };
             let drivers: BTreeSet<_> =
                 process.devices.iter().map(|d| d.driver.to_string()).collect();
             lines.push(format!(
-                "{:?} {} inside the compiler of {}, which was working on:",
+                "{:?} {fate} inside the compiler of {}, which was working on:",
                 process.executable,
-                if interrupted { "was interrupted" } else { "died" },
                 Vec::from_iter(drivers).join(" or "),
             ));
-            let shaders = suspects(std::slice::from_ref(process), interrupted);
             if shaders.is_empty() {
                 lines.push(
                     "  a pipeline from a cache or from libraries; a dump brings back its shaders"
                         .into(),
                 );
             }
-            lines.extend(list_shaders(&shaders, Some(&*self.dump).filter(|_| self.is_dumping)));
+            lines.extend(list_shaders(&shaders, Some(dump).filter(|_| self.is_dumping)));
         }
         if lines.is_empty() {
             return None;
         }
 
-        let Self { arguments, dump, .. } = self;
+        let arguments = &self.arguments;
         // Steam does not search the PATH of the user's shell.
         let path = std::env::current_exe().ok().filter(|_| self.from_steam);
         let vkmend = shell_words(&[path.map_or("vkmend".into(), PathBuf::into_os_string)]);
@@ -179,7 +217,7 @@ impl Launch {
             lines
                 .push(format!("  {vkmend} run --dump {} {arguments}", shell_words(&[dump.into()])));
         }
-        let (place, flag) = match (self.from_steam, interrupted) {
+        let (place, flag) = match (self.from_steam, hung) {
             (true, _) => (", set the game's launch options to", "--step "),
             (false, true) => ("", "--timeout 60 "),
             (false, false) => ("", ""),

@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use vkmend_core::env;
 
+use crate::child::Wait;
 use crate::launch::{self, Layer};
-use crate::report::Watch;
+use crate::report::{Ending, Watch};
 use crate::settings::Settings;
 use crate::{child, report, signal};
 
@@ -16,29 +17,35 @@ use crate::{child, report, signal};
 pub(crate) struct Args {
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    wait: Wait,
     /// The program and its arguments; in Steam's launch options, %command%
     #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
+    signal::survive_closed_pipe();
     let settings = args.settings.resolve()?;
     let mut command = child::command(&args.command);
     let mut watch = None;
     if env::is_disabled() {
         eprintln!("vkmend: {} is set, so the layer stays off", env::DISABLE);
         launch::prepare(&mut command, Layer::Off)?;
-    } else {
+    } else if let Err(error) = settings.clone().apply(&mut command) {
+        report::warn(&format!("the program runs without the layer: {error:#}"));
+        command = child::command(&args.command);
+        launch::prepare(&mut command, Layer::Off)?;
+    } else if env::path(env::RECORD).is_none() {
         // A record that we inherit is its owner's to read.
-        if env::path(env::RECORD).is_none() {
-            watch = Watch::start(&mut command, &args.command, &settings)
-                .inspect_err(|error| eprintln!("vkmend: a crash cannot be traced: {error:#}"))
-                .ok();
-        }
-        settings.apply(&mut command)?;
+        watch = Watch::start(&mut command, &args.command, &settings, args.wait)
+            .inspect_err(|error| eprintln!("vkmend: a crash cannot be traced: {error:#}"))
+            .ok();
     }
 
-    let status = match child::attend(&mut command) {
+    let status = match child::attend(&mut command, args.wait, || {
+        watch.iter_mut().for_each(Watch::look)
+    }) {
         Ok(status) => status,
         Err(error) => {
             let cause = format!("cannot run {}: {error}", args.command[0].display());
@@ -48,7 +55,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };
-    if let Some(Err(error)) = watch.map(|watch| watch.finish(signal::caught().is_some())) {
+    let ending = Ending::of(status, signal::caught().is_some());
+    if let Some(Err(error)) = watch.map(|watch| watch.finish(ending)) {
         eprintln!("vkmend: {error:#}");
     }
     Ok(child::exit_like(status))

@@ -21,6 +21,7 @@ pub(crate) struct Choice {
     pub passes: Option<String>,
     /// A rules file, which has the last word [VKMEND_RULES]
     #[arg(long, value_name = "FILE")]
+    #[serde(default, with = "crate::stored_path")]
     pub rules: Option<PathBuf>,
     /// GLSL functions, or a .spv of them, to stand in for instructions [VKMEND_POLYFILL]
     #[arg(long, value_name = "FILE")]
@@ -66,15 +67,19 @@ pub(crate) struct Settings {
     pub log: Option<String>,
     /// Log to this file in place of standard error [VKMEND_LOG_FILE]
     #[arg(long, value_name = "FILE")]
+    #[serde(default, with = "crate::stored_path")]
     pub log_file: Option<PathBuf>,
     /// Write each shader to DIR/<id>.spv [VKMEND_DUMP]
     #[arg(long, value_name = "DIR")]
+    #[serde(default, with = "crate::stored_path")]
     pub dump: Option<PathBuf>,
     /// Use DIR/<id>.spv in place of that shader [VKMEND_REPLACE]
     #[arg(long, value_name = "DIR")]
+    #[serde(default, with = "crate::stored_path")]
     pub replace: Option<PathBuf>,
     /// The store of precompiled AMD code [VKMEND_CODE]
     #[arg(long, value_name = "DIR")]
+    #[serde(default, with = "crate::stored_path")]
     pub code: Option<PathBuf>,
 }
 

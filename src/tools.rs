@@ -10,13 +10,12 @@ use std::sync::LazyLock;
 
 use vkmend_core::{env, tools};
 
-use crate::launch;
+use crate::{launch, signal};
 
 /// Runs the outside tools for the layer in `command`, for as long as this process lives.
 pub(crate) fn offer(command: &mut Command) {
-    // SAFETY: `geteuid` touches no memory, and cannot fail.
     static SOCKET: LazyLock<io::Result<PathBuf>> =
-        LazyLock::new(|| tools::serve(unsafe { libc::geteuid() }));
+        LazyLock::new(|| signal::blocked_for_new_threads(|| tools::serve(launch::user())));
     match &*SOCKET {
         Ok(socket) => {
             command.env(env::TOOLS, socket);

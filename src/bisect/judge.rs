@@ -9,6 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use regex_lite::Regex;
 
+use crate::child::Wait;
+use crate::report::Ending;
 use crate::{child, launch};
 
 /// By default a run is good if it exits with 0.
@@ -41,8 +43,7 @@ fn seconds(text: &str) -> Result<Duration> {
 
 pub(super) struct Verdict {
     pub good: bool,
-    /// We ended the run.
-    pub interrupted: bool,
+    pub ending: Ending,
     reason: String,
 }
 
@@ -54,7 +55,7 @@ impl fmt::Display for Verdict {
 
 impl Judge {
     /// Runs `command`, and passes its output on to standard error as it comes.
-    pub(super) fn run(&self, command: &mut Command) -> Result<Verdict> {
+    pub(super) fn run(&self, command: &mut Command, wait: Wait) -> Result<Verdict> {
         // Only then, since a game may take minutes to start without it.
         if self.bad_output.is_some() {
             launch::without_driver_cache(command);
@@ -62,7 +63,7 @@ impl Judge {
         let output = tempfile::Builder::new().append(true).tempfile()?;
         let mut echo = output.reopen()?;
         command.stdout(output.as_file().try_clone()?).stderr(output.as_file().try_clone()?);
-        let ending = child::supervise(command, self.timeout.or(self.good_after), || {
+        let ending = child::supervise(command, wait, self.timeout.or(self.good_after), || {
             io::copy(&mut echo, &mut io::stderr()).ok();
         });
         let (status, interrupted) = match ending {
@@ -84,7 +85,7 @@ impl Judge {
             _ if interrupted => (true, "it kept running".into()),
             _ => (status.success(), format!("it {}", child::describe(status))),
         };
-        Ok(Verdict { good, interrupted, reason })
+        Ok(Verdict { good, ending: Ending::of(status, interrupted), reason })
     }
 }
 

@@ -17,6 +17,7 @@ use super::search::{self, Step};
 use super::state::State;
 use super::survey::Survey;
 use super::trial::{Run, Switch, Trial};
+use crate::report::Ending;
 use crate::settings::{Settings, state_dir};
 use crate::{child, launch, report};
 
@@ -124,13 +125,16 @@ impl Session {
     }
 
     /// Adds the run that was just made, with what the layer recorded of it.
-    pub(super) fn record(&mut self, trial: &Trial, good: bool, interrupted: bool) -> Result<()> {
+    pub(super) fn record(&mut self, trial: &Trial, good: bool, ending: Ending) -> Result<()> {
         let mut processes = record::read(&self.record_folder())?;
         processes.retain(|process| !process.shaders.is_empty());
         let busiest = processes.iter().max_by_key(|process| process.shaders.len()).context(
             "the layer saw no shader in that run, so it does not count. \
              Does the program use Vulkan? `vkmend doctor` says whether the layer loads",
         )?;
+        if let Some(impostor) = launch::impostor(&processes) {
+            report::warn(&impostor);
+        }
         // The rule is for sharing, and the path may have the user's name in it.
         self.state.executable = busiest.executable.rsplit(['/', '\\']).take(1).collect();
         for device in processes.iter().flat_map(|process| &process.devices) {
@@ -144,7 +148,7 @@ impl Session {
         if trial.shaders.is_empty() {
             survey.add(&processes, &self.state.settings, &self.dump_folder())?;
         }
-        let suspects = report::suspects(&processes, interrupted);
+        let suspects = report::suspects(&processes, ending);
         let (reach, surveyed) = survey.finish();
         self.state.runs.push(Run { trial: trial.key(), good, suspects, reach, surveyed });
         self.state.awaits_answer = false;

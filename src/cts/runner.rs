@@ -78,7 +78,7 @@ impl<'a> Runner<'a> {
 
         let bar = progress::bar(format!("running {} cases {name}", self.count), self.count);
         let mut news = BufReader::new(File::open(&log_file)?);
-        let (status, _) = child::supervise(&mut command, None, || {
+        let (status, _) = child::supervise(&mut command, child::Wait::default(), None, || {
             if let Some(done) = (&mut news)
                 .lines()
                 .map_while(Result::ok)

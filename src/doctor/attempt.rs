@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
-use vkmend_core::env;
+use vkmend_core::{env, record};
 use vkmend_gpu::{AdapterInfo, Error, Instance, vk};
 
 use crate::adapter::NO_DRIVER;
-use crate::child;
+use crate::{bundle, child};
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 /// Starts the child's line, since drivers and layers print too.
@@ -36,9 +36,9 @@ impl Attempt {
     pub(super) fn make(arrange: impl FnOnce(&mut Command) -> Result<()>) -> Result<Self> {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["doctor", "--in-child"]).env("VK_LOADER_DEBUG", "error,warn,info,layer");
-        for output in [env::DUMP, env::RECORD, env::LOG_FILE] {
-            command.env_remove(output);
-        }
+        command.env_remove(env::DUMP).env_remove(env::LOG_FILE);
+        let record = tempfile::tempdir()?;
+        command.env(env::RECORD, record.path());
         arrange(&mut command)?;
         let done = child::run_within(&mut command, TIME_LIMIT)?;
         ensure!(!done.timed_out, "starting Vulkan took over {} s", TIME_LIMIT.as_secs());
@@ -50,8 +50,11 @@ impl Attempt {
             "a program that only starts Vulkan {}",
             child::describe(done.status)
         );
-        let log = String::from_utf8_lossy(&done.stderr).into_owned();
-        Ok(Self { log, ..serde_json::from_str(json.unwrap_or_default())? })
+        let mut attempt: Self = serde_json::from_str(json.unwrap_or_default())?;
+        attempt.log = String::from_utf8_lossy(&done.stderr).into_owned();
+        // Only the layer itself can vouch that it ran: a library that fails to load may stay mapped.
+        attempt.library.take_if(|_| record::read(record.path()).is_ok_and(|it| it.is_empty()));
+        Ok(attempt)
     }
 
     /// The child's half of [`Self::make`].
@@ -80,7 +83,8 @@ impl Attempt {
 
     /// The manifest from which the layer was loaded. Loaders before 1.3 may not say.
     pub(super) fn manifest(&self) -> Option<&str> {
-        let chain = self.log.split_once("layer callstack setup")?.1.split_once(env::LAYER)?.1;
+        let chain =
+            self.log.split_once("layer callstack setup")?.1.split_once(bundle::NAME_PREFIX)?.1;
         chain.lines().find_map(|line| Some(line.split_once("Manifest:")?.1.trim()))
     }
 

@@ -1,5 +1,6 @@
 //! The command's plain verbs, and rules files from end to end.
 
+mod beside;
 mod fix;
 mod import;
 mod install;
@@ -8,6 +9,7 @@ mod polyfill;
 mod rules;
 mod run;
 mod tools;
+mod transparent;
 
 use vkmend_core::{Pass, mend};
 use vkmend_gpu::{Device, Instance, InstanceOptions, vk};
@@ -37,7 +39,8 @@ guest! {
         let messages = vk::DebugUtilsMessageSeverityFlagsEXT::INFO;
         let instance = Instance::with(InstanceOptions { messages, ..Default::default() }).unwrap();
         let texts = instance.take_messages().into_iter().map(|message| message.text);
-        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        let maps = std::fs::read("/proc/self/maps").unwrap();
+        let maps = String::from_utf8_lossy(&maps);
         let paths = maps.lines().filter_map(|line| Some(line[line.find('/')?..].to_owned()));
         let mut ours: Vec<_> = paths.filter(|path| path.contains("libvkmend_layer")).collect();
         ours.dedup();

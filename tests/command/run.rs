@@ -63,8 +63,9 @@ fn each_flag_sets_its_variable_and_every_path_becomes_absolute() {
 #[test]
 fn the_layer_is_found_from_any_folder_though_home_is_relative() {
     let run = Run::new().env("HOME", "here").env_remove("XDG_CACHE_HOME");
-    let folders = run.vkmend(["run", "printenv", "XDG_CONFIG_DIRS"]).stdout;
-    assert!(Path::new(&folders).starts_with(run.home().join("here/.cache")), "{folders}");
+    let folders = run.vkmend(["run", "printenv", "XDG_DATA_DIRS"]).stdout;
+    let ours = folders.rsplit(':').next().unwrap();
+    assert!(Path::new(ours).starts_with(run.home().join("here/.cache")), "{folders}");
 }
 
 #[test]
@@ -85,7 +86,6 @@ fn a_mistake_is_refused_before_the_program_starts() {
     assert_refused(&call(Run::new().passes("+idvi"), ""), 1, "\"idiv\"");
     assert_refused(&call(Run::new(), "--rules absent.toml"), 1, "absent.toml");
     assert_refused(&call(Run::new(), "--replace absent"), 1, "absent");
-    assert_refused(&call(Run::new().env("XDG_CACHE_HOME", "/dev/null"), ""), 1, "XDG_CACHE_HOME");
 }
 
 #[test]
@@ -103,8 +103,8 @@ fn it_needs_no_install_and_keeps_the_users_layers() {
         }
         assert!(Path::new(&libraries[0]).starts_with(run.home().join(".cache")));
     }
-    let run = Run::new().mended().env("XDG_CONFIG_DIRS", "/a:/b");
-    assert!(run.command(["printenv", "XDG_CONFIG_DIRS"]).stdout.ends_with(":/a:/b\n"));
+    let run = Run::new().mended().env("XDG_DATA_DIRS", "/a:/b");
+    assert!(run.command(["printenv", "XDG_DATA_DIRS"]).stdout.starts_with("/a:/b:"));
 }
 
 #[test]

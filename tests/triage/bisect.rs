@@ -109,7 +109,7 @@ fn a_program_that_never_exits_can_be_good() {
     let run = need!(Driver::named("lavapipe-22.3")).bare();
     let game = run.guest_line(remainders, (Family::new(&need!(Tools::find())), 1, vec![]));
     let game = in_shell("\"$@\"; sleep 999", &game);
-    let outcome = bisect_until(&run, "--good-after", &game, "the sums are");
+    let outcome = bisect_until(&run, "--good-after", &game, "the sums are", 1);
     assert!(outcome.stderr.contains("run 1 was good: it kept running"), "{outcome}");
 }
 

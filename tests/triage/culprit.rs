@@ -1,14 +1,15 @@
 //! What `vkmend run` says when a program ends inside the driver's compiler.
 
-use std::ffi::OsString;
+use std::ffi::{OsString, c_void};
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Stdio};
+use std::sync::Barrier;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use vkmend_core::{ShaderId, record};
-use vkmend_gpu::Device;
+use vkmend_gpu::{Device, vk};
 use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need, read_spirv, vkmend};
 
 use crate::program::{Family, compile, crasher};
@@ -62,11 +63,11 @@ fn the_suggested_commands_lead_to_the_code_and_the_cure() {
 }
 
 #[test]
-fn the_culprit_is_among_those_named_when_many_threads_compile() {
+fn the_culprit_alone_is_named_when_many_threads_compile() {
     let run = need!(Driver::named("radv-20.3")).bare().passes("none");
     let game = run.guest_line(compile, (Family::new(&need!(Tools::find())), 8, 40, crasher()));
     let shaders = named(&run.vkmend(call("run", &game)).stderr);
-    assert!(shaders.contains(&ShaderId::of(&crasher())) && shaders.len() <= 8, "{shaders:?}");
+    assert_eq!(shaders, [ShaderId::of(&crasher())]);
 }
 
 #[test]
@@ -89,37 +90,89 @@ guest! {
         std::process::abort()
     }
 
-    /// Stays inside the driver for good: the allocator that it is given never returns.
     fn hang_while_compiling(code: Vec<u32>) {
-        use std::ffi::c_void;
-        use vkmend_gpu::vk;
-
-        extern "system" fn never(_: *mut c_void, _: usize, _: usize, _: vk::SystemAllocationScope) -> *mut c_void {
-            println!("stuck");
-            loop {
-                thread::park();
-            }
-        }
-        let device = Device::first().unwrap();
-        let allocator = vk::AllocationCallbacks::default().pfn_allocation(Some(never));
-        let info = vk::ShaderModuleCreateInfo::default().code(&code);
-        // SAFETY: the info is valid, and the driver gets no further than its first allocation.
-        unsafe { device.raw().create_shader_module(&info, Some(&allocator)) }.unwrap();
+        stay_inside_the_driver(&Device::first().unwrap(), &code, &Barrier::new(1));
     }
+
+    /// Ends while another thread compiles: by `_exit`, by a fault, or by hanging until it is stopped.
+    fn end_beside_a_compile((code, how): (Vec<u32>, String)) {
+        let (device, inside) = (Device::first().unwrap(), Barrier::new(2));
+        thread::scope(|scope| {
+            if how == "hang" {
+                thread::sleep(LONG);
+            }
+            scope.spawn(|| stay_inside_the_driver(&device, &code, &inside));
+            inside.wait();
+            match &*how {
+                // SAFETY: it ends the process.
+                "exit" => unsafe { libc::_exit(0) },
+                "fault" => std::process::abort(),
+                _ => println!("stuck"),
+            }
+        });
+    }
+}
+
+/// Longer than any compile that is not stuck.
+const LONG: Duration = Duration::from_millis(4500);
+
+/// The allocator that the driver is given never returns.
+fn stay_inside_the_driver(device: &Device, code: &[u32], inside: &Barrier) {
+    extern "system" fn never(
+        inside: *mut c_void,
+        _: usize,
+        _: usize,
+        _: vk::SystemAllocationScope,
+    ) -> *mut c_void {
+        // SAFETY: the caller waits for us, and so keeps the barrier.
+        unsafe { &*inside.cast::<Barrier>() }.wait();
+        thread::sleep(LONG);
+        println!("stuck");
+        loop {
+            thread::park();
+        }
+    }
+    let allocator = vk::AllocationCallbacks::default().pfn_allocation(Some(never));
+    let allocator = allocator.user_data(std::ptr::from_ref(inside).cast_mut().cast());
+    let info = vk::ShaderModuleCreateInfo::default().code(code);
+    // SAFETY: the info is valid, and the driver gets no further than its first allocation.
+    unsafe { device.raw().create_shader_module(&info, Some(&allocator)) }.unwrap();
+}
+
+const INNOCENT: &str = "nothing points at the shader compiler\n";
+
+#[test]
+fn a_compile_on_another_thread_is_not_blamed_for_an_exit_or_a_crash() {
+    let run = need!(Driver::named("radv-22.3")).bare();
+    for launcher in ["exec \"$@\"", "\"$@\" 2>/dev/null; exit $?"] {
+        let said = |how: &str| {
+            let game = run.guest_line(end_beside_a_compile, (crasher(), how.into()));
+            run.vkmend(call("run", &in_shell(launcher, &game))).stderr
+        };
+        assert_eq!(said("exit"), "");
+        assert!(said("fault").ends_with(INNOCENT), "{}", said("fault"));
+    }
+}
+
+#[test]
+fn a_compile_on_another_thread_is_not_blamed_for_a_hang() {
+    let run = need!(Driver::named("radv-22.3")).bare();
+    let game = run.guest_line(end_beside_a_compile, (crasher(), "hang".into()));
+    let report = interrupt(start_hanging(&run, &game));
+    assert!(report.ends_with(INNOCENT) && named(&report).is_empty(), "{report}");
 }
 
 #[test]
 fn a_crash_elsewhere_blames_no_shader_and_leaves_nothing_behind() {
     let run = need!(Driver::named("radv-22.3")).mended();
     let outcome = run.guest(crash_after_compiling, crasher());
-    assert!(outcome.crashed() && !outcome.stderr.contains("vkmend"), "{outcome}");
+    assert!(outcome.crashed() && outcome.stderr.ends_with(INNOCENT), "{outcome}");
     assert_eq!(run.command(["find", ".local/state", "-name", "*.record"]).stdout, "");
 }
 
 /// Starts `vkmend run` in a process group of its own, and waits for the program to hang.
-fn start_hanging(run: &Run) -> Child {
-    let game = run.guest_line(hang_while_compiling, crasher());
-    let line: Vec<OsString> = [vec![vkmend().into()], call("run", &game)].concat();
+fn start_hanging(run: &Run, game: &[OsString]) -> Child {
+    let line: Vec<OsString> = [vec![vkmend().into()], call("run", game)].concat();
     let mut command = run.prepare(line);
     let mut child =
         command.stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().unwrap();
@@ -133,14 +186,19 @@ fn signal_group(child: &Child, signal: i32) {
     unsafe { libc::killpg(child.id().cast_signed(), signal) };
 }
 
-#[test]
-fn an_interrupted_hang_is_named() {
-    let run = need!(Driver::named("radv-22.3")).bare();
-    let mut child = start_hanging(&run);
+/// What `run` says when it is asked to stop.
+fn interrupt(mut child: Child) -> String {
     signal_group(&child, libc::SIGTERM);
     let mut report = String::new();
     child.stderr.take().unwrap().read_to_string(&mut report).unwrap();
     assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
+    report
+}
+
+#[test]
+fn an_interrupted_hang_is_named() {
+    let run = need!(Driver::named("radv-22.3")).bare();
+    let report = interrupt(start_hanging(&run, &run.guest_line(hang_while_compiling, crasher())));
     assert_eq!(named(&report), [ShaderId::of(&crasher())], "{report}");
     assert!(report.contains("was interrupted") && report.contains("bisect --timeout"), "{report}");
 }
@@ -148,7 +206,7 @@ fn an_interrupted_hang_is_named() {
 #[test]
 fn doctor_makes_the_report_of_a_run_that_was_killed_with_its_game() {
     let run = need!(Driver::named("radv-22.3")).bare();
-    let mut child = start_hanging(&run);
+    let mut child = start_hanging(&run, &run.guest_line(hang_while_compiling, crasher()));
     assert!(!run.vkmend(["doctor"]).stdout.contains("last report"));
     signal_group(&child, libc::SIGKILL);
     child.wait().unwrap();
@@ -180,7 +238,7 @@ fn bisect_names_the_shader_of_a_hang_that_no_pass_cures() {
         OpFunctionEnd"#,
     );
     let game = run.guest_line(hang_while_compiling, code.clone());
-    let outcome = bisect_until(&run, "--timeout", &game, "stuck");
+    let outcome = bisect_until(&run, "--timeout", &game, "stuck", 6);
     assert_eq!((outcome.code(), &*outcome.stdout), (Some(1), ""), "{outcome}");
     assert!(outcome.stderr.contains("ran out of time") && outcome.stderr.contains("no pass helps"));
     assert_eq!(named(&outcome.stderr), [ShaderId::of(&code)], "{outcome}");

@@ -58,7 +58,9 @@ fn it_says_why_an_installed_layer_does_not_load() {
         let run = need!(Driver::named(name)).bare();
         run.vkmend(["install"]).assert_success();
         let with = |name, value| doctor(&run.clone().env(name, value), 1);
-        assert_has(&with("DISABLE_VKMEND", "1"), &["DISABLE_VKMEND is set"]);
+        for value in ["1", "0", ""] {
+            assert_has(&with("DISABLE_VKMEND", value), &["DISABLE_VKMEND is set", "0 or empty"]);
+        }
         assert_has(
             &with("VK_LOADER_LAYERS_DISABLE", "~implicit~"),
             &["Unset VK_LOADER_LAYERS_DISABLE"],

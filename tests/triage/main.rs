@@ -20,9 +20,9 @@ fn call(words: &str, line: &[OsString]) -> Vec<OsString> {
 
 /// `vkmend bisect FLAG SECONDS -- LINE`, with the first limit within which the program printed
 /// `mark`: a busy machine needs a longer one.
-fn bisect_until(run: &Run, flag: &str, line: &[OsString], mark: &str) -> Outcome {
+fn bisect_until(run: &Run, flag: &str, line: &[OsString], mark: &str, least: u32) -> Outcome {
     let attempt = |seconds| run.vkmend(call(&format!("bisect {flag} {seconds}"), line));
-    let mut outcomes = [1, 4, 16, 64].into_iter().map(attempt);
+    let mut outcomes = [1, 4, 16, 64].into_iter().map(|factor| attempt(least * factor));
     outcomes.find(|outcome| outcome.stderr.contains(mark)).expect("the program got that far")
 }
 
