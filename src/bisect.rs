@@ -6,6 +6,7 @@ mod session;
 mod state;
 mod survey;
 mod trial;
+mod variants;
 
 use std::ffi::OsString;
 use std::io;
@@ -214,7 +215,7 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> ExitCode {
             if let Some(rules) = session.callers_rules() {
                 eprintln!("vkmend: it goes after the rules in {}", rules.display());
             }
-            print!("{}", RulesFile::from_iter([session.rule(trial)]));
+            print!("{}", RulesFile::from_iter(session.rules(trial)));
             return ExitCode::SUCCESS;
         }
     }

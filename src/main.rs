@@ -24,6 +24,7 @@ mod offline;
 mod passes;
 mod probe;
 mod progress;
+mod replacements;
 mod report;
 mod rules;
 mod run;

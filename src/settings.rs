@@ -73,7 +73,7 @@ pub(crate) struct Settings {
     #[arg(long, value_name = "DIR")]
     #[serde(default, with = "crate::stored_path")]
     pub dump: Option<PathBuf>,
-    /// Use DIR/<id>.spv in place of that shader [VKMEND_REPLACE]
+    /// Use DIR/<id or Direct3D name>.spv, .frag or .spvasm in place of that shader [VKMEND_REPLACE]
     #[arg(long, value_name = "DIR")]
     #[serde(default, with = "crate::stored_path")]
     pub replace: Option<PathBuf>,
@@ -84,8 +84,8 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// Fills in from the environment and refuses mistakes. Every path becomes absolute, because
-    /// programs and their launchers change folder.
+    /// Fills in from the environment, refuses mistakes and compiles replacements. Every path becomes
+    /// absolute, because programs and their launchers change folder.
     pub(crate) fn resolve(mut self) -> Result<Self> {
         self.choice = self.choice.or_env();
         self.choice.policy()?;
@@ -94,6 +94,7 @@ impl Settings {
         }
         if let Some(folder) = &self.replace {
             ensure!(folder.is_dir(), "no folder of replacements at {}", folder.display());
+            crate::replacements::compile(folder)?;
         }
         Ok(self)
     }

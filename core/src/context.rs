@@ -24,10 +24,13 @@ pub struct Pipeline<'a> {
     pub bindings: &'a [Binding],
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Binding {
     pub set: u32,
     pub binding: u32,
     /// How many descriptors the layout has there.
     pub count: u32,
+    /// Their type, and the stages that see them, as Vulkan numbers these.
+    pub descriptor_type: i32,
+    pub stages: u32,
 }

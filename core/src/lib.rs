@@ -9,6 +9,8 @@ pub mod env;
 #[doc(hidden)]
 pub mod live;
 pub mod record;
+#[doc(hidden)]
+pub mod replacement;
 pub mod rules;
 #[doc(hidden)]
 pub mod tools;

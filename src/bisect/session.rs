@@ -17,6 +17,7 @@ use super::search::{self, Step};
 use super::state::State;
 use super::survey::Survey;
 use super::trial::{Run, Switch, Trial};
+use super::variants::{self, Variants};
 use crate::report::Ending;
 use crate::settings::{Settings, state_dir};
 use crate::{child, launch, report};
@@ -83,6 +84,12 @@ impl Session {
             return Ok(Trial::default());
         }
         let rules = RulesFile::read(&self.folder.join(TRIAL))?;
+        // Names do not say which ids a trial had, but this build made only the trial that is due.
+        if let Step::Try(next) = self.next()
+            && self.by_name(next.trial.rule()).last() == rules.rules().last()
+        {
+            return Ok(next.trial);
+        }
         rules.rules().last().map(Trial::of_rule).context("the last launch left no trial")
     }
 
@@ -104,7 +111,7 @@ impl Session {
         if !trial.passes.is_empty() {
             let mut rules =
                 self.callers_rules().map(RulesFile::read).transpose()?.unwrap_or_default();
-            rules.push(trial.rule());
+            self.by_name(trial.rule()).into_iter().for_each(|rule| rules.push(rule));
             write(settings.choice.rules.insert(self.folder.join(TRIAL)), rules.to_string())?;
         }
         if trial.shaders.is_empty() {
@@ -143,12 +150,16 @@ impl Session {
             }
         }
 
+        let dump = self.dump_folder();
+        let suspects = report::suspects(&processes, ending);
+        let needs_variants = trial.shaders.is_empty() || !suspects.is_empty();
+        let mut variants = Variants::of(if needs_variants { &self.state.runs } else { &[] }, &dump);
         let mut survey = Survey::new(&self.state.runs);
         // Once the search is among shaders, newcomers no longer matter.
         if trial.shaders.is_empty() {
-            survey.add(&processes, &self.state.settings, &self.dump_folder())?;
+            survey.add(&processes, &self.state.settings, &dump, &mut variants)?;
         }
-        let suspects = report::suspects(&processes, ending);
+        let suspects = suspects.into_iter().map(|id| variants.find(id, &dump)).collect();
         let (reach, surveyed) = survey.finish();
         self.state.runs.push(Run { trial: trial.key(), good, suspects, reach, surveyed });
         self.state.awaits_answer = false;
@@ -165,8 +176,12 @@ impl Session {
         self.state = State::new(self.state.settings.clone());
     }
 
-    /// The trial as a rule for the release series of the drivers that it ran on.
-    pub(super) fn rule(&self, trial: &Trial) -> Rule {
+    fn by_name(&self, rule: Rule) -> Vec<Rule> {
+        variants::by_name(rule, &self.dump_folder())
+    }
+
+    /// The trial as one or two rules for the release series of the drivers that it ran on.
+    pub(super) fn rules(&self, trial: &Trial) -> Vec<Rule> {
         let State { executable, drivers, .. } = &self.state;
         let names: Vec<_> = drivers.iter().map(Driver::to_string).collect();
         let mut note =
@@ -176,12 +191,12 @@ impl Session {
             rule.change = Change::enable(self.with_values(trial.pass_set()));
         }
         note.extend(caveat(trial).map(|caveat| format!(". The cure is {caveat}")));
-        Rule {
+        self.by_name(Rule {
             note,
             drivers: drivers.iter().map(|driver| driver.id).collect(),
             driver_versions: drivers.iter().map(|driver| driver.version.series().into()).collect(),
             ..rule
-        }
+        })
     }
 
     /// Spells out the values that the runs used: the defaults, unless the caller had a say.

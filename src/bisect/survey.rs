@@ -5,11 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use vkmend_core::record::Process;
+use vkmend_core::replacement::Folder;
 use vkmend_core::rules::{Plan, Shader};
 use vkmend_core::{Mended, Pass, PassSet, ReadError, ShaderId, dump, read_module};
 
 use super::search::tier;
 use super::trial::{Names, Reach, Run};
+use super::variants::Variants;
 use crate::offline::Offline;
 use crate::settings::Settings;
 
@@ -40,8 +42,11 @@ impl Survey {
         processes: &[Process],
         settings: &Settings,
         dump: &Path,
+        variants: &mut Variants,
     ) -> Result<()> {
         let policy = settings.choice.policy()?;
+        let replacements =
+            settings.replace.as_deref().map(Folder::scan).transpose()?.unwrap_or_default();
         for process in processes {
             let plans: Vec<_> = process.devices.iter().map(|it| policy.for_target(it)).collect();
             for &id in &process.shaders {
@@ -58,15 +63,10 @@ impl Survey {
                     // No pass touches a damaged module.
                     Err(_) => continue,
                 };
-                let replacement =
-                    settings.replace.as_ref().map(|folder| dump::original(folder, id));
-                let replacement = replacement.and_then(|path| read_module(&path).ok());
-                self.add_shader(
-                    id,
-                    &Shader::new(&original),
-                    replacement.as_ref().unwrap_or(&original),
-                    &plans,
-                );
+                let shader = Shader::new(&original);
+                let replacement = replacements.find(&shader).ok().flatten().map(|it| it.code);
+                let code = replacement.as_ref().unwrap_or(&original);
+                self.add_shader(variants.identify(id, &shader), &shader, code, &plans);
             }
         }
         Ok(())

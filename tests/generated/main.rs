@@ -102,7 +102,7 @@ impl Sample {
         let pipeline = Some(Pipeline {
             entry: Some((Stage::Compute, self.shader.entry.as_bytes())),
             constants: &constants,
-            bindings: &[Binding { set: 0, binding: 0, count: 1 }],
+            bindings: &[Binding { set: 0, binding: 0, count: 1, ..Binding::default() }],
         });
         let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
         let context = Context { pipeline, capabilities: &Vec::from_iter(needs), polyfill: None };

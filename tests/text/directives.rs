@@ -112,7 +112,7 @@ fn constant(text: &str) -> (u32, Vec<u8>) {
 fn binding(text: &str) -> Binding {
     let numbers = Vec::from_iter(text.split(['.', '=']).map(parse));
     let [set, binding, count] = numbers[..] else { panic!("a layout is SET.BINDING=COUNT") };
-    Binding { set, binding, count }
+    Binding { set, binding, count, ..Binding::default() }
 }
 
 fn pass(text: &str) -> PassSet {

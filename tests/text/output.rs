@@ -70,9 +70,18 @@ pub(crate) fn check(tools: &Tools, file: &File) {
 fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
     let directives = &file.directives;
     let constants = Vec::from_iter(directives.constants.iter().map(|(id, it)| (*id, &it[..])));
-    let resources =
-        (0..).zip(RESOURCES).map(|(binding, (_, count))| Binding { set: 1, binding, count });
-    let mut bindings = Vec::from_iter(resources.chain([Binding { set: 0, binding: 0, count: 1 }]));
+    let resources = (0..).zip(RESOURCES).map(|(binding, (_, count))| Binding {
+        set: 1,
+        binding,
+        count,
+        ..Binding::default()
+    });
+    let mut bindings = Vec::from_iter(resources.chain([Binding {
+        set: 0,
+        binding: 0,
+        count: 1,
+        ..Binding::default()
+    }]));
     let place = |it: &Binding| (it.set, it.binding);
     bindings.retain(|it| !directives.layout.iter().any(|told| place(told) == place(it)));
     bindings.extend(&directives.layout);

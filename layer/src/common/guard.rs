@@ -88,18 +88,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_signal_waits_until_the_lock_is_free() {
+    fn a_signal_waits_until_every_lock_is_free() {
         static MUTEX: Mutex<()> = Mutex::new(());
         static WAS_FREE: AtomicBool = AtomicBool::new(false);
         extern "C" fn handler(_: libc::c_int) {
             WAS_FREE.store(MUTEX.try_lock().is_ok(), Relaxed);
         }
-        let held = lock(&MUTEX);
+        let other = Mutex::new(());
+        let (first, held) = (lock(&other), lock(&MUTEX));
         // SAFETY: the handler never waits.
         unsafe {
             libc::signal(libc::SIGUSR2, handler as *const () as usize);
             libc::raise(libc::SIGUSR2);
         }
+        drop(first);
         drop(held);
         assert!(WAS_FREE.load(Relaxed));
     }

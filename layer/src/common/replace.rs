@@ -1,104 +1,195 @@
-//! `VKMEND_REPLACE`: the user's own code in place of the application's.
+//! `VKMEND_REPLACE`: what the layer adds to [the folder](vkmend_core::replacement) is to judge a
+//! replacement by the pipeline's layout, and to warn of files that do less than their author thinks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, io};
 
+use ash::vk::{self, DescriptorType as Type};
+use vkmend_core::replacement::{self, Files, Folder, Kind, Replacement, Resource, Subject};
 use vkmend_core::rules::Shader;
-use vkmend_core::{ShaderId, Summary, env, read_module};
+use vkmend_core::{Binding, ShaderId, env};
 
-/// The files that the folder held at the start. Each is read only when its shader comes, since the
-/// folder may be a whole dump.
-pub(crate) struct Replacements(BTreeMap<ShaderId, Replacement>);
+use super::guard::lock;
+use crate::vulkan::usage::Usage;
 
-struct Replacement {
-    path: PathBuf,
-    stamp: Stamp,
-    matched: AtomicBool,
+/// The files that the folder held when it was listed.
+pub(crate) struct Replacements {
+    folder: Folder,
+    notes: BTreeMap<Subject, Note>,
+    /// By the name of their Direct3D shader.
+    variants: Mutex<HashMap<String, Variants>>,
 }
 
-/// A file's size and the time of its last change, which stand for its contents.
-pub(crate) type Stamp = (u64, i64, i64);
+struct Note {
+    stamp: Stamp,
+    matched: AtomicBool,
+    has_warned: AtomicBool,
+}
 
-fn stamp_of(path: &Path) -> Stamp {
-    fs::metadata(path).map(|it| (it.len(), it.ctime(), it.ctime_nsec())).unwrap_or_default()
+/// Of files' sizes and times of change, which stand for their contents.
+pub(crate) type Stamp = u64;
+
+fn stamp_of(files: &Files) -> Stamp {
+    let mut hasher = std::hash::DefaultHasher::new();
+    for metadata in files.modules().flat_map(fs::metadata) {
+        (metadata.len(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
+    }
+    hasher.finish()
+}
+
+/// One that was replaced, and one that was not.
+#[derive(Default)]
+struct Variants([Option<ShaderId>; 2]);
+
+/// What the driver should get.
+pub(crate) enum Choice {
+    Original,
+    Replacement(Vec<u32>),
+    /// There is a replacement, but only a pipeline can tell whether it fits.
+    AwaitsLayout,
 }
 
 impl Replacements {
     /// `None` if the folder holds none.
-    pub(crate) fn scan(folder: &Path) -> io::Result<Option<Self>> {
-        let (mut files, mut misnamed) = (BTreeMap::new(), Vec::new());
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            let lower = name.to_ascii_lowercase();
-            let Some(stem) = lower.strip_suffix(".spv").filter(|it| !it.ends_with(".mended"))
-            else {
-                continue;
-            };
-            let Ok(id) = stem.parse() else {
-                misnamed.push(name);
-                continue;
-            };
-            let path = entry.path();
-            let stamp = stamp_of(&path);
-            files.insert(id, Replacement { path, stamp, matched: false.into() });
+    pub(crate) fn scan(path: &Path) -> io::Result<Option<Self>> {
+        let folder = Folder::scan(path)?;
+        if let Some(names) = some_of(folder.ignored.clone()) {
+            let why = "not the one .spv, .spvasm or GLSL file of a shader's id or Direct3D name";
+            log::warn!("{}: {why}, and ignored: {names}", env::REPLACE);
         }
-        if let Some(names) = some_of(misnamed) {
-            log::warn!("{}: not named <id>.spv, and ignored: {names}", env::REPLACE);
+        let texts = folder.subjects.values().flat_map(|files| &files.text);
+        if let Some(names) = file_names(texts.filter(|text| text.is_ahead()).map(|it| &*it.path)) {
+            log::warn!(
+                "{}: only `vkmend run` compiles text, and it has not: {names}",
+                env::REPLACE
+            );
         }
-        Ok((!files.is_empty()).then_some(Self(files)))
+        let note = |(subject, files): (&Subject, _)| {
+            let (matched, has_warned) = Default::default();
+            (subject.clone(), Note { stamp: stamp_of(files), matched, has_warned })
+        };
+        let notes: BTreeMap<_, _> = folder.subjects.iter().map(note).collect();
+        Ok((!notes.is_empty()).then_some(Self { folder, notes, variants: Mutex::default() }))
     }
 
-    /// Of the shader's file, when the folder was listed.
+    /// Of the shader's files, when the folder was listed.
     pub(crate) fn stamp(&self, shader: &Shader) -> Option<Stamp> {
-        Some(self.0.get(&shader.id())?.stamp)
+        let stamps =
+            Subject::of(shader).filter_map(|subject| Some(self.notes.get(&subject)?.stamp));
+        stamps.reduce(Stamp::wrapping_add)
     }
 
-    /// Whether the shader has a file, which has not changed since.
+    /// Whether the shader has files, which have not changed since.
     pub(crate) fn is_as_listed(&self, shader: &Shader) -> bool {
-        self.0.get(&shader.id()).is_some_and(|file| stamp_of(&file.path) == file.stamp)
+        let files = Subject::of(shader).filter_map(|subject| self.folder.subjects.get(&subject));
+        let now = files.map(stamp_of).reduce(Stamp::wrapping_add);
+        now.is_some() && now == self.stamp(shader)
     }
 
-    /// The code to use in place of `shader`'s, if it differs; or why the file was refused.
-    pub(crate) fn find(&self, shader: &Shader) -> Result<Option<Vec<u32>>, String> {
-        let Some(file) = self.0.get(&shader.id()) else { return Ok(None) };
-        file.matched.store(true, Relaxed);
-        let refusal = |why: String| format!("{} is not used: {why}", file.path.display());
-        // Opening a pipe would wait for its writer.
-        if !file.path.is_file() {
-            return Err(refusal("it is not a file".into()));
+    /// What stands in for `shader`, whatever the layout; or why a file was refused.
+    pub(crate) fn find(&self, shader: &Shader) -> Result<Option<Replacement>, String> {
+        let notes = Subject::of(shader).filter_map(|subject| self.notes.get(&subject));
+        notes.for_each(|note| note.matched.store(true, Relaxed));
+        let found = self.folder.find(shader)?;
+        self.compare_variants(shader, found.is_some());
+        if let Some(Replacement { path, subject, outranked: Some(text), .. }) = &found
+            && !self.notes[subject].has_warned.swap(true, Relaxed)
+        {
+            let why =
+                format!("{} differs from the program's code, and comes first", path.display());
+            log::warn!("{}", replacement::refusal(text, why));
         }
-        let code = read_module(&file.path).map_err(|error| refusal(error.to_string()))?;
-        if code == shader.code() {
-            return Ok(None);
+        Ok(found)
+    }
+
+    /// As [`Self::find`], within the layout. `usage` is `None` while only the module is known.
+    pub(crate) fn choose(&self, shader: &Shader, usage: Option<&Usage>) -> Result<Choice, String> {
+        let Some(Replacement { code, path, .. }) = self.find(shader)? else {
+            return Ok(Choice::Original);
+        };
+        match usage {
+            Some(usage) => check_layout(shader, &code, usage)
+                .map_err(|why| replacement::refusal(&path, why))?,
+            None if replacement::novelties(shader.code(), &code).is_empty() => {}
+            None => return Ok(Choice::AwaitsLayout),
         }
-        let offered = Summary::of(&code).map_err(|damage| refusal(damage.to_string()))?;
-        let mut needed = shader.summary().into_iter().flat_map(|summary| &summary.entry_points);
-        match needed.find(|entry| !offered.entry_points.contains(entry)) {
-            Some(it) => {
-                Err(refusal(format!("it lacks the {} entry point {:?}", it.stage, it.name)))
-            }
-            None => Ok(Some(code)),
+        Ok(Choice::Replacement(code))
+    }
+
+    /// A translator swaps one variant for another after some frames, and an edit seems to wear off.
+    fn compare_variants(&self, shader: &Shader, is_replaced: bool) {
+        let Some(name) = shader.source_name() else { return };
+        let mut all = lock(&self.variants);
+        let Variants(variants) = all.entry(name.into()).or_default();
+        let is_first = variants[usize::from(is_replaced)].replace(shader.id()).is_none();
+        if let (true, [Some(bare), Some(replaced)]) = (is_first, *variants) {
+            drop(all);
+            let name = shader.label();
+            log::warn!(
+                "shader {name} is replaced as {replaced}, but not as its variant {bare}: \
+                 call the file {name}.spv to replace them all"
+            );
         }
     }
 
     /// A message about the files whose shader never came.
     pub(crate) fn unmatched(&self) -> Option<String> {
-        let idle = self.0.values().filter(|file| !file.matched.load(Relaxed));
-        let names = idle.filter_map(|file| Some(file.path.file_name()?.to_string_lossy().into()));
-        Some(format!("{}: matched no shader: {}", env::REPLACE, some_of(names.collect())?))
+        let idle = self.notes.iter().filter(|(_, note)| !note.matched.load(Relaxed));
+        let files = idle.map(|(subject, _)| &self.folder.subjects[subject]);
+        let paths =
+            files.flat_map(|it| it.binary.iter().chain(it.text.iter().map(|text| &text.path)));
+        let names = file_names(paths.map(|path| &**path))?;
+        Some(format!("{}: matched no shader: {names}", env::REPLACE))
     }
 }
 
 impl Hash for Replacements {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.iter().for_each(|(id, file)| (id, file.stamp).hash(state));
+        self.notes.iter().for_each(|(subject, note)| (subject, note.stamp).hash(state));
     }
+}
+
+/// Fails, saying how `code` differs from `shader`, if it uses what the layout does not have.
+pub(crate) fn check_layout(shader: &Shader, code: &[u32], usage: &Usage) -> Result<(), String> {
+    let mut novelties = replacement::novelties(shader.code(), code).into_iter();
+    let is_served = |new: &Resource| usage.bindings.iter().any(|it| serves(it, new, usage.stage));
+    let Some((new, old)) = novelties.find(|(new, _)| !is_served(new)) else { return Ok(()) };
+    let old = old.map_or("nothing".into(), |it| it.kind.to_string());
+    Err(format!(
+        "it uses {new}, which the pipeline's layout does not give that stage; the original uses {old} there"
+    ))
+}
+
+fn serves(binding: &Binding, resource: &Resource, stage: vk::ShaderStageFlags) -> bool {
+    let types: &[Type] = match resource.kind {
+        Kind::Sampler => &[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER],
+        Kind::CombinedImage => &[Type::COMBINED_IMAGE_SAMPLER],
+        Kind::SampledImage => &[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER],
+        Kind::StorageImage => &[Type::STORAGE_IMAGE],
+        Kind::UniformTexels => &[Type::UNIFORM_TEXEL_BUFFER],
+        Kind::StorageTexels => &[Type::STORAGE_TEXEL_BUFFER],
+        Kind::UniformBuffer => {
+            &[Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC, Type::INLINE_UNIFORM_BLOCK]
+        }
+        Kind::StorageBuffer => &[Type::STORAGE_BUFFER, Type::STORAGE_BUFFER_DYNAMIC],
+        Kind::InputAttachment => &[Type::INPUT_ATTACHMENT],
+        Kind::Other => &[],
+    };
+    let offered = Type::from_raw(binding.descriptor_type);
+    (binding.set, binding.binding) == (resource.set, resource.binding)
+        && binding.count >= resource.count
+        && binding.stages & stage.as_raw() != 0
+        && (types.is_empty() || types.contains(&offered) || offered == Type::MUTABLE_EXT)
+}
+
+fn file_names<'a>(paths: impl Iterator<Item = &'a Path>) -> Option<String> {
+    some_of(paths.filter_map(|path| Some(path.file_name()?.to_string_lossy().into())).collect())
 }
 
 /// As many of `names` as suit one line.

@@ -69,7 +69,9 @@ impl Rewriter {
             true => SizeControl::request(&gpu.physical, request),
             false => Err("its feature is not on".into()),
         };
-        let needs_layouts = is_live || possible.iter().any(|pass| pass.needs.layout);
+        let needs_layouts = is_live
+            || gpu.settings.replacements.is_some()
+            || possible.iter().any(|pass| pass.needs.layout);
         let needs_pipelines = needs_layouts
             || Tuning::is_among(possible)
             || possible.iter().any(|pass| pass.needs.pipeline);

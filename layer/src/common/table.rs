@@ -66,8 +66,8 @@ pub(crate) struct Module {
 }
 
 pub(crate) struct SetLayout {
-    /// Each binding's number, and how many descriptors it has.
-    pub counts: Vec<(u32, u32)>,
+    /// As if it were set 0.
+    pub bindings: Vec<Binding>,
     /// For live work, the object lives as long as its entry. So with the next two.
     pub held: Option<Owned<vk::DescriptorSetLayout>>,
     pub _samplers: Vec<Arc<Owned<vk::Sampler>>>,
@@ -107,12 +107,7 @@ impl Table {
         let mut layout = Layout::default();
         for (set, handle) in (0..).zip(sets) {
             let Some(known) = self.set_layouts.get(*handle) else { continue };
-            let bindings = known.counts.iter();
-            layout.bindings.extend(bindings.map(|&(binding, count)| Binding {
-                set,
-                binding,
-                count,
-            }));
+            layout.bindings.extend(known.bindings.iter().map(|&it| Binding { set, ..it }));
             layout.sets.push(known);
         }
         layout
@@ -150,7 +145,7 @@ impl<H: Hash + Eq, T: Clone> Handles<H, T> {
     }
 
     fn take(&self) -> HashMap<H, T> {
-        std::mem::take(&mut *self.map.write().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut *guard::write(&self.map))
     }
 
     pub(crate) fn remove(&self, handle: H) -> Option<T> {

@@ -2,6 +2,7 @@
 //!
 //! The application's handlers are not ours to change, so all of this is done with the thread's mask.
 
+use std::cell::Cell;
 use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::{mem, ptr};
@@ -17,33 +18,45 @@ unsafe extern "C" {
     fn pthread_setcancelstate(state: c_int, before: *mut c_int) -> c_int;
 }
 
-/// While it lives, its thread is not cancelled and runs no handler, which might end the thread.
+thread_local! {
+    static DEPTH: Cell<usize> = const { Cell::new(0) };
+    /// The mask and the cancel state that the application gave this thread.
+    static BEFORE: Cell<Option<(libc::sigset_t, c_int)>> = const { Cell::new(None) };
+}
+
+/// While any lives, its thread is not cancelled and runs no handler, which might end the thread.
+/// They may be dropped in any order.
 pub(crate) struct Undisturbed {
-    mask: libc::sigset_t,
-    cancel_state: c_int,
     stays_on_its_thread: PhantomData<*const ()>,
 }
 
 impl Undisturbed {
     pub(crate) fn begin() -> Self {
-        // SAFETY: all zeroes is a valid set, and the calls only read and fill what they are given.
-        unsafe {
-            let (mut most, mut mask, mut cancel_state) = (mem::zeroed(), mem::zeroed(), 0);
-            libc::sigfillset(&mut most);
-            SYNCHRONOUS.into_iter().for_each(|number| _ = libc::sigdelset(&mut most, number));
-            libc::pthread_sigmask(libc::SIG_BLOCK, &most, &mut mask);
-            pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut cancel_state);
-            Self { mask, cancel_state, stays_on_its_thread: PhantomData }
+        if DEPTH.get() == 0 {
+            let (mut most, mut mask, mut cancel_state) = (set_of([]), set_of([]), 0);
+            // SAFETY: the calls only read and fill what they are given.
+            unsafe {
+                libc::sigfillset(&mut most);
+                SYNCHRONOUS.into_iter().for_each(|number| _ = libc::sigdelset(&mut most, number));
+                libc::pthread_sigmask(libc::SIG_BLOCK, &most, &mut mask);
+                pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut cancel_state);
+            }
+            BEFORE.set(Some((mask, cancel_state)));
         }
+        DEPTH.set(DEPTH.get() + 1);
+        Self { stays_on_its_thread: PhantomData }
     }
 }
 
 impl Drop for Undisturbed {
     fn drop(&mut self) {
-        // SAFETY: these restore what `begin` found.
-        unsafe {
-            pthread_setcancelstate(self.cancel_state, &mut 0);
-            libc::pthread_sigmask(libc::SIG_SETMASK, &self.mask, ptr::null_mut());
+        DEPTH.set(DEPTH.get() - 1);
+        if let (0, Some((mask, cancel_state))) = (DEPTH.get(), BEFORE.get()) {
+            // SAFETY: these restore what `begin` found.
+            unsafe {
+                pthread_setcancelstate(cancel_state, &mut 0);
+                libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
+            }
         }
     }
 }

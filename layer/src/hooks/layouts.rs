@@ -1,9 +1,10 @@
-//! Layouts, which tell a pass how many descriptors each binding has. Live work also needs them
-//! for as long as it may rebuild a pipeline that had one.
+//! Layouts, which tell a pass how many descriptors each binding has, and whether a replacement
+//! fits. Live work also needs them for as long as it may rebuild a pipeline that had one.
 
 use std::sync::Arc;
 
 use ash::vk;
+use vkmend_core::Binding;
 
 use super::NO_NEXT;
 use crate::common::table::{Layout, SetLayout};
@@ -23,18 +24,26 @@ pub(crate) unsafe extern "system" fn create_set_layout(
         };
         let result = next(handle, info, device.allocator(allocator), out);
         if result == vk::Result::SUCCESS && device.needs_layouts() {
-            let count = |it: &vk::DescriptorSetLayoutBinding| match it.descriptor_type {
-                _ if it.descriptor_count == 0 => None,
-                // Its count is of bytes.
-                vk::DescriptorType::INLINE_UNIFORM_BLOCK => Some((it.binding, 1)),
-                _ => Some((it.binding, it.descriptor_count)),
+            let describe = |it: &vk::DescriptorSetLayoutBinding| Binding {
+                set: 0,
+                binding: it.binding,
+                count: match it.descriptor_type {
+                    // Its count is of bytes.
+                    vk::DescriptorType::INLINE_UNIFORM_BLOCK => it.descriptor_count.min(1),
+                    _ => it.descriptor_count,
+                },
+                descriptor_type: it.descriptor_type.as_raw(),
+                stages: it.stage_flags.as_raw(),
             };
-            let bindings = array((*info).p_bindings, (*info).binding_count);
-            let counts = bindings.iter().filter_map(count).collect();
-            let _samplers = bindings.iter().flat_map(|it| immutable_samplers(it));
+            let given = array((*info).p_bindings, (*info).binding_count);
+            let bindings = given.iter().map(describe).filter(|it| it.count > 0).collect();
+            let _samplers = given.iter().flat_map(|it| immutable_samplers(it));
             let _samplers = _samplers.filter_map(|&it| device.table.samplers.get(it)).collect();
             let held = device.hold(*out, device.next.destroy_set_layout);
-            device.table.set_layouts.insert(*out, Arc::new(SetLayout { counts, held, _samplers }));
+            device
+                .table
+                .set_layouts
+                .insert(*out, Arc::new(SetLayout { bindings, held, _samplers }));
         }
         result
     }

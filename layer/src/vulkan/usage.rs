@@ -18,7 +18,7 @@ pub(crate) struct Usage<'a> {
     entry: *const c_char,
     specialization: *const vk::SpecializationInfo<'a>,
     chain: *const c_void,
-    bindings: &'a [Binding],
+    pub bindings: &'a [Binding],
 }
 
 impl Usage<'_> {

@@ -15,6 +15,7 @@ use vkmend_core::{Mended, ShaderId};
 
 use super::wish::{Mark, Tracked};
 use crate::common::guard::lock;
+use crate::common::replace::check_layout;
 use crate::common::rewriter::{Rewriter, Tuning};
 use crate::common::table::{Layout, RenderPass};
 use crate::vulkan::owned::{Next, Owned};
@@ -192,7 +193,11 @@ impl Stage {
         problems: &mut Vec<Problem>,
     ) -> Option<(Cow<'_, [u32]>, Tuning)> {
         let (shader, wish) = (self.shader.shader(), lock(&self.shader.state).wish.clone());
-        let source = wish.replacement.as_deref();
+        let mut source = wish.replacement.as_deref();
+        if let Some(Err(why)) = source.map(|code| check_layout(&shader, code, usage)) {
+            problems.push(self.problem(format_args!("is not replaced: {why}")));
+            source = None;
+        }
         let mended = rewriter.rewrite(source.unwrap_or(shader.code()), wish.choice(), Some(usage));
         let mended = mended.unwrap_or_else(|why| {
             problems.push(self.problem(format_args!("gets no pass: {why}")));

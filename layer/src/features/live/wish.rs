@@ -127,7 +127,7 @@ fn replacement(
     declared: &HashSet<Capability>,
 ) -> Result<Option<Arc<[u32]>>, String> {
     let Some(folder) = &wishes.replacements else { return Ok(None) };
-    let Some(code) = folder.find(shader)? else { return Ok(None) };
+    let Some(code) = folder.find(shader)?.map(|it| it.code) else { return Ok(None) };
     // A file that was there at the start is taken as it would be without live work.
     let at_start = rewriter.gpu.settings.replacements.as_ref();
     if at_start.is_some_and(|it| it.is_as_listed(shader)) {

@@ -16,14 +16,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use ash::prelude::VkResult;
 use ash::vk;
 use vkmend_core::Mended;
+use vkmend_core::PassKind;
 use vkmend_core::code::Digest;
 use vkmend_core::record::Compiling;
 use vkmend_core::rules::Shader;
-use vkmend_core::PassKind;
 
 pub(crate) use self::stages::spoil;
 use self::tally::Tally;
 use crate::common::guard::catch;
+use crate::common::replace::Choice;
 use crate::common::rewriter::{Rewriter, Tuning};
 use crate::common::settings::Settings;
 use crate::common::table::{Identity, Seen, Table};
@@ -185,12 +186,17 @@ impl Mender {
         // A thread that is ended inside `malloc` leaves its lock held. But a tool may take minutes.
         let is_brief = passes.iter().all(|pass| pass.kind != PassKind::Tool);
         let _undisturbed = is_brief.then(Undisturbed::begin);
-        let replacement = self.replacement(shader);
+        let (replacement, awaits_layout) = match self.replacement(shader, stop.usage()) {
+            Choice::Replacement(code) => (Some(code), false),
+            other => (None, matches!(other, Choice::AwaitsLayout)),
+        };
         let source = replacement.as_deref().unwrap_or(shader.code());
         let mended = self.rewriter.rewrite(source, (passes, gpu.plan.polyfill()), stop.usage());
         seen.awaits_pipeline = *needs_pipelines
             && stop.usage().is_none()
-            && (Tuning::is_among(passes) || mended.as_ref().is_ok_and(|it| it.awaits_pipeline));
+            && (awaits_layout
+                || Tuning::is_among(passes)
+                || mended.as_ref().is_ok_and(|it| it.awaits_pipeline));
         // The dump and the log tell of what is compiled, which a module that waits is not.
         let is_final = !seen.awaits_pipeline;
         if purpose == Purpose::Compile {
@@ -261,14 +267,14 @@ impl Mender {
         Ok(())
     }
 
-    fn replacement(&self, shader: &Shader) -> Option<Vec<u32>> {
-        let replacements = self.settings().replacements.as_ref()?;
+    fn replacement(&self, shader: &Shader, usage: Option<&Usage>) -> Choice {
+        let Some(replacements) = &self.settings().replacements else { return Choice::Original };
         // What was saved since the start is for live work to check and to swap in.
         if self.settings().live.is_some() && !replacements.is_as_listed(shader) {
-            return None;
+            return Choice::Original;
         }
-        let found = replacements.find(shader);
-        found.inspect_err(|refusal| self.warn(refusal)).ok()?
+        let choice = replacements.choose(shader, usage);
+        choice.inspect_err(|refusal| self.warn(refusal)).unwrap_or(Choice::Original)
     }
 
     /// Before the driver sees the shader, which may be the last thing that it does.
