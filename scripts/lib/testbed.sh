@@ -46,3 +46,12 @@ unpack_debs() {
         dpkg-deb --extract "$deb" "$1"
     done
 }
+
+# unpack_root DIR SUITE PACKAGE...: those and all that they depend on, as a root for scripts/lib/container.
+unpack_root() {
+    local closure
+    closure=$(suite_apt "$2" install --simulate --no-install-recommends dash "${@:3}" | awk '/^Inst/ { print $2 }')
+    # shellcheck disable=SC2086 # one package a word
+    unpack_debs "$1" "$2" $closure
+    mkdir -p "$1/etc"
+}
