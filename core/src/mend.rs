@@ -82,6 +82,7 @@ fn apply(
     task: Task,
     skipped: &mut Vec<(&'static Pass, String)>,
 ) -> Result<Option<(Vec<u32>, usize)>, Error> {
+    PassSet::from(pass).focus(module);
     let mut editor = Editor::new(module, task);
     (pass.run)(&mut editor)?;
     skipped.extend(editor.left_out.drain(..).map(|why| (pass, why)));

@@ -37,6 +37,7 @@ pub(crate) enum Form<'a> {
 }
 
 impl<'a> Form<'a> {
+    #[inline]
     pub(crate) fn of(declaration: Instruction<'a>) -> Self {
         use Op::*;
         let Some((op, [_, operands @ ..])) = declaration.op().zip(Some(declaration.operands()))
@@ -136,8 +137,10 @@ impl<'a> Module<'a> {
 
     /// The storage class of `id`, if it is a pointer.
     pub(crate) fn storage_class(&self, id: Id) -> Result<Option<StorageClass>, Damage> {
-        let Some(operation) = self.origin(id)? else { return Ok(None) };
-        Ok(match self.form(operation.type_id)? {
+        let Some(value) = self.find(id)?.filter(|it| it.result_place() == Some(1)) else {
+            return Ok(None);
+        };
+        Ok(match self.form(value.operands()[0])? {
             Form::Pointer { class, .. } => Some(class),
             _ => None,
         })

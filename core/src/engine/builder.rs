@@ -2,6 +2,7 @@
 //!
 //! Nothing here fails. Limits are checked when a site is counted and when the edits are spliced in.
 
+use super::settle::Reshaping;
 use super::*;
 
 /// Emits the code of one edit.
@@ -48,12 +49,18 @@ impl<'e, 'm> Builder<'e, 'm> {
         Self { editor, last: None, site }
     }
 
-    pub(super) fn note_reshaped(&mut self, splits: bool) {
-        let note = self.site.map(|site| (site, splits));
-        match self.editor.reshaped.last_mut().zip(note) {
-            Some(((last, split), (site, _))) if *last == site => *split |= splits,
-            _ => self.editor.reshaped.extend(note),
+    /// The note of what this edit does to its block, unless it is in a new function.
+    pub(super) fn reshaping(&mut self) -> Option<&mut Reshaping> {
+        let (offset, notes) = (self.site?, &mut self.editor.reshaped);
+        if notes.last().is_none_or(|it| it.offset != offset) {
+            notes.push(Reshaping { offset, splits: false, upset: Upset::Nothing });
         }
+        notes.last_mut()
+    }
+
+    /// Says what the engine must put right afterwards. Branches and labels say so themselves.
+    pub(crate) fn upset(&mut self, upset: Upset) {
+        self.reshaping().into_iter().for_each(|it| it.upset = it.upset.max(upset));
     }
 
     /// The first `N` arguments of `operation`, which must be scalars or vectors.

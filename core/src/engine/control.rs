@@ -10,12 +10,12 @@ impl Builder<'_, '_> {
     /// Starts a block, after one that has been ended. In the middle of an existing block, the last
     /// one started takes over the rest.
     pub(crate) fn label(&mut self, label: Id) {
-        self.note_reshaped(true);
+        self.reshaping().into_iter().for_each(|it| it.splits = true);
         self.instruction(Op::Label, &[label]);
     }
 
     pub(crate) fn branch(&mut self, label: Id) {
-        self.note_reshaped(false);
+        self.note_edge_to(label);
         self.instruction(Op::Branch, &[label]);
     }
 
@@ -24,8 +24,14 @@ impl Builder<'_, '_> {
         if then == otherwise {
             return self.branch(then);
         }
-        self.note_reshaped(false);
+        self.note_edge_to(then.min(otherwise));
         self.instruction(Op::BranchConditional, &[condition.id, then, otherwise]);
+    }
+
+    fn note_edge_to(&mut self, label: Id) {
+        if label < self.editor.module.bound() {
+            self.upset(Upset::Values);
+        }
     }
 
     /// Ends this block, and goes on in a new one.
@@ -99,7 +105,7 @@ impl Builder<'_, '_> {
     }
 
     pub(crate) fn unreachable(&mut self) {
-        self.note_reshaped(false);
+        self.upset(Upset::Values);
         self.instruction(Op::Unreachable, &[]);
     }
 

@@ -96,6 +96,7 @@ impl<'m> Annotations<'m> {
     }
 
     /// Gives the new id `to` the decorations of `from`.
+    #[inline]
     pub(crate) fn copy(&self, editor: &mut Editor, from: Id, to: Id) {
         self.get(from).for_each(|instruction| editor.decorate_like(instruction, to));
     }

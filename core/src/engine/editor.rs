@@ -8,6 +8,7 @@ use spirv::{Capability, Decoration};
 
 use super::declarations::Declarations;
 use super::grammar::Shape;
+use super::settle::Reshaping;
 use super::*;
 
 /// Where a module keeps what a pass may add to it.
@@ -59,8 +60,7 @@ pub(crate) struct Editor<'m> {
     pub(super) locals: BTreeMap<usize, Vec<u32>>,
     /// Additions to interfaces, by the offset of their entry point.
     pub(super) listed: BTreeMap<usize, Vec<Id>>,
-    /// Where control flow was emitted, and whether that started a block.
-    pub(super) reshaped: Vec<(usize, bool)>,
+    pub(super) reshaped: Vec<Reshaping>,
     pub(super) later_steps: Vec<Step>,
     pub(super) next_id: Id,
     pub(super) sites: usize,
@@ -228,6 +228,23 @@ impl<'m> Editor<'m> {
     /// Runs `step` on the module as the edits before it leave it. No instruction is watched there.
     pub(crate) fn then(&mut self, step: impl FnOnce(&mut Editor) -> Result<()> + 'static) {
         self.later_steps.push(Box::new(step));
+    }
+
+    /// Takes `steps` in turn, each as [`Self::then`] would. Those that edit nothing share one [`Flow`].
+    pub(crate) fn in_steps(
+        &mut self,
+        mut steps: &'static [fn(&mut Editor, &Flow) -> Result<()>],
+    ) -> Result<()> {
+        let flow = Flow::of(self.module)?;
+        while let [step, later @ ..] = steps {
+            step(self, &flow)?;
+            steps = later;
+            if !self.edits.is_empty() && !later.is_empty() {
+                self.then(move |editor| editor.in_steps(later));
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// As [`Self::then`], where the steps before only prepare for this one. If it counts no site,

@@ -27,11 +27,13 @@ impl Index {
         }
     }
 
+    #[inline]
     fn get(&self, id: Id) -> Option<usize> {
         let offset = self.dense.get(id as usize).or_else(|| self.sparse.get(&id));
         offset.filter(|&&offset| offset != 0).map(|&offset| offset as usize)
     }
 
+    #[inline(never)]
     fn extend_to(&mut self, code: &[u32], wanted: Id) -> Result<Option<usize>, Damage> {
         if self.indexed == 0 {
             self.dense = vec![0; code.len().min(code[3] as usize).max(1)];

@@ -59,6 +59,7 @@ pub(crate) use instruction::{Instruction, Operation, Operator, encode, encode_st
 pub(crate) use interface::Entry;
 pub(crate) use module::Module;
 pub(crate) use sampling::{Sample, WITH_DERIVATIVES};
+pub(crate) use settle::Upset;
 pub(crate) use spirv::{GlslStd450Op as Glsl, Op};
 pub(crate) use types::{Kind, Lanes, Type, Value};
 pub(crate) use uniformity::Uniformity;

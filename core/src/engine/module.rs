@@ -1,6 +1,6 @@
 //! Reading a module.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -8,12 +8,14 @@ use rustc_hash::FxHashMap;
 use super::grammar::Shape;
 use super::index::Index;
 use super::scan::Scan;
+use super::watch::Sketch;
 use super::*;
 
 /// A module whose header and instruction framing are sound. Everything else is checked as it is read.
 pub(crate) struct Module<'a> {
     code: &'a [u32],
     scan: Scan,
+    focus: Cell<Sketch>,
     index: RefCell<Index>,
     glsl_imports: OnceCell<Vec<Id>>,
     bodies: OnceCell<Result<Bodies>>,
@@ -33,7 +35,15 @@ impl<'a> Module<'a> {
     ) -> Result<Self, Damage> {
         let scan = Scan::new(code, list, watchers)?;
         let (index, glsl_imports, bodies, contents) = Default::default();
-        Ok(Self { code, scan, index, glsl_imports, bodies, contents })
+        Ok(Self {
+            code,
+            scan,
+            focus: Sketch::of(watchers).into(),
+            index,
+            glsl_imports,
+            bodies,
+            contents,
+        })
     }
 
     /// Looks for the damage that is otherwise found only when a pass comes near it.
@@ -61,15 +71,20 @@ impl<'a> Module<'a> {
         self.scan.interested
     }
 
+    /// From now on, the watched instructions are those of these watchers.
+    pub(crate) fn focus_on(&self, watchers: u128) {
+        self.focus.set(Sketch::of(watchers));
+    }
+
     /// The watched instructions, in order, among a few others.
     pub(crate) fn watched(&self) -> impl Iterator<Item = Instruction<'a>> {
-        self.scan.sites().filter_map(|offset| Instruction::at(self.code, offset))
+        self.scan.sites(self.focus.get()).filter_map(|offset| Instruction::at(self.code, offset))
     }
 
     /// The watched instructions that compute a value inside a function.
     pub(crate) fn operations(&self) -> impl Iterator<Item = Operation<'a>> {
         let functions = self.scan.functions;
-        (self.scan.sites().skip_while(move |&offset| offset < functions))
+        (self.scan.sites(self.focus.get()).skip_while(move |&offset| offset < functions))
             .filter_map(|offset| self.operation(Instruction::at(self.code, offset)?))
     }
 
@@ -165,9 +180,14 @@ impl<'a> Module<'a> {
     }
 
     /// The instruction that defines `id`, if any that the engine understands does.
+    #[inline]
     pub(crate) fn find(&self, id: Id) -> Result<Option<Instruction<'a>>, Damage> {
-        let offset = self.index.borrow_mut().find(self.code, id)?;
-        Ok(offset.and_then(|offset| Instruction::at(self.code, offset)))
+        Ok(self.offset_of(id)?.and_then(|offset| Instruction::at(self.code, offset)))
+    }
+
+    #[inline]
+    pub(super) fn offset_of(&self, id: Id) -> Result<Option<usize>, Damage> {
+        self.index.borrow_mut().find(self.code, id)
     }
 
     pub(crate) fn definition(&self, id: Id) -> Result<Instruction<'a>> {

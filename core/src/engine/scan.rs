@@ -19,6 +19,8 @@ const WORTH_CUTTING: usize = 384;
 pub(super) struct Scan {
     /// The offsets of watched instructions, in order.
     sites: Vec<u32>,
+    /// Who watches each.
+    sketches: Vec<Sketch>,
     /// The watchers that have something to look at.
     pub(super) interested: u128,
     /// The offset of the first function.
@@ -39,9 +41,12 @@ impl Scan {
 
         sites.sort_unstable();
 
+        let mut sketches = Vec::with_capacity(sites.len());
         let (mut interested, mut first, mut finished) = (0, None, false);
         for offset in sites.iter().map(|&offset| offset as usize) {
-            interested |= list.watchers(&code[offset..]);
+            let watchers = list.watchers(&code[offset..]);
+            sketches.push(Sketch::of(watchers));
+            interested |= watchers;
             let is = |op| code[offset] & 0xffff == op as u32;
             if is(Op::Function) || is(Op::GraphARM) {
                 first.get_or_insert(offset);
@@ -50,11 +55,12 @@ impl Scan {
             finished |= is(Op::FunctionEnd) || is(Op::GraphEndARM);
         }
         let functions = first.filter(|_| finished).ok_or(Cause::Unfinished.at(code.len()))?;
-        Ok(Self { sites, interested: interested & watchers, functions })
+        Ok(Self { sites, sketches, interested: interested & watchers, functions })
     }
 
-    pub(super) fn sites(&self) -> impl Iterator<Item = usize> {
-        self.sites.iter().map(|&offset| offset as usize)
+    pub(super) fn sites(&self, focus: Sketch) -> impl Iterator<Item = usize> {
+        let sites = self.sites.iter().zip(&self.sketches);
+        sites.filter(move |(_, it)| it.meets(focus)).map(|(&offset, _)| offset as usize)
     }
 }
 
@@ -85,6 +91,7 @@ impl<'a> Walker<'a> {
         self.list.sketch(first_word).meets(self.sketch)
     }
 
+    #[inline]
     fn wants(&self, instruction: &[u32]) -> bool {
         self.list.watchers(instruction) & self.watchers != 0
             || instruction

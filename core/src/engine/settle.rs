@@ -14,13 +14,57 @@ use super::*;
 /// How many instructions may be repeated for one use.
 const MAX_REPEATS: usize = 64;
 
-pub(super) fn settle(editor: &mut Editor, reshaped: &FxHashSet<Id>) -> Result<()> {
+/// What may be wrong in a function, from the least to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Upset {
+    Nothing,
+    /// They may name a block that has been split.
+    Phis,
+    /// Anything: edges lead elsewhere, or a split has parted what belongs in one block.
+    Values,
+}
+
+/// What one edit did to control flow.
+pub(super) struct Reshaping {
+    pub(super) offset: usize,
+    pub(super) splits: bool,
+    pub(super) upset: Upset,
+}
+
+impl Upset {
+    pub(super) fn by_splitting(module: &Module, block: &Block) -> Result<Self> {
+        let is_tied =
+            |it: Instruction| it.is(Op::SampledImage) || is_function_definition(module, it);
+        if module.within(block.body..block.tail).any(is_tied) {
+            return Ok(Self::Values);
+        }
+        let bodies = module.bodies()?;
+        for (_, id) in module.possible_uses(module.at(block.terminator)) {
+            let label = module.find(id)?.filter(|it| it.is(Op::Label));
+            if label.is_some_and(|it| {
+                bodies.block_at(it.offset).is_some_and(|next| bodies.blocks[next].body > it.end())
+            }) {
+                return Ok(Self::Phis);
+            }
+        }
+        Ok(Self::Nothing)
+    }
+}
+
+pub(super) fn settle(editor: &mut Editor, upsets: &FxHashMap<Id, Upset>) -> Result<()> {
     let flow = Flow::of(editor.module)?;
     let mut repair =
         Repair { flow: &flow, variables: FxHashMap::default(), annotations: None, repeats: 0 };
     let mut disordered = FxHashSet::default();
-    for function in flow.bodies.functions.iter().filter(|it| reshaped.contains(&it.id)) {
+    for function in &flow.bodies.functions {
+        let Some(&upset) = upsets.get(&function.id) else { continue };
         for block in function.blocks.clone() {
+            for phi in flow.module.phis(flow.block(block)) {
+                repair.phi(editor, phi, block)?;
+            }
+            if upset == Upset::Phis {
+                continue;
+            }
             repair.block(editor, block)?;
             let comes_early = |header: usize| flow[header].merge.is_some_and(|merge| merge < block);
             if flow.dominator(block) > block || flow[block].enclosing.is_some_and(comes_early) {
@@ -75,9 +119,6 @@ struct Site {
 impl<'m> Repair<'_, 'm> {
     fn block(&mut self, editor: &mut Editor, block: usize) -> Result<()> {
         let (module, words) = (self.flow.module, self.flow.block(block));
-        for phi in module.phis(words) {
-            self.phi(editor, phi, block)?;
-        }
         let mut lacking = Vec::new();
         let entry = self.flow.function_of(block).blocks.start;
         for instruction in module.within(words.body..words.end) {
@@ -109,9 +150,16 @@ impl<'m> Repair<'_, 'm> {
     fn phi(&mut self, editor: &mut Editor, phi: Instruction, block: usize) -> Result<()> {
         let flow = self.flow;
         let (head, incoming) = phi.split::<2>()?;
+        let (pairs, parents) = (incoming.as_chunks().0, flow.predecessors(block));
+        let is_right = |&[value, parent]: &[Id; 2]| {
+            let parent = flow.labelled(parent).filter(|it| parents.binary_search(it).is_ok());
+            parent.is_some_and(|it| self.out_of_reach(value, it).is_none())
+        };
+        if !pairs.is_empty() && pairs.len() == parents.len() && pairs.iter().all(is_right) {
+            return Ok(());
+        }
         let listed = |&[value, parent]: &[Id; 2]| Some((flow.labelled(parent)?, value));
-        let mut listed: Vec<(usize, Id)> =
-            incoming.as_chunks().0.iter().filter_map(listed).collect();
+        let mut listed: Vec<(usize, Id)> = pairs.iter().filter_map(listed).collect();
         listed.sort_unstable();
         let mut wanted = Vec::with_capacity(listed.len());
         for &parent in flow.predecessors(block) {
@@ -128,7 +176,7 @@ impl<'m> Repair<'_, 'm> {
         }
         if wanted.is_empty() {
             editor.substitute(phi, |b| b.instruction(Op::Undef, &head));
-        } else if wanted != listed || 2 * wanted.len() != incoming.len() {
+        } else {
             let pairs = wanted.into_iter().flat_map(|(parent, value)| [value, flow.label(parent)]);
             let operands: Vec<u32> = head.into_iter().chain(pairs).collect();
             editor.substitute(phi, |b| b.instruction(Op::Phi, &operands));
@@ -140,15 +188,15 @@ impl<'m> Repair<'_, 'm> {
     #[inline]
     fn out_of_reach(&self, id: Id, block: usize) -> Option<(Instruction<'m>, usize)> {
         let flow = self.flow;
-        let definition = flow.module.find(id).ok()??;
+        let offset = flow.module.offset_of(id).ok()??;
         let (here, function) = (flow.block(block), flow.function_of(block));
-        if !(function.first_statement..function.words.end).contains(&definition.offset)
-            || (here.start..here.end).contains(&definition.offset)
-            || definition.is(Op::Label)
+        if !(function.first_statement..function.words.end).contains(&offset)
+            || (here.start..here.end).contains(&offset)
         {
             return None;
         }
-        let home = flow.bodies.block_at(definition.offset)?;
+        let definition = Some(flow.module.at(offset)).filter(|it| !it.is(Op::Label))?;
+        let home = flow.bodies.block_at(offset)?;
         // SPIR-V wants this one in the block that uses it.
         let fits = !definition.is(Op::SampledImage)
             && (!flow[block].reachable || flow.dominates(home, block));

@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::editor::{Edit, Step};
+use super::settle::Reshaping;
 use super::*;
 
 /// Edited code, and how many sites the pass counted.
@@ -58,22 +59,28 @@ impl Editor<'_> {
             return Ok(());
         }
         let bodies = self.module.bodies()?;
-        let (mut functions, mut opened) = (FxHashSet::default(), FxHashSet::default());
-        for (offset, splits) in std::mem::take(&mut self.reshaped) {
+        let (mut functions, mut split) = (FxHashMap::default(), FxHashSet::default());
+        for Reshaping { offset, splits, mut upset } in std::mem::take(&mut self.reshaped) {
             let Some(block) = bodies.block_at(offset).map(|it| &bodies.blocks[it]) else {
                 continue;
             };
-            functions.insert(bodies.functions[block.function].id);
-            if splits
-                && (block.body..=block.tail).contains(&offset)
-                && self.module.at(block.tail).is(Op::LoopMerge)
-                && opened.insert(block.label)
-            {
-                self.open_loop_header(block)?;
+            if splits && (offset < block.body || self.module.at(block.tail).is(Op::LoopMerge)) {
+                upset = Upset::Values;
+                if (block.body..=block.tail).contains(&offset) && split.insert(block.label) {
+                    self.open_loop_header(block)?;
+                }
+            } else if splits && split.insert(block.label) {
+                upset = upset.max(Upset::by_splitting(self.module, block)?);
+            }
+            if upset != Upset::Nothing {
+                let known = functions.entry(bodies.functions[block.function].id).or_insert(upset);
+                *known = upset.max(*known);
             }
         }
         self.reshaped.clear();
-        self.later_steps.insert(0, Box::new(move |editor| settle::settle(editor, &functions)));
+        if !functions.is_empty() {
+            self.later_steps.insert(0, Box::new(move |editor| settle::settle(editor, &functions)));
+        }
         Ok(())
     }
 

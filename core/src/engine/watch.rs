@@ -115,6 +115,7 @@ impl Watchlist {
     }
 
     /// Those who want the instruction with which `code` starts.
+    #[inline]
     pub(super) fn watchers(&self, code: &[u32]) -> u128 {
         let is = |word: u32, op| word & 0xffff == op as u32;
         match *code {

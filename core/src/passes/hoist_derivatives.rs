@@ -42,22 +42,27 @@ fn run(editor: &mut Editor) -> Result<()> {
     if bodies.blocks.len() == bodies.functions.len() {
         return Ok(());
     }
-    let uniformity = Uniformity::of(&Flow::of(module)?)?;
+    let flow = Flow::of(module)?;
+    let uniformity = Uniformity::of(&flow)?;
     let sites = module.operations().filter(|it| PASS.watches.has(it.operator));
-    if sites
-        .filter_map(|it| bodies.block_at(it.instruction.offset))
-        .any(|it| uniformity.control_varies(it))
-    {
-        editor.then(inline::inline_all);
-        editor.then_or_undo(hoist_all);
+    let mut blocks = sites.filter_map(|it| bodies.block_at(it.instruction.offset));
+    if !blocks.any(|it| uniformity.control_varies(it)) {
+        return Ok(());
     }
+    if bodies.calls.is_empty() {
+        return hoist_all(editor, &flow, &uniformity);
+    }
+    inline::inline_all(editor)?;
+    editor.then_or_undo(|editor| {
+        let flow = Flow::of(editor.module)?;
+        hoist_all(editor, &flow, &Uniformity::of(&flow)?)
+    });
     Ok(())
 }
 
-fn hoist_all(editor: &mut Editor) -> Result<()> {
-    let (module, flow) = (editor.module, Flow::of(editor.module)?);
-    let anchors = Uniformity::of(&flow)?.anchors(&flow);
-    let mut tracer = Tracer::new(&flow)?;
+fn hoist_all(editor: &mut Editor, flow: &Flow, uniformity: &Uniformity) -> Result<()> {
+    let (module, anchors) = (editor.module, uniformity.anchors(flow));
+    let mut tracer = Tracer::new(flow)?;
     for &block in flow.order() {
         let (Some(anchor), words) = (anchors[block], flow.block(block)) else { continue };
         let operations =

@@ -35,17 +35,22 @@ pub(super) fn inline_all(editor: &mut Editor) -> Result<()> {
         return Ok(());
     }
     check_size(module)?;
-    let flow = Flow::of(module)?;
-    // A loop's header has to stay one block, and a loop's merge block is about to get a test.
+    editor.in_steps(&[
+        open_headers,
+        exits::separate_merges,
+        exits::merge_returns,
+        copy::copy_callees,
+    ])
+}
+
+/// A loop's header has to stay one block, so its calls move to the next.
+fn open_headers(editor: &mut Editor, flow: &Flow) -> Result<()> {
     let mut opened = None;
-    for call in bodies.calls.iter().filter(|call| flow[call.block].continue_target.is_some()) {
+    for call in flow.bodies.calls.iter().filter(|call| flow[call.block].continue_target.is_some()) {
         if opened.replace(call.block) != Some(call.block) {
             editor.insert(call.offset, |b| b.split());
         }
     }
-    editor.then(exits::separate_merges);
-    editor.then(exits::merge_returns);
-    editor.then(copy::copy_callees);
     Ok(())
 }
 
@@ -61,14 +66,20 @@ fn roots(module: &Module) -> Result<Vec<usize>> {
     Ok(roots)
 }
 
-/// Forty functions that each call the next one twice make a terabyte.
+/// Declines before any work is done. Forty functions that each call the next one twice make a terabyte.
 fn check_size(module: &Module) -> Result<()> {
     let (bodies, roots) = (module.bodies()?, roots(module)?);
     let add = |a: [usize; 2], b: [usize; 2]| [0, 1].map(|i| a[i].saturating_add(b[i]));
     let mut sizes = vec![[0; 2]; bodies.functions.len()];
     for function in bodies.callees_first(roots.iter().copied())? {
         let words = bodies.functions[function].words.clone();
-        let ids = module.within(words.clone()).filter(|it| it.result().is_some()).count();
+        let mut ids = 0;
+        for instruction in module.within(words.clone()) {
+            ids += usize::from(instruction.result().is_some());
+            if instruction.op().is_none() && roots.binary_search(&function).is_err() {
+                module.each_use(instruction, |_, _| {})?;
+            }
+        }
         let callees = bodies.calls_in(function).iter().map(|call| sizes[call.callee]);
         sizes[function] = callees.fold([words.len(), ids], add);
     }

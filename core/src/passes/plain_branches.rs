@@ -37,14 +37,22 @@ fn run(editor: &mut Editor) -> Result<()> {
     if !editor.module.watched().any(|it| it.is(Op::Switch) || names_one_block_twice(it)) {
         return Ok(());
     }
-    let flow = Flow::of(editor.module)?;
-    let mut tested = BTreeSet::new();
-    for &header in flow.order().iter().filter(|&&it| flow.terminator(it).is(Op::Switch)) {
-        tested.extend(flow.successors(header).iter().copied().chain(flow[header].merge));
-    }
-    tested.into_iter().try_for_each(|block| editor.separate_from_loop(&flow, block))?;
-    editor.then(rewrite);
-    Ok(())
+    editor.in_steps(&[separate_loops, rewrite])
+}
+
+/// A case or a merge block is about to get a test, so it must not head a loop.
+fn separate_loops(editor: &mut Editor, flow: &Flow) -> Result<()> {
+    let tested = BTreeSet::from_iter(switches(flow).flat_map(|header| ends_of(flow, header)));
+    tested.into_iter().try_for_each(|block| editor.separate_from_loop(flow, block))
+}
+
+fn switches(flow: &Flow) -> impl Iterator<Item = usize> {
+    flow.order().iter().copied().filter(|&it| flow.terminator(it).is(Op::Switch))
+}
+
+/// A switch's cases and its merge block.
+fn ends_of(flow: &Flow, header: usize) -> impl Iterator<Item = usize> {
+    flow.successors(header).iter().copied().chain(flow[header].merge)
 }
 
 fn names_one_block_twice(it: Instruction) -> bool {
@@ -52,16 +60,15 @@ fn names_one_block_twice(it: Instruction) -> bool {
         && matches!(it.operands(), [_, then, otherwise, ..] if then == otherwise)
 }
 
-fn rewrite(editor: &mut Editor) -> Result<()> {
-    let flow = Flow::of(editor.module)?;
-    let mut escapes = Escapes::find(&flow);
+fn rewrite(editor: &mut Editor, flow: &Flow) -> Result<()> {
+    let mut escapes = Escapes::find(flow);
     // These blocks are reached in new ways.
     let mut spilled = escapes.test_flags(editor)?;
-    for &header in flow.order().iter().filter(|&&it| flow.terminator(it).is(Op::Switch)) {
-        Switch::read(&flow, header)?.rewrite(editor, &flow)?;
-        spilled.extend(flow.successors(header).iter().copied().chain(flow[header].merge));
+    for header in switches(flow) {
+        Switch::read(flow, header)?.rewrite(editor, flow)?;
+        spilled.extend(ends_of(flow, header));
     }
-    spilled.into_iter().try_for_each(|block| editor.spill_phis(&flow, block))?;
+    spilled.into_iter().try_for_each(|block| editor.spill_phis(flow, block))?;
 
     for (block, words) in flow.bodies.blocks.iter().enumerate() {
         let terminator = flow.terminator(block);

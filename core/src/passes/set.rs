@@ -132,6 +132,10 @@ impl PassSet {
     }
 
     /// Reads `code`, noting what these passes watch.
+    pub(crate) fn focus(self, module: &Module) {
+        module.focus_on(self.bits);
+    }
+
     pub(crate) fn scan(self, code: &[u32]) -> Result<Module<'_>, Damage> {
         Module::watching(code, &WATCHLIST, self.bits)
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Chain, Flow, Id, Instruction, Op, Result};
+use crate::engine::{Chain, Flow, Id, Instruction, Op, Operator, Result};
 
 /// A block, and an offset in it.
 type At = (usize, usize);
@@ -29,9 +29,8 @@ impl<'a, 'm> Writes<'a, 'm> {
         let mut places = FxHashMap::<Id, Vec<_>>::default();
         for (rank, block) in flow.order().iter().map(|&it| flow.block(it)).enumerate() {
             for instruction in module.within(block.body..block.tail) {
-                let is_pure = module.operation(instruction).is_some_and(|it| it.operator.is_pure());
-                if is_pure
-                    || instruction.is(Op::Load)
+                let only_reads = |op: Op| op == Op::Load || Operator::Core(op).is_pure();
+                if instruction.op().is_some_and(only_reads)
                     || Chain::of(instruction).is_some()
                     || module.is_debug_info(instruction)
                 {

@@ -3,15 +3,14 @@
 use spirv::Decoration;
 
 use crate::engine::{
-    Annotations, Builder, ById, Editor, Flow, Function, Id, Instruction, Op, Result,
+    Annotations, Builder, ById, Editor, Flow, Function, Id, Instruction, Op, Result, Upset,
 };
 
-pub(super) fn copy_callees(editor: &mut Editor) -> Result<()> {
-    let (module, flow) = (editor.module, Flow::of(editor.module)?);
-    let bodies = flow.bodies;
+pub(super) fn copy_callees(editor: &mut Editor, flow: &Flow) -> Result<()> {
+    let (module, bodies) = (editor.module, flow.bodies);
     let kills = |function| flow.order_of(function).iter().any(|&it| flow.terminator(it).is_kill());
     let mut inliner = Inliner {
-        flow: &flow,
+        flow,
         annotations: Annotations::of(module),
         kills: (0..bodies.functions.len()).map(kills).collect(),
         names: ById::new(module.bound()),
@@ -59,6 +58,8 @@ struct Frame<'m> {
     /// The type and the id of the call's result.
     result: [Id; 2],
     in_continue: bool,
+    /// The block so far has made one, and must not be split before it is used.
+    has_sampled_image: bool,
     /// Where the caller goes on, if not in the function's last block.
     after: Option<Id>,
 }
@@ -85,7 +86,7 @@ impl<'m> Inliner<'_, 'm> {
                     stack.pop();
                 }
                 (Some(Op::Label), &[label, ..]) => {
-                    frame.block += 1;
+                    (frame.block, frame.has_sampled_image) = (frame.block + 1, false);
                     b.label(self.name(label));
                 }
                 (Some(Op::Return | Op::ReturnValue), value) => self.leave(b, frame, value.first()),
@@ -93,6 +94,9 @@ impl<'m> Inliner<'_, 'm> {
                     self.hoist(b, instruction, flow.function_of(site))?;
                 }
                 (Some(Op::FunctionCall), operands @ &[_, result, callee, ..]) => {
+                    if frame.has_sampled_image {
+                        b.upset(Upset::Values);
+                    }
                     let callee = flow.bodies.function(callee)?;
                     let in_continue = frame.in_continue || flow[frame.block].in_continue;
                     if self.must_stay(callee, in_continue) {
@@ -107,8 +111,15 @@ impl<'m> Inliner<'_, 'm> {
                     stack.push(self.enter(b, &operands, site, in_continue)?);
                 }
                 // It would describe a function that is gone.
-                _ if module.is_debug_info(instruction) => {}
-                _ => self.copy(b, instruction)?,
+                (Some(Op::ExtInst | Op::ExtInstWithForwardRefsKHR), _)
+                    if module.is_debug_info(instruction) => {}
+                (op, _) => {
+                    frame.has_sampled_image |= op == Some(Op::SampledImage);
+                    if op == Some(Op::Phi) {
+                        b.upset(Upset::Phis);
+                    }
+                    self.copy(b, instruction)?;
+                }
             }
         }
         Ok(())
@@ -150,6 +161,7 @@ impl<'m> Inliner<'_, 'm> {
             offset: entry.body,
             result: [type_id, result],
             in_continue,
+            has_sampled_image: false,
             after: None,
         })
     }

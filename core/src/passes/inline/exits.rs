@@ -47,19 +47,18 @@ fn loops_around(flow: &Flow, blocks: &[usize]) -> Vec<(usize, usize)> {
     loops.into_iter().collect()
 }
 
-pub(super) fn separate_merges(editor: &mut Editor) -> Result<()> {
-    let flow = Flow::of(editor.module)?;
-    for (_, exits) in exits(&flow)? {
-        for (merge, _) in loops_around(&flow, &exits) {
-            editor.separate_from_loop(&flow, merge)?;
+/// A loop's merge block is about to get a test, so it must not head another loop.
+pub(super) fn separate_merges(editor: &mut Editor, flow: &Flow) -> Result<()> {
+    for (_, exits) in exits(flow)? {
+        for (merge, _) in loops_around(flow, &exits) {
+            editor.separate_from_loop(flow, merge)?;
         }
     }
     Ok(())
 }
 
-pub(super) fn merge_returns(editor: &mut Editor) -> Result<()> {
-    let flow = Flow::of(editor.module)?;
-    exits(&flow)?.iter().try_for_each(|(function, exits)| merge(editor, &flow, *function, exits))
+pub(super) fn merge_returns(editor: &mut Editor, flow: &Flow) -> Result<()> {
+    exits(flow)?.iter().try_for_each(|(function, exits)| merge(editor, flow, *function, exits))
 }
 
 fn merge(editor: &mut Editor, flow: &Flow, function: usize, exits: &[usize]) -> Result<()> {
