@@ -31,6 +31,13 @@ pub enum Work {
         width: u32,
         height: u32,
     },
+    /// As `Draw`, through any stages, each with its `VkShaderStageFlagBits`. Under tessellation the
+    /// three vertices are a patch.
+    DrawThrough {
+        stages: Vec<(u32, Shader)>,
+        width: u32,
+        height: u32,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,14 +74,22 @@ impl Device {
             let layout = device.create_pipeline_layout(&info, None);
             self.created("vkCreatePipelineLayout", layout, ash::Device::destroy_pipeline_layout)?
         };
+        let graphics = |stages: &[_]| {
+            let pass = self.render_pass()?;
+            let pipeline = self.compile_graphics(stages, layout.raw(), pass.raw())?;
+            Ok((pipeline, Some(pass), PipelineBindPoint::GRAPHICS))
+        };
         let (pipeline, canvas, point) = match &job.work {
             Work::Dispatch { compute, .. } => {
                 (self.compile_compute(compute, layout.raw())?, None, PipelineBindPoint::COMPUTE)
             }
-            Work::Draw { vertex, fragment, .. } => {
-                let pass = self.render_pass()?;
-                let pipeline = self.compile_graphics(vertex, fragment, layout.raw(), pass.raw())?;
-                (pipeline, Some(pass), PipelineBindPoint::GRAPHICS)
+            Work::Draw { vertex, fragment, .. } => graphics(&[
+                (ShaderStageFlags::VERTEX, vertex),
+                (ShaderStageFlags::FRAGMENT, fragment),
+            ])?,
+            Work::DrawThrough { stages, .. } => {
+                let stages = stages.iter().map(|(bit, it)| (ShaderStageFlags::from_raw(*bit), it));
+                graphics(&Vec::from_iter(stages))?
             }
         };
         if !self.executes()? {
@@ -96,7 +111,7 @@ impl Device {
                 })?;
                 Done { words, pixels: Vec::new() }
             }
-            Work::Draw { width, height, .. } => {
+            Work::Draw { width, height, .. } | Work::DrawThrough { width, height, .. } => {
                 let pass = canvas.as_ref().map(Owned::raw).unwrap_or_default();
                 self.draw(pass, vk::Extent2D { width, height }, &job.words, bind)?
             }
@@ -114,21 +129,26 @@ impl Device {
 
     fn compile_graphics(
         &self,
-        vertex: &Shader,
-        fragment: &Shader,
+        shaders: &[(ShaderStageFlags, &Shader)],
         layout: vk::PipelineLayout,
         pass: vk::RenderPass,
     ) -> Result<Pipeline<'_>> {
         if !self.draws() {
             return Err(Error::Lacks("a graphics queue, or fragmentStoresAndAtomics".into()));
         }
-        let (vertex, fragment) = (Stage::new(self, vertex)?, Stage::new(self, fragment)?);
-        let constants = [vertex.constants(), fragment.constants()];
-        let stages = [
-            vertex.info(ShaderStageFlags::VERTEX, &constants[0]),
-            fragment.info(ShaderStageFlags::FRAGMENT, &constants[1]),
-        ];
-        let info = self.graphics_info(&stages).layout(layout).render_pass(pass);
+        let stages: Result<Vec<_>> = shaders.iter().map(|it| Stage::new(self, it.1)).collect();
+        let stages = stages?;
+        let constants = Vec::from_iter(stages.iter().map(Stage::constants));
+        let infos =
+            Vec::from_iter((0..stages.len()).map(|i| stages[i].info(shaders[i].0, &constants[i])));
+        let mut info = self.graphics_info(&infos).layout(layout).render_pass(pass);
+        let patches = vk::PipelineInputAssemblyStateCreateInfo::default()
+            .topology(vk::PrimitiveTopology::PATCH_LIST);
+        let tessellation =
+            vk::PipelineTessellationStateCreateInfo::default().patch_control_points(3);
+        if shaders.iter().any(|it| it.0 == ShaderStageFlags::TESSELLATION_CONTROL) {
+            info = info.input_assembly_state(&patches).tessellation_state(&tessellation);
+        }
         // SAFETY: the info holds only live handles of this device.
         unsafe { self.create_graphics(info, vk::PipelineCache::null()) }
     }

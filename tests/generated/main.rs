@@ -165,8 +165,22 @@ fn the_output_validates() {
 
 #[test]
 fn the_output_computes_what_the_program_does() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
-    let samples = Vec::from_iter(seeds(EXECUTED).map(|seed| Sample::new(&tools, seed)));
+    execute("lavapipe-26.2", EXECUTED);
+}
+
+#[test]
+fn it_does_so_on_swiftshader_too() {
+    execute("swiftshader", EXECUTED / 2);
+}
+
+fn execute(driver: &str, count: u64) {
+    let (tools, driver) = (need!(Tools::find()), need!(Driver::named(driver)));
+    let mut samples = Vec::from_iter(seeds(count).map(|seed| Sample::new(&tools, seed)));
+    samples.retain(|it| {
+        driver
+            .can_run(format_args!("seed {}", it.seed), &vkmend_core::capabilities(&it.shader.code))
+    });
+    assert!(!samples.is_empty(), "{driver} can run none of the programs");
     let mut problems = Vec::new();
     let variants = Vec::from_iter(samples.iter().flat_map(|it| it.variants(&mut problems)));
     let jobs = Vec::from_iter(variants.iter().map(|Variant { sample, code, .. }| {

@@ -4,6 +4,7 @@
 mod directives;
 mod file;
 mod output;
+mod partners;
 mod values;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -1,7 +1,6 @@
 //! Running the files that have values: one process for each driver under the layer, and one bare.
 
 use std::ffi::CString;
-use std::sync::OnceLock;
 
 use vkmend_core::Stage;
 use vkmend_gpu::{Done, Job, Shader, Work};
@@ -9,40 +8,23 @@ use vkmend_testbed::{Driver, Outcome, Run, Tools, Validation, need};
 
 use crate::directives::Word;
 use crate::file::{self, File};
-use crate::report;
+use crate::{partners, report};
 
 /// Seconds of CPU after which a file has hung. Some are expected to, bare.
 const PATIENCE: u32 = 20;
 const PATIENCE_WITH_FAILURES: u32 = 2;
 
-const VERTEX_FOR_FRAGMENTS: &str = "#version 450
-    layout(location = 0) out vec2 uv;
-    layout(location = 1) out vec4 place;
-    void main() {
-        vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 2;
-        gl_Position = vec4(corner * 2 - 1, 0, 1);
-        place = vec4(corner * vec2(4, 2), 0, 1);
-        uv = place.xy / 16;
-    }";
-const FRAGMENT_FOR_VERTICES: &str = "#version 450
-    layout(location = 0) flat in float given;
-    layout(location = 0) out float pixel;
-    void main() { pixel = given; }";
-
 fn job(tools: &Tools, file: &File) -> (String, Job) {
-    static PARTNERS: OnceLock<[Shader; 2]> = OnceLock::new();
-    let sources = [("vert", VERTEX_FOR_FRAGMENTS), ("frag", FRAGMENT_FOR_VERTICES)];
-    let compile = || sources.map(|(stage, source)| tools.glsl(stage, source).into());
-    let [vertex, fragment] = PARTNERS.get_or_init(compile).clone();
-
     let directives = &file.directives;
     let entry = CString::new(directives.entry.as_str()).unwrap();
     let shader = Shader { code: file.code.clone(), entry, constants: directives.constants.clone() };
-    let (width, height) = (4, 2);
     let work = match file.stage {
-        Stage::Vertex => Work::Draw { vertex: shader, fragment, width, height },
-        Stage::Fragment => Work::Draw { vertex, fragment: shader, width, height },
-        _ => Work::Dispatch { compute: shader, workgroups: directives.workgroups },
+        Stage::Compute => Work::Dispatch { compute: shader, workgroups: directives.workgroups },
+        stage => Work::DrawThrough {
+            stages: partners::around(tools, stage, shader),
+            width: 4,
+            height: 2,
+        },
     };
     let mut words = directives.buffer.clone();
     words.resize(words.len().max(directives.values.len()).max(1), Word::Any);
@@ -76,6 +58,7 @@ fn run_on(name: &str, validation: Option<Validation>) {
     let is_among = |names: &[String]| names.iter().any(|start| name.starts_with(start));
     let mut files = Vec::from_iter(file::chosen(&tools).iter().flatten());
     files.retain(|it| it.directives.has_values() && !is_among(&it.directives.not_on));
+    files.retain(|it| driver.can_run(&it.name, &vkmend_core::capabilities(&it.code)));
 
     let mut problems = Vec::new();
     let mut expect =
@@ -114,6 +97,11 @@ fn on_lavapipe_25() {
 #[test]
 fn on_lavapipe_26() {
     run_on("lavapipe-26.2", None);
+}
+
+#[test]
+fn on_swiftshader() {
+    run_on("swiftshader", None);
 }
 
 /// It only compiles them.

@@ -2,7 +2,12 @@
 
 use std::{fmt, fs};
 
+use spirv::Capability::{self, *};
+
 use crate::{Lacking, Run};
+
+const SWIFTSHADER_LACKS: &[Capability] =
+    &[Int8, Int16, Int64, Float16, Float64, Float8EXT, BFloat16TypeKHR, Geometry, Tessellation];
 
 /// A driver, as the variables that select it.
 #[derive(Clone, Debug)]
@@ -39,6 +44,13 @@ impl Driver {
 
     pub fn all() -> Result<Vec<Self>, Lacking> {
         Ok([Self::lavapipes()?, Self::radvs()?].concat())
+    }
+
+    /// Whether it has the features for a shader's capabilities. If not, this says which `name` is skipped for.
+    pub fn can_run(&self, name: impl fmt::Display, capabilities: &[Capability]) -> bool {
+        let lacked = if self.name == "swiftshader" { SWIFTSHADER_LACKS } else { &[] };
+        let needed = capabilities.iter().find(|it| lacked.contains(it));
+        needed.inspect(|it| eprintln!("skipping {name}: {self} lacks {it:?}")).is_none()
     }
 
     /// A run on this driver without the layer.

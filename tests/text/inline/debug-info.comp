@@ -2,6 +2,7 @@
 //! glslang -gV
 //! buffer 4
 //! values 8
+//! fails-bare swiftshader
 #version 450
 layout(binding = 0) buffer B { uint word; };
 uint twice(uint x) { if (x == 0) return 1; return x + x; }

@@ -1,8 +1,8 @@
-// An array that specialization leaves empty. Drivers take it, but crash on its null constant.
-// The validation layer, which is beneath lavapipe 25, objects to the input.
+// An array that specialization leaves empty. Mesa takes it, but crashes on its null constant.
+// The validation layer, which is beneath lavapipe 25, objects to the input, and SwiftShader crashes on the type.
 //! buffer 5 6
 //! values 1
-//! not-on lavapipe-25
+//! not-on lavapipe-25 swiftshader
 #version 450
 layout(constant_id = 0) const uint HEAD = 32;
 const uint N = HEAD / 64;
