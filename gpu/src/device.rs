@@ -93,9 +93,24 @@ impl Device {
     }
 
     /// False for a numeric type, its storage or non-uniform indexing of uniform buffers, if the
-    /// feature is off. Other capabilities are not looked at.
+    /// feature is off, and for `RoundingModeRTE` if halves lack it. Others are not looked at.
     pub fn allows(&self, capability: Capability) -> bool {
-        self.features.allow(capability)
+        match capability {
+            Capability::RoundingModeRTE => self.rounds_halves_to_even(),
+            _ => self.features.allow(capability),
+        }
+    }
+
+    fn rounds_halves_to_even(&self) -> bool {
+        let mut controls = vk::PhysicalDeviceFloatControlsProperties::default();
+        if self.adapter.api_version() >= vk::API_VERSION_1_2 {
+            let mut all = vk::PhysicalDeviceProperties2::default().push_next(&mut controls);
+            // SAFETY: the adapter came from this instance, and its version has the struct.
+            unsafe {
+                self.raw_instance().get_physical_device_properties2(self.adapter.raw(), &mut all)
+            };
+        }
+        controls.shader_rounding_mode_rte_float16 == vk::TRUE
     }
 
     /// Whether it can draw with a fragment shader that writes to a buffer.

@@ -81,7 +81,7 @@ fn the_sampled_image_is_non_uniform() {
 #[test]
 fn a_module_that_needs_nothing_is_not_copied() {
     let source = "#version 450
-        layout(binding = 0) buffer B { float x; int n; };
+        layout(binding = 0) coherent buffer B { float x; int n; };
         void main() { x = sqrt(x); n += 1; }";
     let tools = need!(Tools::find());
     let code = tools.glslang(&["-S", "comp", "-g0"], source);

@@ -3,6 +3,7 @@
 mod compiled;
 mod executed;
 mod limits;
+mod listings;
 
 use vkmend_core::{Pass, PassSet, mend};
 use vkmend_testbed::Tools;

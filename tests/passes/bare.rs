@@ -37,6 +37,9 @@ const FAULTS: &[(&[&str], &str, &[&str], Failure)] = &[
     (LAVAPIPES, "bitops", &["FindILsb u64", "FindUMsb u64"], Refused),
     (RADVS, "bitops", &["FindSMsb i8", "FindSMsb i16"], Complaint),
     (&["lavapipe-22.3"], "saturate-casts", &["f32 to u32, below 10^9"], WrongValues),
+    (&["lavapipe-22.3"], "round-once", &["f64 to f16"], WrongValues),
+    (LAVAPIPES, "guard-division", &["SDiv i32 by 0 or 1"], WrongValues),
+    (LAVAPIPES, "accurate-trig", &["Sin f32", "Cos f32"], WrongValues),
 ];
 
 guest! {

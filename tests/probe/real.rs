@@ -12,8 +12,8 @@ fn old_lavapipe_needs_remainder_and_bitops() {
     assert!(report.executed);
     assert_eq!(report.needs(INTEGERS), ["remainder", "bitops"]);
     assert_eq!(
-        report.needs(&["precision", "frexp", "saturate-casts"]),
-        ["frexp", "saturate-casts"]
+        report.needs(&["precision", "frexp", "saturate-casts", "round-once"]),
+        ["frexp", "saturate-casts", "round-once"]
     );
     assert_eq!(report.row("remainder", "negative").bare, "wrong values");
     assert_eq!(report.row("bitops", "reversal").bare, "crash");
@@ -40,6 +40,19 @@ fn lavapipe_25_needs_neither_carry_nor_idiv() {
         Report::of(&need!(Driver::named("lavapipe-25.0")).bare(), &["--passes", "carry,idiv"]);
     assert_eq!(report.faults.len(), 3);
     assert!(report.needed.is_empty());
+}
+
+/// It shares no code with Mesa. The probe fails if any case that it has the types for is wrong when mended.
+#[test]
+fn every_case_is_right_on_swiftshader() {
+    let report = Report::of(&need!(Driver::named("swiftshader")).bare(), &[]);
+    assert!(report.executed);
+    for row in report.faults.iter().filter(|it| it.mended != "ok") {
+        eprintln!("swiftshader lacks the types for {}: {}", row.pass, row.fault);
+    }
+    for pass in ["idiv", "remainder", "guard-division", "accurate-trig", "demote", "inline"] {
+        assert_eq!(report.row(pass, "").mended, "ok", "{pass}");
+    }
 }
 
 #[test]

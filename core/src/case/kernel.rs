@@ -94,7 +94,8 @@ fn empty_shader(model: ExecutionModel, spirv_minor: u8) -> Vec<u32> {
     code
 }
 
-/// Adds the capabilities of the shader's types, and lists its variables in the entry point.
+/// Adds the capabilities of the shader's types, and lists its variables in the entry point. A case
+/// that requires `RoundingModeRTE` gets that mode for halves.
 fn declare_what_is_used(editor: &mut Editor) -> Result<()> {
     let module = editor.module;
     let mut interface = Vec::new();
@@ -118,6 +119,11 @@ fn declare_what_is_used(editor: &mut Editor) -> Result<()> {
     }
     for entry in module.entries()? {
         interface.iter().for_each(|&variable| editor.list(&entry, variable));
+        if module.declares(Capability::RoundingModeRTE) {
+            editor.require_extension("SPV_KHR_float_controls");
+            let mode = [MAIN, ExecutionMode::RoundingModeRTE as u32, 16];
+            editor.insert(entry.instruction.end(), |b| b.instruction(Op::ExecutionMode, &mode));
+        }
     }
     Ok(())
 }

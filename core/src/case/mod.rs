@@ -32,6 +32,8 @@ pub struct Case {
     /// The oldest SPIR-V 1.n that can say it.
     #[doc(hidden)]
     pub least_minor: u8,
+    /// A pixel whose first input is not zero is discarded, and writes nothing.
+    discards: bool,
     inputs: Vec<Input>,
     outputs: Vec<Type>,
     known_failures: Vec<Sample>,
@@ -77,6 +79,7 @@ impl Case {
             counted: true,
             is_drawn: false,
             least_minor: 0,
+            discards: false,
             inputs: inputs.map(Into::into).into(),
             outputs: outputs.into(),
             known_failures: Vec::new(),
@@ -103,6 +106,10 @@ impl Case {
 
     pub(crate) fn since_spirv(self, least_minor: u8) -> Self {
         Self { least_minor, ..self }
+    }
+
+    pub(crate) fn discarding(self) -> Self {
+        Self { discards: true, ..self }
     }
 
     /// Adds a sample that some driver gets wrong, and that a quick trial might miss.

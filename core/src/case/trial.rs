@@ -44,8 +44,9 @@ impl Case {
                 field.write(&mut buffer[start..], lane, bits);
             }
             // An output that the shader never writes must not pass.
+            let is_discarded = self.discards && sample[0] != 0;
             for (field, bits) in record.outputs.iter().zip(results) {
-                field.write(&mut buffer[start..], lane, !bits);
+                field.write(&mut buffer[start..], lane, if is_discarded { bits } else { !bits });
             }
             expected.push(results);
         }

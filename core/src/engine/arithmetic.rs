@@ -33,7 +33,8 @@ impl Builder<'_, '_> {
         and = Op::BitwiseAnd, or = Op::BitwiseOr, xor = Op::BitwiseXor,
         shl = Op::ShiftLeftLogical, shr = Op::ShiftRightLogical, sar = Op::ShiftRightArithmetic,
         umin = Glsl::UMin, smin = Glsl::SMin, smax = Glsl::SMax,
-        fsub = Op::FSub, fmul = Op::FMul, fdiv = Op::FDiv, fmin = Glsl::FMin, fmax = Glsl::FMax,
+        fadd = Op::FAdd, fsub = Op::FSub, fmul = Op::FMul, fdiv = Op::FDiv,
+        fmin = Glsl::FMin, fmax = Glsl::FMax,
         both = Op::LogicalAnd, either = Op::LogicalOr,
     }
 

@@ -38,7 +38,9 @@ mod declarations;
 mod editor;
 mod import;
 mod memory;
+mod outputs;
 mod settle;
+mod spec_constants;
 mod splice;
 
 pub(crate) use aggregates::{Chain, Contents, Form, Pointer};

@@ -14,7 +14,7 @@
 use spirv::{LoopControl, Scope};
 
 use super::{Parameter, Pass, PassKind, Symptom};
-use crate::engine::{Editor, Error, Flow, Op, Pointer, Result, Type, Value, Watch};
+use crate::engine::{Builder, Editor, Error, Flow, Op, Result, Type, Value, Watch};
 
 pub(super) const PASS: Pass = Pass {
     name: "cap-loops",
@@ -40,7 +40,14 @@ fn run(editor: &mut Editor) -> Result<()> {
             Some(counter) => *counter,
             none => *none.insert(editor.private_variable(Type::U32)?),
         };
-        cap(editor, &flow, [header, latch, merge], counter)?;
+        let limit = editor.task.value;
+        cap(editor, &flow, [header, latch], |b| {
+            let turns = b.load_value(counter, Type::U32);
+            let turns = b.iadd(turns, 1);
+            b.store(counter, turns.id);
+            b.ult(turns, limit)
+        })?;
+        editor.count_site()?;
         opens_dead_end[flow.block(header).function] |= !flow[merge].reachable;
     }
 
@@ -54,12 +61,14 @@ fn run(editor: &mut Editor) -> Result<()> {
     Ok(())
 }
 
-fn cap(
+/// Lets a loop go round again only where `allows` holds too.
+pub(super) fn cap(
     editor: &mut Editor,
     flow: &Flow,
-    [header, latch, merge]: [usize; 3],
-    counter: Pointer,
+    [header, latch]: [usize; 2],
+    allows: impl FnOnce(&mut Builder) -> Value,
 ) -> Result<()> {
+    let Some(merge) = flow[header].merge else { return Ok(()) };
     let (again, leave) = (flow.label(header), flow.label(merge));
     let back_edge = flow.terminator(latch);
     let (condition, leaves_if) = match (back_edge.op(), back_edge.operands()) {
@@ -71,12 +80,8 @@ fn cap(
         }
         _ => return Err(Error::unsupported(format!("the loop %{again} has an odd back edge"))),
     };
-    let limit = editor.task.value;
     let goes_on = editor.insert(flow.block(latch).tail, |b| {
-        let turns = b.load_value(counter, Type::U32);
-        let turns = b.iadd(turns, 1);
-        b.store(counter, turns.id);
-        let allowed = b.ult(turns, limit);
+        let allowed = allows(b);
         let wanted = condition.map(|it| if leaves_if { b.not(it) } else { it });
         wanted.map_or(allowed, |wanted| b.both(wanted, allowed))
     });
@@ -89,7 +94,7 @@ fn cap(
     if kept != control {
         editor.substitute(declaration, |b| b.like(declaration, &[leave, continue_target, kept]));
     }
-    editor.count_site()
+    Ok(())
 }
 
 /// By header: whether the workgroup meets inside the loop, or in a function that it calls.

@@ -136,15 +136,15 @@ fn ranges_compare_as_many_numbers_as_they_have() {
 fn built_in_rules_cover_the_known_faults_and_give_evidence() {
     let (policy, _) = Policy::load(&Sources::default());
     for (driver, version, added) in [
-        ("turnip", "22.2.5", "idiv"),
-        ("v3dv", "21.3.0", "idiv"),
-        ("panvk", "22.2.99", "idiv"),
-        ("turnip", "22.3.0", ""),
-        ("lavapipe", "22.3.6", "remainder saturate-casts"),
-        ("lavapipe", "25.0.7", "remainder"),
+        ("turnip", "22.2.5", "idiv copy-logical"),
+        ("v3dv", "21.3.0", "idiv copy-logical"),
+        ("panvk", "22.2.99", "idiv copy-logical"),
+        ("turnip", "22.3.0", "copy-logical"),
+        ("lavapipe", "22.3.6", "remainder saturate-casts round-once copy-logical"),
+        ("lavapipe", "25.0.7", "remainder copy-logical"),
         ("lavapipe", "26.2.0", ""),
         ("nvidia", "580.82.7", "remainder"),
-        ("radv", "20.3.5", ""),
+        ("radv", "20.3.5", "copy-logical"),
     ] {
         let passes = policy.for_target(&on(driver, version)).usual();
         assert_eq!(passes, PassSet::DEFAULT | set(added), "{driver} {version}");

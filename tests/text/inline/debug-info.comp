@@ -1,4 +1,4 @@
-// The callee's debug instructions go with it.
+// The callee's debug instructions go with it. Bare SwiftShader crashes on them.
 //! glslang -gV
 //! buffer 4
 //! values 8

@@ -17,7 +17,6 @@ mod format;
 mod matrix;
 mod operations;
 mod retype;
-mod spec_constants;
 mod types;
 
 pub(super) use cases::all as cases;
@@ -32,7 +31,9 @@ pub(super) fn lower(editor: &mut Editor, family: &'static Family) -> Result<()> 
     if !editor.module.watched().any(present) {
         return Ok(());
     }
-    spec_constants::move_conversions_into_functions(editor, family)?;
+    let (module, types) = (editor.module, types::SmallTypes::of(editor.module, family)?);
+    let is_small = |to, x| Ok(types.contains(to) || types.of_value(module, x)?.is_some());
+    editor.move_conversions_into_functions(is_small)?;
     editor.then(|editor| operations::lower(editor, family));
     editor.then(|editor| {
         capabilities::exchange(editor, family)?;

@@ -14,9 +14,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
 
-use super::format::Family;
-use super::types::SmallTypes;
-use crate::engine::{Annotations, Editor, Error, Function, Id, Instruction, Module, Op, Result};
+use super::*;
 
 struct Moved<'m> {
     declaration: Instruction<'m>,
@@ -28,22 +26,31 @@ struct Moved<'m> {
 
 type Constants<'m> = FxHashMap<Id, Moved<'m>>;
 
-pub(super) fn move_conversions_into_functions(editor: &mut Editor, family: &Family) -> Result<()> {
-    let module = editor.module;
-    let constants = constants_to_move(module, &SmallTypes::of(module, family)?)?;
-    if constants.is_empty() {
-        return Ok(());
+impl Editor<'_> {
+    /// Moves those that are wanted, going by the result's type and by the value that is converted.
+    pub(crate) fn move_conversions_into_functions(
+        &mut self,
+        is_wanted: impl Fn(Id, Id) -> Result<bool>,
+    ) -> Result<()> {
+        let module = self.module;
+        let constants = constants_to_move(module, is_wanted)?;
+        if constants.is_empty() {
+            return Ok(());
+        }
+        for Moved { declaration, .. } in constants.values() {
+            let type_and_id = &declaration.operands()[..2];
+            self.substitute(*declaration, |b| b.instruction(Op::ConstantNull, type_and_id));
+        }
+        let mover = Mover::new(module, constants)?;
+        module.bodies()?.functions.iter().try_for_each(|function| mover.rewrite(self, function))
     }
-    for Moved { declaration, .. } in constants.values() {
-        let type_and_id = &declaration.operands()[..2];
-        editor.substitute(*declaration, |b| b.instruction(Op::ConstantNull, type_and_id));
-    }
-    let mover = Mover::new(module, constants)?;
-    module.bodies()?.functions.iter().try_for_each(|function| mover.rewrite(editor, function))
 }
 
-/// The conversions to and from small floats, and whatever is made from one.
-fn constants_to_move<'m>(module: &Module<'m>, types: &SmallTypes) -> Result<Constants<'m>> {
+/// The wanted conversions, and whatever is made from one.
+fn constants_to_move<'m>(
+    module: &Module<'m>,
+    is_wanted: impl Fn(Id, Id) -> Result<bool>,
+) -> Result<Constants<'m>> {
     let mut constants = Constants::default();
     for declaration in module.globals() {
         let &[type_id, id, ref rest @ ..] = declaration.operands() else { continue };
@@ -60,13 +67,13 @@ fn constants_to_move<'m>(module: &Module<'m>, types: &SmallTypes) -> Result<Cons
         let mut inputs = module.possible_uses(declaration);
         inputs.retain(|(_, id)| constants.contains_key(id));
         let converts = match (op, arguments) {
-            (Op::FConvert, &[x]) => types.contains(type_id) || types.of_value(module, x)?.is_some(),
+            (Op::FConvert, &[x]) => is_wanted(type_id, x)?,
             _ => false,
         };
         if converts || !inputs.is_empty() {
             // Out of a struct. It might size an array, which no function can do.
             if module.simple_type(type_id)?.is_some_and(|ty| !ty.is_float()) {
-                let why = format!("the integer constant %{id} depends on a converted small float");
+                let why = format!("the integer constant %{id} depends on a converted float");
                 return Err(Error::unsupported(why));
             }
             constants.insert(id, Moved { declaration, op, inputs });

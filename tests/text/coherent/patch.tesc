@@ -1,0 +1,4 @@
+//! unchanged
+#version 450
+layout(vertices = 3) out;
+void main() { barrier(); }
