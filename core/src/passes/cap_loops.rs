@@ -32,10 +32,19 @@ fn run(editor: &mut Editor) -> Result<()> {
     let flow = Flow::of(editor.module)?;
     let synchronized = loops_with_barriers(&flow)?;
     let mut counters = [None; 2];
-    let mut opens_dead_end = vec![false; flow.bodies.functions.len()];
-    for &header in flow.order().iter().filter(|&&it| flow[it].continue_target.is_some()) {
-        let latch = flow.latch(header).filter(|&it| flow[it].reachable);
-        let Some((latch, merge)) = latch.zip(flow[header].merge) else { continue };
+    let headers = || flow.order().iter().copied().filter(|&it| flow[it].continue_target.is_some());
+
+    // What follows a loop that had no way out can now run, other loops included.
+    let mut wakes = vec![false; flow.bodies.functions.len()];
+    for header in headers() {
+        let turns = flow.latch(header).is_some_and(|it| flow[it].reachable);
+        let ends = flow[header].merge.is_some_and(|it| flow[it].reachable);
+        wakes[flow.block(header).function] |= turns && !ends;
+    }
+    let may_run = |block: usize| flow[block].reachable || wakes[flow.block(block).function];
+
+    for header in headers() {
+        let Some(latch) = flow.latch(header).filter(|&it| may_run(it)) else { continue };
         let counter = match &mut counters[usize::from(synchronized[header])] {
             Some(counter) => *counter,
             none => *none.insert(editor.private_variable(Type::U32)?),
@@ -48,13 +57,10 @@ fn run(editor: &mut Editor) -> Result<()> {
             b.ult(turns, limit)
         })?;
         editor.count_site()?;
-        opens_dead_end[flow.block(header).function] |= !flow[merge].reachable;
     }
-
-    // What follows a loop that had no way out can now run.
-    for &block in flow.order().iter().filter(|&&it| !flow[it].reachable) {
+    for &block in flow.order().iter().filter(|&&it| !flow[it].reachable && may_run(it)) {
         let terminator = flow.terminator(block);
-        if terminator.is(Op::Unreachable) && opens_dead_end[flow.block(block).function] {
+        if terminator.is(Op::Unreachable) && !flow[block].in_continue {
             editor.substitute(terminator, |b| b.return_anything(flow.function_of(block)))?;
         }
     }

@@ -18,11 +18,11 @@ void main() {
 }
 
 // Changes
+// + %57 = OpConstantNull %uint
 // + %_ptr_Private_uint = OpTypePointer Private %uint
-// + %58 = OpConstantNull %uint
-// + %59 = OpVariable %_ptr_Private_uint Private %58
+// + %59 = OpVariable %_ptr_Private_uint Private %57
 // + %uint_20 = OpConstant %uint 20
-// + %64 = OpVariable %_ptr_Private_uint Private %58
+// + %64 = OpVariable %_ptr_Private_uint Private %57
 //
 //   OpBranch %21
 //   %21 = OpLabel

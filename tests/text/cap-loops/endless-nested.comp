@@ -14,9 +14,9 @@ void main() {
 }
 
 // Changes
+// + %38 = OpConstantNull %uint
 // + %_ptr_Private_uint = OpTypePointer Private %uint
-// + %39 = OpConstantNull %uint
-// + %40 = OpVariable %_ptr_Private_uint Private %39
+// + %40 = OpVariable %_ptr_Private_uint Private %38
 // + %uint_1 = OpConstant %uint 1
 // + %uint_100 = OpConstant %uint 100
 //

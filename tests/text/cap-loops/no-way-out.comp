@@ -14,9 +14,9 @@ uint search() {
 void main() { result = search() + 7; }
 
 // Changes
+// + %39 = OpConstantNull %uint
 // + %_ptr_Private_uint = OpTypePointer Private %uint
-// + %40 = OpConstantNull %uint
-// + %41 = OpVariable %_ptr_Private_uint Private %40
+// + %41 = OpVariable %_ptr_Private_uint Private %39
 // + %uint_10 = OpConstant %uint 10
 //
 //   OpBranch %13
@@ -29,5 +29,5 @@ void main() { result = search() + 7; }
 // + OpBranchConditional %45 %10 %12
 //   %12 = OpLabel
 // - OpUnreachable
-// + OpReturnValue %40
+// + OpReturnValue %39
 //   OpFunctionEnd
