@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What scripts/setup and scripts/corpus share: the testbed's place, and Debian packages that are unpacked, not installed.
+# What the scripts share: the testbed's place, and Debian packages that are unpacked, not installed.
 
 # shellcheck disable=SC2034 # for the scripts that source this
 TESTBED=$(realpath -m "${VKMEND_TESTBED:-${XDG_CACHE_HOME:-$HOME/.cache}/vkmend-testbed}")
@@ -54,4 +54,21 @@ unpack_root() {
     # shellcheck disable=SC2086 # one package a word
     unpack_debs "$1" "$2" $closure
     mkdir -p "$1/etc"
+}
+
+# provide NAME FETCHER ARG...: fills $TESTBED/packages/NAME, unless the same call has already finished there.
+provide() {
+    local dir=$TESTBED/packages/$1 recipe=${*:2}
+    [[ -f $dir/.recipe && $(<"$dir/.recipe") == "$recipe" ]] && return
+    say "fetching into $dir: ${*:3}"
+    rm -rf "$dir"
+    "$2" "$dir" "${@:3}"
+    # As a condition, this function goes on after a failure.
+    local status=$?
+    ((status == 0)) && echo "$recipe" >"$dir/.recipe"
+}
+
+# manifest FILE LIBRARY: that manifest with an absolute library path, so that it needs no search path.
+manifest() {
+    sed -E "s|(\"library_path\": *)\"[^\"]*\"|\1\"$2\"|" "$1"
 }

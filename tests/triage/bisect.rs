@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
@@ -255,4 +256,12 @@ fn a_lossy_cure_comes_last_with_its_value_and_a_note() {
     assert!(rule.note.contains("lossy"), "{outcome}");
     let run_of = |title| outcome.stderr.find(title).unwrap();
     assert!(run_of("every exact pass on") < run_of("every lossy pass on"), "{outcome}");
+}
+
+#[test]
+fn it_waits_for_a_launchers_game_and_dumps_to_a_folder_whose_name_is_not_utf_8() {
+    let patient = need!(Patient::new(2, &[1]));
+    let mut words = call("bisect --wait --dump", &in_shell("(setsid \"$@\" &)", &patient.game));
+    words.insert(3, OsString::from_vec(b"caf\xe9".into()));
+    patient.assert_cured_by(&patient.run.vkmend(words).assert_success().stdout);
 }

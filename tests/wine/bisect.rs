@@ -4,7 +4,7 @@ use crate::game::{Dxvk, Game, with_each_dxvk};
 
 /// Searches with runs of one frame, and then plays 120 with the rule.
 fn assert_cured(game: &Game, fault: &str, pass: &str) {
-    let search = game.vkmend("bisect", &format!("tiles.exe {fault}"));
+    let search = game.vkmend("bisect --good-output all.right", &format!("tiles.exe {fault}"));
     let rule = &search.assert_success().stdout;
     assert!(search.stderr.contains(" on for 1 shader\n"), "{search}");
     assert!(rule.contains(&format!("enable = \"{pass}")), "{search}");
@@ -12,7 +12,7 @@ fn assert_cured(game: &Game, fault: &str, pass: &str) {
 
     game.run.write("cure.toml", rule);
     let cured = game.vkmend("run --rules cure.toml", &format!("tiles.exe {fault} frames=120"));
-    assert_eq!(cured.assert_success().stdout.trim(), "120 frames");
+    assert_eq!(cured.stdout.trim(), "120 frames, all right", "{cured}");
 }
 
 fn cure_each_fault(game: &Game, _: Dxvk) {
@@ -32,7 +32,8 @@ fn steps_reach_into_the_container() {
     let run = run.env("XDG_CACHE_HOME", elsewhere.path().join("cache"));
     let rule = (0..26).find_map(|_| {
         let launch = run.vkmend(game.call("bisect --step", "tiles.exe tiles=2 nan=1"));
-        let answer = run.vkmend(["bisect", if launch.succeeded() { "good" } else { "bad" }]);
+        let answer = run
+            .vkmend(["bisect", if launch.stderr.contains("all right") { "good" } else { "bad" }]);
         Some(answer.assert_success().stdout.clone()).filter(|rule| !rule.is_empty())
     });
     let rule = rule.expect("the search ends");

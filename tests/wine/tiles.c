@@ -275,6 +275,6 @@ int main(void)
         /* A frame's time, in which the translator's background threads bring in their optimised pipelines. */
         Sleep(16);
     }
-    printf("%d frames\n", frame);
+    printf("%d frames, %s\n", frame, wrong ? "not as they should be" : "all right");
     return wrong;
 }
