@@ -80,9 +80,8 @@ fn the_users_settings_do_not_reach_the_measurement() {
 
 #[test]
 fn a_device_is_chosen_by_number_or_name() {
-    let [radv, lavapipe] = &need!(Driver::each(&["radv-22.3", "lavapipe-22.3"]))[..] else {
-        unreachable!()
-    };
+    let (radv, lavapipe) =
+        (&need!(Driver::named("radv-22.3")), &need!(Driver::named("lavapipe-22.3")));
     let manifests = [radv, lavapipe].map(|driver| {
         &*driver.variables.iter().find(|(key, _)| key == "VK_ICD_FILENAMES").unwrap().1
     });

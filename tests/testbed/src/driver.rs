@@ -28,13 +28,18 @@ impl Driver {
         })
     }
 
+    /// Those of them that are here. It says which are skipped, and lacks them if none is left.
     pub fn each(names: &[&str]) -> Result<Vec<Self>, Lacking> {
-        names.iter().map(|name| Self::named(name)).collect()
+        let found = names.iter().map(|name| Self::named(name));
+        let found: Vec<_> =
+            found.filter_map(|it| it.inspect_err(Lacking::skip_part).ok()).collect();
+        if found.is_empty() { Err(Lacking(names.join(" or "))) } else { Ok(found) }
     }
 
-    /// The drivers that execute shaders, oldest first.
+    /// The drivers that execute shaders, oldest first. With none of the testbed's, the machine's own.
     pub fn lavapipes() -> Result<Vec<Self>, Lacking> {
         Self::each(&["lavapipe-22.3", "lavapipe-25.0", "lavapipe-26.2"])
+            .or_else(|_| Self::each(&["lavapipe-own"]))
     }
 
     /// The drivers that only compile, oldest first.
@@ -43,7 +48,7 @@ impl Driver {
     }
 
     pub fn all() -> Result<Vec<Self>, Lacking> {
-        Ok([Self::lavapipes()?, Self::radvs()?].concat())
+        Ok([Self::lavapipes()?, Self::radvs().unwrap_or_default()].concat())
     }
 
     /// Whether it has the features for a shader's capabilities. If not, this says which `name` is skipped for.

@@ -114,11 +114,22 @@ impl Lacking {
     /// Says that the calling test is skipped, or fails it under `CI=true`.
     #[track_caller]
     pub fn skip(&self) {
+        self.say("skipped");
+    }
+
+    /// The same, for a test that goes on without it.
+    #[track_caller]
+    pub fn skip_part(&self) {
+        self.say("skipped a part of");
+    }
+
+    #[track_caller]
+    fn say(&self, what: &str) {
         assert!(!env::var("CI").is_ok_and(|ci| ci == "true"), "{self}, and CI skips nothing");
         // Not `eprintln!`, whose output the test harness hides for a test that passes.
         let _ = writeln!(
             io::stderr(),
-            "skipped {}: {self}",
+            "{what} {}: {self}",
             std::thread::current().name().unwrap_or("a test")
         );
     }

@@ -13,7 +13,7 @@ use std::{env, thread};
 
 use tempfile::TempDir;
 
-use crate::{Driver, Outcome, root};
+use crate::{Driver, Lacking, Outcome, root};
 
 pub const LAYER: &str = "VK_LAYER_VKMEND_shaders";
 const VALIDATION_LAYER: &str = "VK_LAYER_KHRONOS_validation";
@@ -113,7 +113,8 @@ impl Run {
     }
 
     pub fn validation(self, place: Validation) -> Self {
-        Self { validation: Some(place), ..self }
+        let layer = crate::path("validation").inspect_err(Lacking::skip_part);
+        Self { validation: layer.is_ok().then_some(place), ..self }
     }
 
     /// Adds an explicit layer, beneath ours and those added earlier.
@@ -124,6 +125,9 @@ impl Run {
 
     /// By default lavapipe 26.2 has the current loader, and the others the system's.
     pub fn loader(self, loader: Loader) -> Self {
+        if loader == Loader::Current {
+            _ = crate::path("loader-1.4").inspect_err(Lacking::skip_part);
+        }
         Self { loader: Some(loader), ..self }
     }
 
