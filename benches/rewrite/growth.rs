@@ -4,7 +4,7 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use vkmend_core::{Pass, PassSet, mend_offline};
-use vkmend_testbed::{Assembly, Tools};
+use vkmend_testbed::Tools;
 
 use crate::best_within;
 
@@ -73,7 +73,7 @@ fn module(tools: &Tools, shape: &str, size: usize) -> Vec<u32> {
         {call}
         {functions}"
     );
-    tools.assemble_as(3, &Assembly::new(&text, 3, "GLCompute").text)
+    tools.compute(&text)
 }
 
 /// Seconds and peak bytes.
@@ -110,7 +110,7 @@ pub(crate) fn report(tools: &Tools) {
     let chain = String::from_iter((0..60).map(|i| twice(i).replace("{i}", &i.to_string())));
     let text =
         format!("%call = OpFunctionCall %void %f0{chain}{}{END}", FUNCTION.replace("{i}", "60"));
-    let code = tools.assemble_as(3, &Assembly::new(&text, 3, "GLCompute").text);
+    let code = tools.compute(&text);
     let inline = Pass::named("inline").unwrap().into();
     assert!(!mend_offline(&code, inline).unwrap().skipped.is_empty());
     println!("\n`inline` declines 2^60 calls in {:.0} µs", cost(&code, inline)[0] * 1e6);

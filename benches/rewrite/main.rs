@@ -95,21 +95,7 @@ fn spirv_opt(corpus: &[&Vec<u32>]) {
 fn synthetic(tools: &Tools, size: usize, sites: usize) -> Vec<u32> {
     let operation = |i| if i % (size / sites) == 0 { "OpBitReverse" } else { "OpNot" };
     let body: String = (0..size).map(|i| format!("%r{i} = {} %uchar %x\n", operation(i))).collect();
-    tools.assemble(&format!(
-        r#"OpCapability Shader
-        OpCapability Int8
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main"
-        %void = OpTypeVoid
-        %signature = OpTypeFunction %void
-        %uchar = OpTypeInt 8 0
-        %x = OpUndef %uchar
-        %main = OpFunction %void None %signature
-        %entry = OpLabel
-        {body}
-        OpReturn
-        OpFunctionEnd"#
-    ))
+    tools.compute(&format!("%x = OpUndef %uchar\n{body}"))
 }
 
 fn scaling(tools: &Tools) {

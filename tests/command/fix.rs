@@ -3,7 +3,7 @@ use std::os::unix::fs::{FileTypeExt, symlink};
 
 use vkmend_core::{PassSet, ShaderId, mend};
 use vkmend_gpu::{Device, Job, Work};
-use vkmend_testbed::{Assembly, Driver, Outcome, Run, Tools, guest, need, read_spirv};
+use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need, read_spirv};
 
 use crate::{assert_refused, bytes, shader_for};
 
@@ -213,8 +213,7 @@ fn a_pass_gets_its_value_and_one_that_needs_a_pipeline_takes_the_defaults() {
 #[test]
 fn it_says_when_repair_would_change_a_module() {
     let (tools, run) = (need!(Tools::find()), Run::new());
-    let invalid = Assembly::new("OpStore %word_0 %float_1", 3, "GLCompute").text;
-    run.write("a.spv", bytes(&tools.assemble_as(3, &invalid)));
+    run.write("a.spv", bytes(&tools.compute("OpStore %word_0 %float_1")));
     let report = |line: &str| run.vkmend(line.split(' ')).assert_success().stdout.clone();
     assert_eq!(
         report("fix a.spv -o b.spv"),
@@ -227,7 +226,7 @@ fn it_says_when_repair_would_change_a_module() {
 #[test]
 fn a_nested_logical_copy_works_with_nothing_but_the_layer() {
     let text = include_str!("../text/copy-logical/slang.spvasm");
-    let code = need!(Tools::find()).assemble_as(5, &Assembly::new(text, 5, "GLCompute").text);
+    let code = need!(Tools::find()).compute_as(5, text);
     let job =
         Job { work: Work::Dispatch { compute: code.into(), workgroups: 1 }, words: vec![7, 0] };
     for driver in need!(Driver::all()) {

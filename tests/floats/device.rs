@@ -255,12 +255,12 @@ guest! {
 fn what_cannot_be_lowered_never_reaches_the_driver() {
     let tools = need!(Tools::find());
     let run = emulating(&need!(Driver::named("lavapipe-26.2")));
-    let sum = tools.assemble(&module("", "%r = OpFAdd %50 %51 %51"));
+    let sum = tools.compute(&module("", "%r = OpFAdd %50 %51 %51"));
     let mut cut = in_every_buffer(&tools);
     cut.pop();
     let undeclared = module("", "%r = OpFAdd %50 %51 %51").replace("OpCapability Float8EXT", "");
 
-    let modules = vec![sum.clone(), cut, tools.assemble(&undeclared)];
+    let modules = vec![sum.clone(), cut, tools.compute(&undeclared)];
     let outcome = run.guest(create, (Style::NamesAlone, modules));
     for cause in ["FAdd on e4m3", "cut short"] {
         assert!(

@@ -142,41 +142,19 @@ guest! {
 }
 
 const SPECIALIZED: &str = r#"
-    OpCapability Shader
     OpCapability Float8EXT
     OpCapability BFloat16TypeKHR
     OpExtension "SPV_EXT_float8"
     OpExtension "SPV_KHR_bfloat16"
-    OpMemoryModel Logical GLSL450
-    OpEntryPoint GLCompute %main "main" INTERFACE
-    OpExecutionMode %main LocalSize 1 1 1
     OpName %wide "wide"
     OpDecorate %byte SpecId 0
     OpDecorate %short SpecId 1
     OpDecorate %word SpecId 2
-    OpDecorate %array ArrayStride 4
-    OpMemberDecorate %block 0 Offset 0
-    OpDecorate %block Block
-    OpDecorate %buffer DescriptorSet 0
-    OpDecorate %buffer Binding 0
-    %void = OpTypeVoid
-    %bool = OpTypeBool
-    %uint = OpTypeInt 32 0
-    %float = OpTypeFloat 32
     %e4m3 = OpTypeFloat 8 Float8E4M3EXT
     %bf16 = OpTypeFloat 16 BFloat16KHR
     %e4m3x2 = OpTypeVector %e4m3 2
     %floatx2 = OpTypeVector %float 2
-    %signature = OpTypeFunction %void
     %getter = OpTypeFunction %float
-    %array = OpTypeRuntimeArray %float
-    %block = OpTypeStruct %array
-    %block_pointer = OpTypePointer StorageBuffer %block
-    %pointer = OpTypePointer StorageBuffer %float
-    %private_pointer = OpTypePointer Private %float
-    %local_pointer = OpTypePointer Function %bf16
-    %buffer = OpVariable %block_pointer StorageBuffer
-    INDICES
     %yes = OpSpecConstantTrue %bool
     %byte = OpSpecConstant %e4m3 1.5
     %short = OpSpecConstant %bf16 -3
@@ -190,7 +168,7 @@ const SPECIALIZED: &str = r#"
     %swapped = OpSpecConstantOp %e4m3x2 VectorShuffle %pair %pair 1 0
     %wide_pair = OpSpecConstantOp %floatx2 FConvert %swapped
     %first = OpSpecConstantOp %float CompositeExtract %wide_pair 0
-    %private = OpVariable %private_pointer Private %first
+    %private = OpVariable %ptr_Private_float Private %first
 
     %get = OpFunction %float None %getter
     %get_entry = OpLabel
@@ -198,9 +176,7 @@ const SPECIALIZED: &str = r#"
     OpReturnValue %sum
     OpFunctionEnd
 
-    %main = OpFunction %void None %signature
-    %entry = OpLabel
-    %local = OpVariable %local_pointer Function %crossed
+    %local = OpVariable %ptr_Function_bf16 Function %crossed
     %r0 = OpCopyObject %float %wide
     %r1 = OpFunctionCall %float %get
     %loaded = OpLoad %bf16 %local
@@ -208,24 +184,19 @@ const SPECIALIZED: &str = r#"
     %r3 = OpLoad %float %private
     %r4 = OpCompositeExtract %float %wide_pair 1
     %r5 = OpFConvert %float %short
-    STORES
-    OpReturn
-    OpFunctionEnd"#;
+"#;
 
 #[test]
 fn specialization_constants_convert_after_they_are_set() {
     let tools = need!(Tools::find());
-    let each = |line: &str| (0..6).map(|i| line.replace('#', &i.to_string())).collect::<String>();
-    let text = SPECIALIZED.replace("INDICES", &each("%i# = OpConstant %uint #\n")).replace(
-        "STORES",
-        &each("%p# = OpAccessChain %pointer %buffer %i0 %i#\nOpStore %p# %r#\n"),
-    );
+    let store = |i| format!("%w{i} = OpBitcast %uint %r{i}\nOpStore %word_{i} %w{i}\n");
+    let text = SPECIALIZED.to_owned() + &String::from_iter((0..6).map(store));
     let data = [100f32.to_bits(), packed(Bf16, &[19.0]) | packed(E4M3, &[-0.25]) << 16];
-    for (minor, interface, data, expected) in [
-        (3, "", None, [1.5, 18.5, 16.0, -3.0, 1.5, -3.0]),
-        (5, "%buffer %private", Some(data), [-0.25, 99.75, 96.0, 20.0, -0.25, 19.0]),
+    for (minor, data, expected) in [
+        (3, None, [1.5, 18.5, 16.0, -3.0, 1.5, -3.0]),
+        (5, Some(data), [-0.25, 99.75, 96.0, 20.0, -0.25, 19.0]),
     ] {
-        let code = tools.assemble_as(minor, &text.replace("INTERFACE", interface));
+        let code = tools.compute_as(minor, &text);
         tools.validate(&code).unwrap();
         lowered(&tools, &code);
         for driver in need!(Driver::lavapipes()) {

@@ -5,33 +5,21 @@ use vkmend_testbed::{Run, Tools, need, read_spirv, write_spirv};
 
 use crate::{PRELUDE, both_passes, compute, lowered};
 
+/// For [`Tools::compute`], with a value of each family: `%51` and `%short`.
 pub(crate) fn module(declarations: &str, body: &str) -> String {
     format!(
-        r#"OpCapability Shader
-        OpCapability Int8
+        r#"OpCapability Int8
         OpCapability Float8EXT
         OpCapability BFloat16TypeKHR
         OpExtension "SPV_EXT_float8"
         OpExtension "SPV_KHR_bfloat16"
-        %glsl = OpExtInstImport "GLSL.std.450"
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main"
-        OpExecutionMode %main LocalSize 1 1 1
         OpName %50 "e4m3"
-        %void = OpTypeVoid
-        %signature = OpTypeFunction %void
-        %float = OpTypeFloat 32
-        %uint = OpTypeInt 32 0
         %50 = OpTypeFloat 8 Float8E4M3EXT
         %bf16 = OpTypeFloat 16 BFloat16KHR
         %51 = OpUndef %50
         %short = OpUndef %bf16
         {declarations}
-        %main = OpFunction %void None %signature
-        %entry = OpLabel
-        {body}
-        OpReturn
-        OpFunctionEnd"#
+        {body}"#
     )
 }
 
@@ -55,7 +43,7 @@ fn a_matrix_capability_without_matrices_leaves_nothing_behind() {
         ("BFloat16TypeKHR", "BFloat16CooperativeMatrixKHR"),
     ] {
         let text = module("", "").replacen(plain, implying, 1);
-        let code = tools.assemble(&text);
+        let code = tools.compute(&text);
         tools.validate(&code).unwrap();
         tools.validate(&mend(&code, both_passes()).unwrap().code.unwrap()).unwrap();
     }
@@ -76,7 +64,7 @@ const TWINS: &str = "%e5m2 = OpTypeFloat 8 Float8E5M2EXT
 fn equal_types_merge_beside_an_unknown_instruction() {
     let tools = need!(Tools::find());
     let body = "%bits = OpBitcast %60 %51\n%x = OpFConvert %e5m2 %51";
-    let (code, unknown) = with_unknown(tools.assemble(&module(TWINS, body)), &[61, 98, 63, 60, 62]);
+    let (code, unknown) = with_unknown(tools.compute(&module(TWINS, body)), &[61, 98, 63, 60, 62]);
     let mut output = mend(&code, both_passes()).unwrap().code.unwrap();
 
     let at = output.windows(unknown.len()).position(|it| it == unknown).expect("it is copied");
@@ -98,7 +86,7 @@ fn an_unknown_instruction_that_may_touch_a_small_float_stops_the_pass() {
         ([60, 98, 51], "may look inside the small float %51"),
         ([60, 98, 52], "may name the merged type %52"),
     ] {
-        let (code, _) = with_unknown(tools.assemble(&module(TWINS, "")), &operands);
+        let (code, _) = with_unknown(tools.compute(&module(TWINS, "")), &operands);
         assert_eq!(why_not(&code), format!("the unknown opcode 32752 {cause}"));
     }
 }
@@ -121,7 +109,7 @@ fn what_integers_cannot_do_is_refused_by_name() {
         ),
         (matrix, "", "cooperative matrix of bfloat16"),
     ] {
-        let why = why_not(&tools.assemble(&module(declarations, body)));
+        let why = why_not(&tools.compute(&module(declarations, body)));
         assert!(why.contains(cause), "{why}");
     }
 }
@@ -131,7 +119,7 @@ fn a_capability_without_its_type_goes_too() {
     let tools = need!(Tools::find());
     let text = module("", "");
     let kept = text.lines().filter(|it| !["%50", "%bf16"].iter().any(|id| it.contains(id)));
-    lowered(&tools, &tools.assemble(&Vec::from_iter(kept).join("\n")));
+    lowered(&tools, &tools.compute(&Vec::from_iter(kept).join("\n")));
 }
 
 #[test]
@@ -139,12 +127,9 @@ fn fast_math_defaults_go_with_their_type() {
     let tools = need!(Tools::find());
     let modes = ["%50", "%bf16", "%float"]
         .map(|ty| format!("OpExecutionModeId %main FPFastMathDefault {ty} %none\n"));
-    let header =
-        "OpCapability FloatControls2\nOpExtension \"SPV_KHR_float_controls2\"\nOpExtension";
-    let text = module(&format!("{TWINS}\n%none = OpConstant %uint 0"), "")
-        .replacen("OpExtension", header, 1)
-        .replace("OpName", &(modes.concat() + "OpName"));
-    let code = tools.assemble(&text);
+    let header = "OpCapability FloatControls2\nOpExtension \"SPV_KHR_float_controls2\"";
+    let text = module(&format!("{header}\n{TWINS}\n%none = OpConstant %uint 0"), &modes.concat());
+    let code = tools.compute(&text);
     tools.validate(&code).unwrap();
     assert!(tools.disassemble(&lowered(&tools, &code)).contains("FPFastMathDefault %float"));
 }
@@ -156,11 +141,10 @@ fn an_output_still_starts_with_its_converted_constant() {
         %wide = OpSpecConstantOp %float FConvert %small
         %pointer = OpTypePointer Output %float
         %70 = OpVariable %pointer Output %wide";
-    let text = module(declarations, "")
-        .replace(r#"GLCompute %main "main""#, r#"Vertex %main "main" %70"#)
-        .replace("OpExecutionMode %main LocalSize 1 1 1", r#"OpName %70 "out""#)
-        .replace("%void = ", "OpDecorate %70 Location 0\n%void = ");
-    let output = tools.disassemble(&lowered(&tools, &tools.assemble(&text)));
+    let interface =
+        "OpEntryPoint Vertex %main \"main\"\nOpName %70 \"out\"\nOpDecorate %70 Location 0";
+    let text = module(declarations, interface);
+    let output = tools.disassemble(&lowered(&tools, &tools.compute(&text)));
     assert!(output.contains("OpStore %out"), "{output}");
 }
 
@@ -209,20 +193,20 @@ fn untyped_pointers_name_the_merged_types() {
     let tools = need!(Tools::find());
     let declarations = format!(
         "{TWINS}
+        OpCapability UntypedPointersKHR
+        OpExtension \"SPV_KHR_untyped_pointers\"
+        OpDecorate %block Block
+        OpMemberDecorate %block 0 Offset 0
+        OpDecorate %buffer DescriptorSet 0
+        OpDecorate %buffer Binding 0
         %pointer = OpTypeUntypedPointerKHR StorageBuffer
         %block = OpTypeStruct %e4m3x2
         %zero = OpConstant %uint 0
         %buffer = OpUntypedVariableKHR %pointer StorageBuffer %block"
     );
     let body = "%p = OpUntypedAccessChainKHR %pointer %e5m2x2 %buffer %zero\n%x = OpLoad %e5m2 %p";
-    let text = module(&declarations, body)
-        .replacen("OpExtension", "OpCapability UntypedPointersKHR\nOpExtension \"SPV_KHR_untyped_pointers\"\nOpExtension", 1)
-        .replace(
-            "%void = ",
-            "OpDecorate %block Block\nOpMemberDecorate %block 0 Offset 0
-            OpDecorate %buffer DescriptorSet 0\nOpDecorate %buffer Binding 0\n%void = ",
-        );
-    let output = tools.disassemble(&lowered(&tools, &tools.assemble(&text)));
+    let text = module(&declarations, body);
+    let output = tools.disassemble(&lowered(&tools, &tools.compute(&text)));
     assert!(output.contains("OpCapability StorageBuffer8BitAccess"), "{output}");
 }
 
@@ -242,7 +226,7 @@ fn damage_is_no_cause_to_panic() {
     );
     let body = "%x = OpFConvert %e5m2 %k\n%y = OpFConvert %f %a\n%d = OpDot %bf16 %v %v
         %z = OpCooperativeMatrixMulAddKHR %f %a %a %y\n%w = OpConvertFToU %uint %d";
-    let sound = tools.assemble(&module(&declarations, body));
+    let sound = tools.compute(&module(&declarations, body));
     assert_eq!(mend(&sound, both_passes()).unwrap().applied.len(), 2);
     let mut rng = fastrand::Rng::with_seed(16);
     let mut rewritten = 0;
@@ -263,7 +247,7 @@ fn fix_lowers_what_it_can_and_says_why_not_otherwise() {
     let tools = need!(Tools::find());
     let run = Run::new();
     let code =
-        tools.assemble(&module("", "%x = OpFConvert %float %51\n%r = OpFAdd %bf16 %short %short"));
+        tools.compute(&module("", "%x = OpFConvert %float %51\n%r = OpFAdd %bf16 %short %short"));
     write_spirv(run.home().join("in.spv"), &code);
     let outcome = run.vkmend(["fix", "--passes", "float8,bfloat16", "in.spv", "-o", "out.spv"]);
     assert!(outcome.assert_success().stderr.contains("FAdd on bf16"), "{outcome}");

@@ -9,22 +9,11 @@ use crate::pass;
 fn refusal(tools: &Tools, depth: u32, members: usize) -> String {
     let nest = |n| format!("%t{n} = OpTypeStruct{}\n", format!(" %t{}", n - 1).repeat(members));
     let types: String = (1..=depth).map(nest).collect();
-    let code = tools.assemble(&format!(
-        r#"OpCapability Shader
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main"
-        OpExecutionMode %main LocalSize 1 1 1
-        %void = OpTypeVoid
-        %signature = OpTypeFunction %void
-        %t0 = OpTypeInt 32 0
+    let code = tools.compute(&format!(
+        "%t0 = OpTypeInt 32 0
         {types}
-        %pointer = OpTypePointer Workgroup %t{depth}
-        %variable = OpVariable %pointer Workgroup
-        %main = OpFunction %void None %signature
-        %start = OpLabel
-        %value = OpLoad %t{depth} %variable
-        OpReturn
-        OpFunctionEnd"#
+        %variable = OpVariable %ptr_Workgroup_t{depth} Workgroup
+        %value = OpLoad %t{depth} %variable"
     ));
     let mut outcome = mend(&code, pass("zero-init")).unwrap();
     assert_eq!(outcome.code, None);

@@ -9,7 +9,6 @@ mod evaluate;
 mod grow;
 mod program;
 
-use std::collections::BTreeMap;
 use std::ffi::CString;
 use std::ops::Range;
 use std::path::Path;
@@ -17,7 +16,7 @@ use std::{env, fs};
 
 use vkmend_core::{Binding, Context, Pass, PassKind, PassSet, Pipeline, Stage, mend_for};
 use vkmend_gpu::{Job, Shader, Work};
-use vkmend_testbed::{Assembly, Driver, Tools, need, write_spirv};
+use vkmend_testbed::{Driver, Tools, need, write_spirv};
 
 use crate::evaluate::evaluate;
 use crate::program::{INVOCATIONS, OUTPUTS, Program};
@@ -66,7 +65,7 @@ impl Sample {
         let (source, minor) = (emit::emit(&program), program.spirv_minor);
         let given = (0..).zip(program.specialization);
         let shader = Shader {
-            code: tools.assemble_as(minor, &Assembly::new(&source, minor, "GLCompute").text),
+            code: tools.compute_as(minor, &source),
             entry: CString::new(emit::name(&program, program.entry)).unwrap(),
             constants: given.filter_map(|(id, it)| Some((id, it?.to_le_bytes().into()))).collect(),
         };
@@ -139,12 +138,9 @@ impl Variant<'_> {
 fn the_output_validates() {
     let (tools, mut problems) = (need!(Tools::find()), Vec::new());
     let samples = Vec::from_iter(seeds(VALIDATED).map(|seed| Sample::new(&tools, seed)));
-    let mut by_version = BTreeMap::<_, Vec<_>>::new();
+    let mut variants = Vec::new();
     for sample in &samples {
-        by_version
-            .entry(sample.program.spirv_minor)
-            .or_default()
-            .extend(sample.variants(&mut problems));
+        variants.extend(sample.variants(&mut problems));
         if let Some(folder) = env::var_os("FUZZ_SEEDS") {
             write_spirv(
                 Path::new(&folder).join(format!("{}.spv", sample.seed)),
@@ -152,13 +148,11 @@ fn the_output_validates() {
             );
         }
     }
-    for variants in by_version.values() {
-        let modules = Vec::from_iter(variants.iter().map(|it| it.code.clone()));
-        if let Err(message) = tools.validate_all(&modules) {
-            let blame = |it: &Variant| Some(it.blame(&tools.validate(&it.code).err()?));
-            let culprits = Vec::from_iter(variants.iter().filter_map(blame).take(3));
-            problems.extend(if culprits.is_empty() { vec![message] } else { culprits });
-        }
+    let modules = Vec::from_iter(variants.iter().map(|it| it.code.clone()));
+    if let Err(message) = tools.validate_all(&modules) {
+        let blame = |it: &Variant| Some(it.blame(&tools.validate(&it.code).err()?));
+        let culprits = Vec::from_iter(variants.iter().filter_map(blame).take(3));
+        problems.extend(if culprits.is_empty() { vec![message] } else { culprits });
     }
     assert!(problems.is_empty(), "\n{}", problems.join("\n"));
 }

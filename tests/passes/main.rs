@@ -85,11 +85,14 @@ fn every_vector_size_is_exact_on_every_lavapipe() {
 
 #[test]
 fn radv_compiles_every_mended_case_without_complaint() {
-    for driver in need!(Driver::radvs()) {
-        for pass in passes_with_cases() {
+    let drivers = need!(Driver::radvs());
+    for pass in passes_with_cases() {
+        let mut compiled = 0;
+        for driver in &drivers {
             let outcome = driver.mended().passes(pass.name).guest(compile_cases, pass.name.into());
             assert!(!outcome.stderr.contains("ACO ERROR"), "{pass}: {outcome}");
-            assert!(outcome.unwrap() > 0, "{pass} on {driver}");
+            compiled += outcome.unwrap();
         }
+        assert!(compiled > 0, "no RADV has the types for {pass}");
     }
 }

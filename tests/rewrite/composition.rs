@@ -23,7 +23,7 @@ fn nothing_is_left_for_a_second_rewrite() {
 #[test]
 fn a_later_pass_mends_what_an_earlier_one_emits() {
     let tools = need!(Tools::find());
-    let code = tools.assemble(&shader("", "", "%r = OpSRem %uint %x %x"));
+    let code = tools.compute(&shader("", "", "%r = OpSRem %uint %x %x"));
     let applied = mend(&code, passes("saturate-casts,idiv,remainder")).unwrap().applied;
     let names: Vec<&str> = applied.iter().map(|(pass, _)| pass.name).collect();
     assert_eq!(names, ["remainder", "idiv", "saturate-casts"]);
@@ -39,7 +39,7 @@ fn the_32_bit_forms_are_left_to_the_driver() {
         %e = OpExtInst %float %glsl Ldexp %f %x
         %g = OpExtInst %parts %glsl FrexpStruct %f";
     let types = "%pair = OpTypeStruct %uint %uint\n%parts = OpTypeStruct %float %int";
-    let code = tools.assemble(&shader("", types, body));
+    let code = tools.compute(&shader("", types, body));
     assert_eq!(mend(&code, PassSet::DEFAULT).unwrap().code, None);
 }
 
@@ -47,6 +47,6 @@ fn the_32_bit_forms_are_left_to_the_driver() {
 fn a_relaxed_result_does_not_relax_its_replacement() {
     let tools = need!(Tools::find());
     let text = shader("OpDecorate %100 RelaxedPrecision", "", "%100 = OpUDiv %uint %x %x");
-    let code = mended(&tools, &tools.assemble(&text), "idiv,precision");
+    let code = mended(&tools, &tools.compute(&text), "idiv,precision");
     assert_eq!(code[find(&code, Op::CopyObject).unwrap() + 2], 100);
 }

@@ -10,7 +10,7 @@ const UNKNOWN: u32 = 0x7ffe;
 fn unknown_instructions_are_copied_and_their_results_can_be_operands() {
     let tools = need!(Tools::find());
     let body = "%new = OpNot %uchar %byte\n%r = OpBitReverse %uchar %new";
-    let known = tools.assemble(&shader("", "", body));
+    let known = tools.compute(&shader("", "", body));
     let disguise = |mut code: Vec<u32>| {
         let offset = find(&code, Op::Not).unwrap();
         code[offset] = code[offset] & !0xffff | UNKNOWN;
@@ -35,11 +35,11 @@ fn debug_info_inside_and_after_functions_survives() {
         assert_eq!(count(&mended(&tools, &code, "idiv")), count(&code));
     }
 
-    let text = shader("", "", "%r = OpUDiv %uint %x %x").replace(
-        "%glsl =",
-        "OpExtension \"SPV_KHR_non_semantic_info\"\n%notes = OpExtInstImport \"NonSemantic.Notes\"\n%glsl =",
-    ) + "\n%last = OpExtInst %void %notes 53 %main";
-    let code = tools.assemble(&text);
+    let notes =
+        "OpExtension \"SPV_KHR_non_semantic_info\"\n%90 = OpExtInstImport \"NonSemantic.Notes\"";
+    let source = shader(notes, "%91 = OpTypeFunction %uint", "%r = OpUDiv %uint %x %x");
+    let text = tools.disassemble(&tools.compute(&source));
+    let code = tools.assemble(&(text + "%last = OpExtInst %void %90 53 %91"));
     let output = mended(&tools, &code, "idiv,frexp");
     assert_eq!(output.last_chunk::<6>(), code.last_chunk());
 }
@@ -49,7 +49,7 @@ fn types_and_constants_are_added_once() {
     let tools = need!(Tools::find());
     let body = "%a = OpBitReverse %uchar %byte\n%b = OpBitReverse %uchar %a";
     for declarations in ["", "%shift = OpConstant %uint 24"] {
-        let code = tools.assemble(&shader("", declarations, body));
+        let code = tools.compute(&shader("", declarations, body));
         let text = tools.disassemble(&mended(&tools, &code, "bitops"));
         assert_eq!(text.matches("OpConstant %uint 24").count(), 1, "{text}");
     }
@@ -59,7 +59,7 @@ fn types_and_constants_are_added_once() {
 fn ids_may_be_sparse() {
     let tools = need!(Tools::find());
     let body = "%4000000 = OpNot %uchar %byte\n%3000000 = OpBitReverse %uchar %4000000";
-    let code = mended(&tools, &tools.assemble(&shader("", "", body)), "bitops");
+    let code = mended(&tools, &tools.compute(&shader("", "", body)), "bitops");
     assert!(code[3] > 4_000_001);
 }
 
@@ -67,7 +67,7 @@ fn ids_may_be_sparse() {
 fn a_pass_that_runs_out_of_ids_stands_aside_and_the_others_apply() {
     let tools = need!(Tools::find());
     let body = "%r = OpBitReverse %uchar %byte";
-    let mut code = tools.assemble(&shader("OpDecorate %r RelaxedPrecision", "", body));
+    let mut code = tools.compute(&shader("OpDecorate %r RelaxedPrecision", "", body));
     code[3] = 4_194_303;
     let outcome = mend(&code, PassSet::DEFAULT).unwrap();
     assert!(matches!(outcome.applied[..], [(pass, 1)] if pass.name == "precision"));
@@ -80,7 +80,7 @@ fn a_pass_that_runs_out_of_ids_stands_aside_and_the_others_apply() {
 fn a_summary_names_entry_points_and_debug_strings() {
     let tools = need!(Tools::find());
     let debug = "%hash = OpString \"0123abcd.dxil\"\nOpName %main \"größe\"";
-    let summary = Summary::of(&tools.assemble(&shader(debug, "", ""))).unwrap();
+    let summary = Summary::of(&tools.compute(&shader(debug, "", ""))).unwrap();
     let [entry] = &summary.entry_points[..] else { panic!("{summary:?}") };
     assert_eq!((entry.stage, &*entry.name), (Stage::Compute, "main"));
     assert_eq!(summary.name.as_deref(), Some("0123abcd.dxil"));

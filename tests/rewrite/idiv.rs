@@ -70,10 +70,10 @@ fn signed_remainders_are_exact_under_idiv_alone_and_with_remainder() {
 fn specialization_is_respected() {
     let tools = need!(Tools::find());
     let declarations = "%n = OpSpecConstant %uint 8\n%half = OpSpecConstantOp %uint UDiv %n %n";
-    let folded = tools.assemble(&shader("", declarations, ""));
+    let folded = tools.compute(&shader("", declarations, ""));
     assert_eq!(mend(&folded, passes("idiv,remainder")).unwrap().code, None);
 
-    let code = tools.assemble(&shader("", declarations, "%q = OpUDiv %uint %x %n"));
+    let code = tools.compute(&shader("", declarations, "%q = OpUDiv %uint %x %n"));
     assert!(find(&mended(&tools, &code, "idiv"), Op::FDiv).is_some(), "8 is only the default");
 }
 
@@ -92,7 +92,7 @@ fn operands_of_mixed_signedness_and_zero_divisors_stay_valid() {
             }
         }
     }
-    let code = tools.assemble(&shader("", declarations, &body));
+    let code = tools.compute(&shader("", declarations, &body));
     tools.validate(&code).unwrap();
     for names in ["idiv", "remainder", "idiv,remainder"] {
         mended(&tools, &code, names);
@@ -103,7 +103,7 @@ fn operands_of_mixed_signedness_and_zero_divisors_stay_valid() {
 fn a_power_of_two_modulus_is_a_mask() {
     let tools = need!(Tools::find());
     let text = shader("", "%n = OpConstant %uint 256", "%100 = OpSMod %uint %x %n");
-    let text = tools.disassemble(&mended(&tools, &tools.assemble(&text), "remainder"));
+    let text = tools.disassemble(&mended(&tools, &tools.compute(&text), "remainder"));
     let line = text.lines().find(|line| line.starts_with("%100 = ")).unwrap();
     assert!(line.contains("OpBitwiseAnd") && line.ends_with("%uint_255"), "{line}");
 }

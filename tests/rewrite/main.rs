@@ -17,34 +17,18 @@ fn passes(names: &str) -> PassSet {
     names.split(',').map(|name| Pass::named(name).unwrap()).collect()
 }
 
-/// A compute shader in assembly, with the common types and two opaque operands, `%x` and `%f`.
+/// For [`Tools::compute`], with three opaque operands: `%x`, `%f` and `%byte`.
 fn shader(annotations: &str, declarations: &str, body: &str) -> String {
     format!(
-        r#"OpCapability Shader
-        OpCapability Int8
-        OpCapability Int16
+        "OpCapability Int16
         OpCapability Int64
         OpCapability ImageQuery
-        %glsl = OpExtInstImport "GLSL.std.450"
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main"
-        OpExecutionMode %main LocalSize 1 1 1
         {annotations}
-        %void = OpTypeVoid
-        %signature = OpTypeFunction %void
-        %uint = OpTypeInt 32 0
-        %int = OpTypeInt 32 1
-        %uchar = OpTypeInt 8 0
-        %float = OpTypeFloat 32
         %x = OpUndef %uint
         %f = OpUndef %float
         %byte = OpUndef %uchar
         {declarations}
-        %main = OpFunction %void None %signature
-        %entry = OpLabel
-        {body}
-        OpReturn
-        OpFunctionEnd"#
+        {body}"
     )
 }
 

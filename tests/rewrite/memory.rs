@@ -9,6 +9,9 @@ fn memory_is_at_most_four_times_input_plus_output() {
     let repeated = |first_id: u32, line: &str| -> String {
         (first_id..first_id + 20_000).map(|id| format!("%{id} = {line}\n")).collect()
     };
+    // Filled in afterwards, since millions of lines would take long to sort into their sections.
+    let names = ["main", "x", "byte"].map(|it| format!("OpName %{it} \"{it}\"\n")).concat();
+    let skeleton = tools.disassemble(&tools.compute(&shader(&names, "", "OpNop")));
     let site = "%r = OpBitReverse %uchar %byte";
     for (declarations, body) in [
         (String::new(), repeated(100, "OpUDiv %uint %x %x")),
@@ -17,7 +20,8 @@ fn memory_is_at_most_four_times_input_plus_output() {
         ((0..20_000).map(|n| format!("%c{n} = OpConstant %uint {n}\n")).collect(), site.into()),
         (String::new(), repeated(100, "OpNot %uint %x") + site),
     ] {
-        let mut code = tools.assemble(&shader("", &declarations, &body));
+        let text = skeleton.replace("%main =", &(declarations + "%main ="));
+        let mut code = tools.assemble(&text.replace("OpNop", &body));
         for bound in [code[3], 3_100_000] {
             code[3] = bound;
             let mut output_words = 0;

@@ -18,7 +18,7 @@ const TYPES: &str = "%pair = OpTypeStruct %uint %uint
     %image = OpUndef %storage";
 
 fn relaxed(tools: &Tools, body: &str) -> Vec<u32> {
-    tools.assemble(&shader("OpDecorate %r RelaxedPrecision", TYPES, body))
+    tools.compute(&shader("OpDecorate %r RelaxedPrecision", TYPES, body))
 }
 
 #[test]
@@ -65,8 +65,8 @@ fn ordinary_mediump_is_left_alone() {
         relaxed(&tools, "%r = OpFMul %float %f %f"),
         relaxed(&tools, "%r = OpExtInst %float %glsl Sqrt %f"),
         relaxed(&tools, "%r = OpLoad %int %exponent"),
-        tools.assemble(&shader("OpDecorate %exponent RelaxedPrecision", TYPES, "")),
-        tools.assemble(&relaxed_base),
+        tools.compute(&shader("OpDecorate %exponent RelaxedPrecision", TYPES, "")),
+        tools.compute(&relaxed_base),
     ] {
         assert_eq!(mend(&code, passes("precision")).unwrap().code, None);
     }
@@ -75,7 +75,7 @@ fn ordinary_mediump_is_left_alone() {
 #[test]
 fn a_bit_field_follows_its_base_out_of_relaxed_precision() {
     let tools = need!(Tools::find());
-    let code = tools.assemble(&shader(
+    let code = tools.compute(&shader(
         "OpDecorate %r RelaxedPrecision\nOpDecorate %base RelaxedPrecision",
         "",
         "%base = OpBitReverse %uint %x\n%r = OpBitFieldUExtract %uint %base %x %x",
@@ -86,7 +86,7 @@ fn a_bit_field_follows_its_base_out_of_relaxed_precision() {
 #[test]
 fn a_group_keeps_its_other_members_and_its_other_decorations() {
     let tools = need!(Tools::find());
-    let code = tools.assemble(&shader(
+    let code = tools.compute(&shader(
         "OpDecorate %100 RelaxedPrecision
         OpDecorate %100 NoContraction
         %100 = OpDecorationGroup

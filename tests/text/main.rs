@@ -32,7 +32,7 @@ fn attempt<T>(name: &str, work: impl FnOnce() -> T) -> Result<T, String> {
 
 #[test]
 fn output_is_as_reviewed() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     report(file::chosen(&tools).iter().filter_map(|file| match file {
         Ok(file) => attempt(&file.name, || output::check(&tools, file)).err(),
         Err(problem) => Some(problem.clone()),

@@ -225,18 +225,7 @@ fn doctor_makes_the_report_of_a_run_that_was_killed_with_its_game() {
 fn bisect_names_the_shader_of_a_hang_that_no_pass_cures() {
     let run = need!(Driver::named("radv-22.3")).bare();
     // No pass changes it, so one run is enough.
-    let code = need!(Tools::find()).assemble(
-        r#"OpCapability Shader
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main"
-        OpExecutionMode %main LocalSize 1 1 1
-        %void = OpTypeVoid
-        %function = OpTypeFunction %void
-        %main = OpFunction %void None %function
-        %start = OpLabel
-        OpReturn
-        OpFunctionEnd"#,
-    );
+    let code = need!(Tools::find()).compute("");
     let game = run.guest_line(hang_while_compiling, code.clone());
     let outcome = bisect_until(&run, "--timeout", &game, "stuck", 6);
     assert_eq!((outcome.code(), &*outcome.stdout), (Some(1), ""), "{outcome}");

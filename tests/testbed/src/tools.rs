@@ -1,10 +1,11 @@
 //! Khronos's SPIR-V tools and glslang.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Lacking;
+use crate::{Assembly, Lacking};
 
 pub fn read_spirv(path: impl AsRef<Path>) -> Vec<u32> {
     let bytes =
@@ -24,7 +25,13 @@ pub struct Tools {
 }
 
 impl Tools {
-    /// The testbed's own: a distribution's may be too old for the small-float types.
+    /// The versions that `scripts/setup` pins: for reviewed output, and for the newest extensions.
+    pub fn pinned() -> Result<Self, Lacking> {
+        crate::path("packages/tools/bin")?;
+        Self::find()
+    }
+
+    /// Those, or else older ones.
     pub fn find() -> Result<Self, Lacking> {
         for tool in ["spirv-as", "spirv-dis", "spirv-val", "glslang"] {
             crate::path(&format!("bin/{tool}"))?;
@@ -32,7 +39,18 @@ impl Tools {
         Ok(Self { folder: crate::root().join("bin") })
     }
 
-    /// Assembles as SPIR-V 1.3, which every driver of the testbed takes.
+    /// A compute shader of SPIR-V 1.3, from [assembly without its skeleton](Assembly).
+    #[track_caller]
+    pub fn compute(&self, source: &str) -> Vec<u32> {
+        self.compute_as(3, source)
+    }
+
+    #[track_caller]
+    pub fn compute_as(&self, minor: u8, source: &str) -> Vec<u32> {
+        self.assemble_as(minor, &Assembly::new(source, minor, "GLCompute").text)
+    }
+
+    /// Assembles a whole module as SPIR-V 1.3, which every driver of the testbed takes.
     #[track_caller]
     pub fn assemble(&self, text: &str) -> Vec<u32> {
         self.assemble_as(3, text)
@@ -69,16 +87,20 @@ impl Tools {
         self.call("spirv-val", &arguments, bytemuck::cast_slice(code)).map(drop)
     }
 
-    /// Validates modules of one SPIR-V version in one process, which is much quicker than one each.
+    /// Validates many modules with one process for each SPIR-V version, which is much quicker than one each.
     pub fn validate_all(&self, modules: &[Vec<u32>]) -> Result<(), String> {
-        let folder = tempfile::tempdir().expect("a temporary folder can be made");
-        let input = folder.path().join("input");
-        fs::create_dir(&input).expect("a temporary folder is writable");
-        for (index, code) in modules.iter().enumerate() {
-            write_spirv(input.join(format!("{index}.spv")), code);
-        }
-        let arguments = ["--target-env", oldest_vulkan(&modules[0])];
-        self.call_in(folder.path(), "spirv-val", &arguments).map(drop)
+        let targets = BTreeSet::from_iter(modules.iter().map(|code| oldest_vulkan(code)));
+        targets.into_iter().try_for_each(|target| {
+            let folder = tempfile::tempdir().expect("a temporary folder can be made");
+            let input = folder.path().join("input");
+            fs::create_dir(&input).expect("a temporary folder is writable");
+            for (index, code) in modules.iter().enumerate() {
+                if oldest_vulkan(code) == target {
+                    write_spirv(input.join(format!("{index}.spv")), code);
+                }
+            }
+            self.call_in(folder.path(), "spirv-val", &["--target-env", target]).map(drop)
+        })
     }
 
     /// Compiles GLSL for Vulkan 1.1. `stage` is glslang's name for it: `comp`, `vert`, `frag`,

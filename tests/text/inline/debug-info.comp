@@ -11,65 +11,65 @@ void main() { word = twice(word); }
 // Changes
 // - OpName %twice_u1_ "twice(u1;"
 // - OpName %x "x"
-// + %90 = OpConstantNull %uint
+// + %91 = OpConstantNull %uint
 //
 //   %main = OpFunction %void None %5
 //   %15 = OpLabel
-// + %97 = OpVariable %_ptr_Function_uint Function
+// + %98 = OpVariable %_ptr_Function_uint Function
 //   %param = OpVariable %_ptr_Function_uint Function
-//   %77 = OpExtInst %void %1 DebugScope %38
+//   %78 = OpExtInst %void %1 DebugScope %39
 //
-//   %87 = OpLoad %uint %86
-//   OpStore %param %87
-// - %88 = OpFunctionCall %uint %twice_u1_ %param
-// + OpStore %97 %90
-// + OpBranch %102
-// + %102 = OpLabel
-// + OpLoopMerge %116 %103 None
-// + OpBranch %104
+//   %88 = OpLoad %uint %87
+//   OpStore %param %88
+// - %89 = OpFunctionCall %uint %twice_u1_ %param
+// + OpStore %98 %91
+// + OpBranch %103
 // + %103 = OpLabel
-// + OpBranch %102
+// + OpLoopMerge %117 %104 None
+// + OpBranch %105
 // + %104 = OpLabel
-// + %105 = OpLoad %uint %param
-// + %106 = OpIEqual %bool %105 %uint_0
-// + OpSelectionMerge %110 None
-// + OpBranchConditional %106 %107 %110
-// + %107 = OpLabel
-// + OpStore %97 %uint_1
-// + OpBranch %116
-// + %110 = OpLabel
-// + %113 = OpLoad %uint %param
+// + OpBranch %103
+// + %105 = OpLabel
+// + %106 = OpLoad %uint %param
+// + %107 = OpIEqual %bool %106 %uint_0
+// + OpSelectionMerge %111 None
+// + OpBranchConditional %107 %108 %111
+// + %108 = OpLabel
+// + OpStore %98 %uint_1
+// + OpBranch %117
+// + %111 = OpLabel
 // + %114 = OpLoad %uint %param
-// + %115 = OpIAdd %uint %113 %114
-// + OpStore %97 %115
-// + OpBranch %116
-// + %116 = OpLabel
-// + %117 = OpLoad %uint %97
-// + %88 = OpCopyObject %uint %117
-//   %89 = OpAccessChain %_ptr_StorageBuffer_uint %_ %int_0
-//   OpStore %89 %88
+// + %115 = OpLoad %uint %param
+// + %116 = OpIAdd %uint %114 %115
+// + OpStore %98 %116
+// + OpBranch %117
+// + %117 = OpLabel
+// + %118 = OpLoad %uint %98
+// + %89 = OpCopyObject %uint %118
+//   %90 = OpAccessChain %_ptr_StorageBuffer_uint %_ %int_0
+//   OpStore %90 %89
 //   OpReturn
 //   OpFunctionEnd
 // - %twice_u1_ = OpFunction %uint None %19
 // - %x = OpFunctionParameter %_ptr_Function_uint
 // - %23 = OpLabel
-// - %35 = OpExtInst %void %1 DebugScope %25
-// - %36 = OpExtInst %void %1 DebugLine %26 %uint_7 %uint_7 %uint_0 %uint_0
-// - %33 = OpExtInst %void %1 DebugDeclare %31 %x %34
-// - %56 = OpExtInst %void %1 DebugFunctionDefinition %25 %twice_u1_
-// - %57 = OpLoad %uint %x
-// - %61 = OpIEqual %bool %57 %uint_0
-// - OpSelectionMerge %63 None
-// - OpBranchConditional %61 %62 %63
-// - %62 = OpLabel
-// - %64 = OpExtInst %void %1 DebugScope %25
-// - %65 = OpExtInst %void %1 DebugLine %26 %uint_7 %uint_7 %uint_0 %uint_0
-// - OpReturnValue %uint_1
+// - %36 = OpExtInst %void %1 DebugScope %25
+// - %37 = OpExtInst %void %1 DebugLine %26 %uint_8 %uint_8 %uint_0 %uint_0
+// - %34 = OpExtInst %void %1 DebugDeclare %32 %x %35
+// - %57 = OpExtInst %void %1 DebugFunctionDefinition %25 %twice_u1_
+// - %58 = OpLoad %uint %x
+// - %62 = OpIEqual %bool %58 %uint_0
+// - OpSelectionMerge %64 None
+// - OpBranchConditional %62 %63 %64
 // - %63 = OpLabel
-// - %68 = OpExtInst %void %1 DebugScope %25
-// - %69 = OpExtInst %void %1 DebugLine %26 %uint_7 %uint_7 %uint_0 %uint_0
-// - %67 = OpLoad %uint %x
-// - %70 = OpLoad %uint %x
-// - %71 = OpIAdd %uint %67 %70
-// - OpReturnValue %71
+// - %65 = OpExtInst %void %1 DebugScope %25
+// - %66 = OpExtInst %void %1 DebugLine %26 %uint_8 %uint_8 %uint_0 %uint_0
+// - OpReturnValue %uint_1
+// - %64 = OpLabel
+// - %69 = OpExtInst %void %1 DebugScope %25
+// - %70 = OpExtInst %void %1 DebugLine %26 %uint_8 %uint_8 %uint_0 %uint_0
+// - %68 = OpLoad %uint %x
+// - %71 = OpLoad %uint %x
+// - %72 = OpIAdd %uint %68 %71
+// - OpReturnValue %72
 // - OpFunctionEnd
