@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use vkmend_core::rules::{Driver, DriverId, Plan, Shader, Target, Version};
-use vkmend_core::{Mended, Pass, PassKind, new_features, read_module, write_atomically};
+use vkmend_core::rules::{Change, Driver, DriverId, Plan, Shader, Target, Version};
+use vkmend_core::{Mended, Needs, Pass, PassKind, PassSet, new_features, read_module, write_atomically};
 
 use crate::offline::Offline;
 use crate::settings::Choice;
@@ -76,7 +76,8 @@ impl From<TargetFlags> for Target {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let plan = args.choice.or_env().policy()?.for_target(&args.target.into());
+    let choice = args.choice.or_env();
+    let plan = choice.policy()?.for_target(&args.target.into());
     let output = args.output.as_deref().filter(|_| !args.check);
     let jobs = jobs(&args.input, output)?;
 
@@ -84,10 +85,17 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         eprintln!("vkmend: {pass} changes no code, and so acts only in the layer");
     }
 
+    // Their output may not serve the program that loads it, so `all` or a rule is not consent enough.
+    let needy = plan.possible().iter().filter(|pass| pass.needs != Needs::NOTHING);
+    let left_out = PassSet::from_iter(needy) - Change::named_in(&choice.passes.unwrap_or_default());
+    if !left_out.is_empty() {
+        eprintln!("vkmend: left out {left_out}: what needs a pipeline or a device feature runs only if --passes names it");
+    }
+
     let (mut changed, mut skipped, mut refused) = (0, 0, 0);
     let mut said = HashSet::new();
     for (input, output) in &jobs {
-        match fix(&plan, input, output.as_deref(), &mut said) {
+        match fix(&plan, left_out, input, output.as_deref(), &mut said) {
             Ok(mended) => {
                 changed += usize::from(mended.code.is_some());
                 skipped += usize::from(!mended.skipped.is_empty());
@@ -157,13 +165,14 @@ fn find_modules(folder: &Path, skip: Option<&Path>, modules: &mut Vec<PathBuf>) 
 /// Mends one module, and prints what was done.
 fn fix(
     plan: &Plan,
+    left_out: PassSet,
     input: &Path,
     output: Option<&Path>,
     said: &mut HashSet<String>,
 ) -> Result<Mended> {
     let name = input.display();
     let code = read_module(input).with_context(|| name.to_string())?;
-    let passes = plan.passes(&Shader::new(&code));
+    let passes = plan.passes(&Shader::new(&code)) - left_out;
     let offline = Offline { polyfill: plan.polyfill() };
     let mended = offline.mend(&code, passes).with_context(|| name.to_string())?;
     let output_code = mended.code.as_ref().unwrap_or(&code);

@@ -53,6 +53,13 @@ impl Change {
         (self.on | self.off).is_empty()
     }
 
+    /// The passes that a list turns on by their own names.
+    #[doc(hidden)]
+    pub fn named_in(list: &str) -> PassSet {
+        let named = items(list).filter_map(|it| PassSet::parse_on(it.trim_start_matches('+')).ok());
+        named.fold(PassSet::NONE, |all, one| all | one)
+    }
+
     /// Reads `all`, `none`, `PASS` or `PASS=VALUE`.
     pub(super) fn turn_on(item: &str) -> Result<Self, UnknownPass> {
         group(item).map_or_else(|| PassSet::parse_on(item), Ok).map(Self::enable)
