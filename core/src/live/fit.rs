@@ -7,10 +7,17 @@ use std::collections::BTreeSet;
 
 use spirv::{Decoration, StorageClass};
 
-use crate::engine::{Error, Form, Module, Op, Result};
+use crate::engine::{Error, Module, Result};
+use crate::replacement::novelties;
 
-/// Fails with the reason why `offered` does not fit.
+/// Fails with the reason why `offered` may not fit, for a caller that does not know the layout.
 pub fn fits(original: &[u32], offered: &[u32]) -> Result<(), String> {
+    fits_but_for_descriptors(original, offered)?;
+    let novelty = novelties(original, offered).into_iter().next();
+    novelty.map_or(Ok(()), |(new, _)| Err(format!("it has {new}, which the original lacks")))
+}
+
+pub fn fits_but_for_descriptors(original: &[u32], offered: &[u32]) -> Result<(), String> {
     let check = || {
         let offered = Module::new(offered)?;
         check_whole(&offered)
@@ -31,42 +38,12 @@ fn check_whole(module: &Module) -> Result<()> {
     module.entries()?.iter().try_for_each(|entry| bodies.function(entry.function).map(drop))
 }
 
-/// What the module takes from its pipeline, in words.
+/// What the module takes from its pipeline besides descriptors, in words.
 fn reach(module: &Module) -> Result<BTreeSet<String>> {
-    use StorageClass::*;
-    let number = |decoration| {
-        let all = module.decorations(decoration);
-        move |id| all.get(&(id, None)).and_then(|it| it.first().copied())
-    };
-    let [set, binding, location] =
-        [Decoration::DescriptorSet, Decoration::Binding, Decoration::Location].map(number);
-    let writable_blocks = module.decorated_with(Decoration::BufferBlock);
-    let mut reach = BTreeSet::new();
-    for class in [UniformConstant, Uniform, StorageBuffer, PushConstant, Input] {
-        for variable in module.variables(class)? {
-            let ty = module.beneath_arrays(variable.pointee)?;
-            let kind = match (class, module.definition(ty)?.op()) {
-                (PushConstant, _) => {
-                    reach.insert("push constants".into());
-                    continue;
-                }
-                (Input, _) => {
-                    reach.extend(
-                        location(variable.id).map(|at| format!("an input at location {at}")),
-                    );
-                    continue;
-                }
-                (Uniform, _) if !writable_blocks.contains(&ty) => "a uniform buffer",
-                _ if matches!(module.form(ty)?, Form::Struct(_)) => "a storage buffer",
-                (_, Some(Op::TypeSampler)) => "a sampler",
-                (_, Some(Op::TypeImage)) => "an image",
-                (_, Some(Op::TypeSampledImage)) => "a sampled image",
-                _ => "a descriptor",
-            };
-            if let Some((set, binding)) = set(variable.id).zip(binding(variable.id)) {
-                reach.insert(format!("{kind} at set {set}, binding {binding}"));
-            }
-        }
-    }
-    Ok(reach)
+    let locations = module.decorations(Decoration::Location);
+    let inputs = module.variables(StorageClass::Input)?;
+    let locations = inputs.iter().filter_map(|input| locations.get(&(input.id, None))?.first());
+    let constants = module.variables(StorageClass::PushConstant)?;
+    let inputs = locations.map(|at| format!("an input at location {at}"));
+    Ok(inputs.chain(constants.first().map(|_| "push constants".into())).collect())
 }

@@ -12,6 +12,6 @@ mod socket;
 
 pub use client::{Client, programs};
 pub use effect::{hide, paint};
-pub use fit::fits;
+pub use fit::{fits, fits_but_for_descriptors};
 pub use message::*;
 pub use socket::{Channel, Listener, folder};

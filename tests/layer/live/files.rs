@@ -41,7 +41,11 @@ impl Edits {
             (counting(tools).vertex, "it lacks the compute entry point \"main\""),
             (
                 compute("layout(binding = 1) buffer C { uint z; };", "y = z"),
-                "a storage buffer at set 0, binding 1, which the original lacks",
+                "binding 1, which the pipeline's layout does not give",
+            ),
+            (
+                compute("layout(push_constant) uniform P { uint z; };", "y = z"),
+                "it has push constants, which the original lacks",
             ),
             (atomic, "which may be off, and so a restart"),
         ];
@@ -75,6 +79,8 @@ guest! {
         until(|| made.run().0 == 77);
 
         for (code, why) in bad {
+            save(&path, &good[0]);
+            assert_eq!(problems(&mut client), [""; 0]);
             save(&path, &code);
             let problems = problems(&mut client);
             assert!(matches!(&problems[..], [one] if one.contains(&why)), "{problems:?}");

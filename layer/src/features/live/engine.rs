@@ -121,7 +121,7 @@ impl Engine {
             let new = Tracked { source: source.clone(), state: Mutex::default() };
             new.update(wishes, &self.rewriter, declared);
             let mut state = lock(&new.state);
-            state.applied = applied;
+            (state.applied, state.served) = (applied, state.wish.replacement.clone());
             state.refusal.as_ref().inspect(|why| self.rewriter.gpu.settings.warn_once(why));
             drop(state);
             Arc::new(new)
@@ -137,7 +137,7 @@ impl Engine {
             self.board(node.key).insert(node.key.raw());
         }
         let _replaced = lock(&self.nodes).insert(node.key, node.clone());
-        if !node.all_stages().iter().any(|stage| lock(&stage.shader.state).may_differ) {
+        if !node.has(&|shader| lock(&shader.state).may_differ) {
             return;
         }
         if may_compile && (node.libraries.is_empty() || lock(&self.queue).waiting() == 0) {
@@ -168,8 +168,15 @@ impl Engine {
     pub(super) fn change(self: &Arc<Self>, wishes: Wishes, is_asked_for: bool) -> bool {
         let (mut changed, declared) = {
             let mut shaders = lock(&self.shaders);
-            shaders.wishes = wishes.clone();
-            (Vec::from_iter(shaders.tracked.values().cloned()), shaders.declared.clone())
+            let before = mem::replace(&mut shaders.wishes, wishes.clone());
+            let is_concerned = |shader: &&Arc<Tracked>| {
+                before.edition != wishes.edition
+                    || [&before, &wishes]
+                        .iter()
+                        .any(|it| it.overrides.contains_key(&shader.source.id))
+            };
+            let concerned = shaders.tracked.values().filter(is_concerned);
+            (Vec::from_iter(concerned.cloned()), shaders.declared.clone())
         };
         changed.retain(|shader| shader.update(&wishes, &self.rewriter, &declared));
         let changed: HashSet<_> = changed.iter().map(Arc::as_ptr).collect();
@@ -183,10 +190,8 @@ impl Engine {
             queue.problems.clear();
         }
         self.generation.fetch_add(1, SeqCst);
-        let mut nodes = self.nodes();
-        nodes.retain(|node| {
-            node.all_stages().iter().any(|stage| changed.contains(&Arc::as_ptr(&stage.shader)))
-        });
+        let is_concerned = |node: &&Arc<Node>| node.has(&|it| changed.contains(&Arc::as_ptr(it)));
+        let nodes = Vec::from_iter(lock(&self.nodes).values().filter(is_concerned).cloned());
         lock(&self.queue).sort_in(&nodes, |node| self.is_in_use(node));
         self.wake_builders();
         !nodes.is_empty()

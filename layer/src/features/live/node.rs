@@ -109,6 +109,11 @@ impl Node {
         self.stages.iter().chain(self.libraries.iter().flat_map(|it| it.all_stages())).collect()
     }
 
+    pub(super) fn has(&self, is_wanted: &impl Fn(&Arc<Tracked>) -> bool) -> bool {
+        self.stages.iter().any(|stage| is_wanted(&stage.shader))
+            || self.libraries.iter().any(|library| library.has(is_wanted))
+    }
+
     /// Why it cannot be rebuilt, if it cannot.
     pub(super) fn obstacle(&self) -> Option<&str> {
         let own = self.recipe.as_ref().err().map(String::as_str);
@@ -193,11 +198,8 @@ impl Stage {
         problems: &mut Vec<Problem>,
     ) -> Option<(Cow<'_, [u32]>, Tuning)> {
         let (shader, wish) = (self.shader.shader(), lock(&self.shader.state).wish.clone());
-        let mut source = wish.replacement.as_deref();
-        if let Some(Err(why)) = source.map(|code| check_layout(&shader, code, usage)) {
-            problems.push(self.problem(format_args!("is not replaced: {why}")));
-            source = None;
-        }
+        let replacement = self.served(wish.replacement.clone(), usage, problems);
+        let source = replacement.as_deref();
         let mended = rewriter.rewrite(source.unwrap_or(shader.code()), wish.choice(), Some(usage));
         let mended = mended.unwrap_or_else(|why| {
             problems.push(self.problem(format_args!("gets no pass: {why}")));
@@ -226,6 +228,23 @@ impl Stage {
         let tuning = rewriter.tuning(&shader, &code, wish.passes, usage);
         lock(&self.shader.state).applied = wish.passes & (tuning.settings() | applied);
         Some((code, tuning))
+    }
+
+    /// The replacement if the layout serves it, and otherwise the last one that it did.
+    fn served(
+        &self,
+        wished: Option<Arc<[u32]>>,
+        usage: &Usage,
+        problems: &mut Vec<Problem>,
+    ) -> Option<Arc<[u32]>> {
+        let check = |code: &[u32]| check_layout(&self.shader.shader(), code, usage);
+        let Some(Err(why)) = wished.as_deref().map(check) else {
+            lock(&self.shader.state).served.clone_from(&wished);
+            return wished;
+        };
+        problems.push(self.problem(format_args!("does not take its replacement: {why}")));
+        let earlier = lock(&self.shader.state).served.clone();
+        earlier.filter(|code| check(code).is_ok())
     }
 
     /// Whether the wish is likely to give other code than the application's object has.

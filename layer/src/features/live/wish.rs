@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use spirv::Capability;
-use vkmend_core::live::fits;
+use vkmend_core::live::fits_but_for_descriptors;
 use vkmend_core::rules::{Change, Plan, Shader};
 use vkmend_core::{Pass, PassSet, Polyfill, ShaderId, capabilities, feature};
 
@@ -78,6 +78,8 @@ pub(super) struct State {
     /// The passes that the files choose, and those that last changed it.
     pub chosen: PassSet,
     pub applied: PassSet,
+    /// The last replacement that a layout was found to serve.
+    pub served: Option<Arc<[u32]>>,
     edition: Option<u64>,
     stamp: Option<Stamp>,
 }
@@ -115,7 +117,7 @@ impl Tracked {
         state.may_differ = wishes.edition > 0 || overridden.is_some();
         let has_changed = state.wish != before;
         let mut current = lock(&self.state);
-        *current = State { applied: current.applied, ..state };
+        *current = State { applied: current.applied, served: current.served.take(), ..state };
         has_changed
     }
 }
@@ -134,7 +136,8 @@ fn replacement(
         return Ok(Some(code.into()));
     }
     let refusal = |why| format!("the replacement of shader {} is not used: {why}", shader.id());
-    fits(shader.code(), &code).map_err(refusal)?;
+    // Those are judged by each pipeline's layout.
+    fits_but_for_descriptors(shader.code(), &code).map_err(refusal)?;
     let is_new = |it: &_| !declared.contains(it) && !rewriter.allows(*it);
     match capabilities(&code).into_iter().filter(is_new).find_map(feature) {
         Some(new) => Err(refusal(format!("it needs {new}, which may be off, and so a restart"))),
