@@ -4,6 +4,8 @@
 
 use std::ffi::CString;
 use std::sync::Barrier;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -77,7 +79,7 @@ fn bind(device: &Device, pipelines: &[Pipeline], threads: usize, frames: usize) 
 
 fn wait(client: &mut Client, done: impl Fn(live::Progress) -> bool) {
     while !done(client.progress().expect("the program is this one")) {
-        thread::sleep(Duration::from_millis(2));
+        thread::sleep(Duration::from_micros(500));
     }
 }
 
@@ -104,22 +106,43 @@ guest! {
 
         let folder = live::folder().expect("there is a home");
         let mut client = live::programs(&folder).ok().and_then(|mut all| all.pop()?.ok()).expect("it listens");
-        let half = Vec::from_iter((0..IN_USE as u32 / 2).map(|n| variant(&fragment, n)));
-        let painted = Vec::from_iter(half.iter().flat_map(|code| live::paint(code, vkmend_core::Stage::Fragment)));
-        let compiling = time(|| painted.iter().for_each(|code| drop(devices[0].graphics_pipeline(&vertex, code))));
-        let shaders = half.iter().map(|code| ShaderId::of(code)).collect();
-        let step = time(|| {
+        let codes = Vec::from_iter((0..IN_USE as u32).map(|n| variant(&fragment, n)));
+        let painted = Vec::from_iter(codes.iter().flat_map(|code| live::paint(code, vkmend_core::Stage::Fragment)));
+        let mut paint = |codes: &[Vec<u32>]| {
+            let shaders = codes.iter().map(|code| ShaderId::of(code).into()).collect();
             client.set(vec![Override { shaders, effect: Effect::Paint }]).expect("it is taken");
             wait(&mut client, |now| now.waiting_in_use == 0);
+        };
+        for count in [IN_USE / 2, IN_USE / 16] {
+            let compile = |code: &Vec<u32>| drop(devices[0].graphics_pipeline(&vertex, code));
+            let rounds = [(); 9].map(|()| {
+                paint(&[]);
+                [time(|| paint(&codes[..count])), time(|| painted[..count].iter().for_each(compile))]
+            });
+            let [step, bare] = [0, 1].map(|which| rounds.iter().map(|it| it[which]).min().unwrap_or_default());
+            println!("| painting {count} of {IN_USE} in use | {step:.1?}; compiling them bare takes {bare:.1?} |");
+        }
+
+        let is_done = AtomicBool::new(false);
+        let meanwhile = thread::scope(|scope| {
+            scope.spawn(|| while !is_done.load(Relaxed) {
+                codes.chunks(IN_USE / 2).for_each(&mut paint);
+            });
+            let meanwhile = bind(&devices[1], &layered[..IN_USE], 1, 20_000);
+            is_done.store(true, Relaxed);
+            meanwhile
         });
-        println!("| painting {} of {IN_USE} in use | {step:.0?}; compiling them bare takes {compiling:.0?} |", half.len());
+        println!("| a whole bind, while those in use are rebuilt over and over | {meanwhile:.0} ns |");
+        paint(&[]);
 
         let edited = variant(&fragment, IN_USE as u32 - 1);
+        let before = client.progress().expect("the program is this one").swapped;
         let shown = time(|| {
             let path = format!("replace/{}.spv", ShaderId::of(&edited));
             write_atomically(path.as_ref(), bytemuck::cast_slice(&painted[0])).expect("home is writable");
             wait(&mut client, |now| now.swapped == 1);
         });
+        assert_ne!(before, 1);
         println!("| from saving a replacement to its swap | {shown:.0?} |");
     }
 }

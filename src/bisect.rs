@@ -1,6 +1,7 @@
 //! `vkmend bisect`: finds the rule that turns a bad run good.
 
 mod judge;
+mod live;
 mod search;
 mod session;
 mod state;
@@ -45,8 +46,15 @@ pub(crate) struct Args {
     wait: Wait,
     #[command(flatten)]
     judge: Judge,
+    #[command(flatten)]
+    live: live::Live,
     /// The program and its arguments; in Steam's launch options, %command%
-    #[arg(value_name = "CMD", required = true, last = true, help_heading = "Arguments")]
+    #[arg(
+        value_name = "CMD",
+        required_unless_present = "live",
+        last = true,
+        help_heading = "Arguments"
+    )]
     command: Vec<OsString>,
 }
 
@@ -68,6 +76,9 @@ enum Answer {
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     if let Some(answer) = args.answer {
         return take(answer);
+    }
+    if args.live.live {
+        return live::run(args.live, args.thorough);
     }
     // Answers given under other terms do not carry over.
     let terms = (&args.command, args.step, &args.judge);
@@ -204,7 +215,8 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> ExitCode {
         }
         Conclusion::Cure(trial) => {
             let (runs, cure) = (session.runs_made(), trial.describe(false));
-            eprintln!("vkmend: after {runs} runs, the cure is {cure}");
+            let unit = if session.is_live() { "answers" } else { "runs" };
+            eprintln!("vkmend: after {runs} {unit}, the cure is {cure}");
             list(&trial.shaders);
             if let Some(caveat) = session::caveat(trial) {
                 eprintln!("vkmend: it is {caveat}");

@@ -15,10 +15,13 @@ mod child;
 mod code;
 mod cts;
 mod doctor;
+mod edit;
 mod family;
 mod fix;
+mod hunt;
 mod install;
 mod launch;
+mod live;
 mod manuals;
 mod offline;
 mod passes;
@@ -29,6 +32,7 @@ mod report;
 mod rules;
 mod run;
 mod settings;
+mod shaders;
 mod signal;
 mod stored_path;
 mod tools;
@@ -60,6 +64,12 @@ enum Verb {
     Probe(probe::Args),
     /// Say whether the layer loads here, and if not why
     Doctor(doctor::Args),
+    /// List the shaders of a running program, or of a dump
+    Shaders(shaders::Args),
+    /// Find the shader that draws a thing in a running program
+    Hunt(hunt::Args),
+    /// Open a shader in $EDITOR; each save shows in the running program
+    Edit(edit::Args),
     /// Find the rule that turns a bad run good
     Bisect(bisect::Args),
     /// Run cases of the Vulkan CTS bare and under the layer, and list what changed
@@ -89,6 +99,9 @@ fn main() -> ExitCode {
         Verb::Rules(verb) => rules::run(verb),
         Verb::Probe(args) => probe::run(args),
         Verb::Doctor(args) => doctor::run(args),
+        Verb::Shaders(args) => shaders::run(args),
+        Verb::Hunt(args) => hunt::run(args),
+        Verb::Edit(args) => edit::run(args),
         Verb::Bisect(args) => bisect::run(args),
         Verb::Cts(args) => cts::run(args),
         Verb::Code(verb) => code::run(verb),

@@ -1,15 +1,21 @@
 //! Compiles the GLSL and assembly in a replace folder. The layer reads only SPIR-V, since a game's
 //! container has no compiler.
 
-use std::fs;
-use std::path::Path;
+use std::collections::HashMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{fs, mem, thread};
 
 use anyhow::{Context, Result};
 use vkmend_core::replacement::{Files, Folder, Language, Text};
 use vkmend_core::tools::{self, Failure, Glsl};
 use vkmend_core::{read_module, write_atomically};
 
-use crate::report;
+use crate::{report, signal};
+
+/// How often a file is looked at. It is read a turn after it changed, when its writer is likely done.
+pub(crate) const TURN: Duration = Duration::from_millis(40);
 
 /// A mistake costs a warning, and the program runs without that file.
 pub(crate) fn compile(folder: &Path) -> Result<()> {
@@ -26,7 +32,63 @@ pub(crate) fn compile(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-fn refresh(text: &Text, files: &Files) -> Result<()> {
+/// Compiles each text as it is saved, until this process ends. A mistake leaves the last good one.
+pub(crate) fn follow(folder: PathBuf) {
+    let compiled = Folder::scan(&folder).unwrap_or_default().subjects.into_values();
+    let paths = compiled.filter_map(|files| Some(files.text?.path));
+    let mut followed: HashMap<_, _> = paths.map(|it| (it.clone(), Saves::after(&it))).collect();
+    let follow = move || {
+        loop {
+            let start = Instant::now();
+            let listing = Folder::scan(&folder).unwrap_or_default();
+            // A whole dump takes a while to list, and gets a tenth of a core.
+            let pause = TURN.max(start.elapsed() * 10);
+            for files in listing.subjects.values() {
+                let Some(text) = &files.text else { continue };
+                let saves = followed.entry(text.path.clone()).or_default();
+                if saves.is_new(&text.path)
+                    && let Err(error) = refresh(text, files)
+                {
+                    eprintln!("vkmend: {} is not used:\n{error:#}", text.path.display());
+                }
+            }
+            thread::sleep(pause);
+        }
+    };
+    if let Err(error) = signal::blocked_for_new_threads(|| thread::Builder::new().spawn(follow)) {
+        eprintln!("vkmend: text in the replace folder is not followed: {error}");
+    }
+}
+
+/// `None` while an editor has the file renamed away.
+type Stamp = Option<(u64, u64, i64, i64)>;
+
+/// Tells when a file has been saved.
+#[derive(Default)]
+pub(crate) struct Saves {
+    told: Stamp,
+    seen: Stamp,
+}
+
+impl Saves {
+    /// For which the file as it is now is no news.
+    pub(crate) fn after(path: &Path) -> Self {
+        Self { told: stamp(path), seen: stamp(path) }
+    }
+
+    /// True once for each state in which two calls in a row find the file.
+    pub(crate) fn is_new(&mut self, path: &Path) -> bool {
+        let before = mem::replace(&mut self.seen, stamp(path));
+        before.is_some() && before == self.seen && mem::replace(&mut self.told, before) != before
+    }
+}
+
+fn stamp(path: &Path) -> Stamp {
+    path.metadata().ok().map(|it| (it.ino(), it.len(), it.mtime(), it.mtime_nsec()))
+}
+
+/// Brings a text's SPIR-V up to date, and returns it.
+pub(crate) fn refresh(text: &Text, files: &Files) -> Result<Vec<u32>> {
     let code = translate(text, files)?;
     let bytes = bytemuck::cast_slice(&code);
     // A new time on the file would make the program compile all its shaders afresh.
@@ -34,7 +96,7 @@ fn refresh(text: &Text, files: &Files) -> Result<()> {
         write_atomically(&text.compiled, bytes)
             .with_context(|| format!("cannot write {}", text.compiled.display()))?;
     }
-    Ok(())
+    Ok(code)
 }
 
 fn translate(text: &Text, files: &Files) -> Result<Vec<u32>, Failure> {

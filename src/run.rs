@@ -11,12 +11,15 @@ use crate::child::Wait;
 use crate::launch::{self, Layer};
 use crate::report::{Ending, Watch};
 use crate::settings::Settings;
-use crate::{child, report, signal};
+use crate::{child, replacements, report, signal};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(flatten)]
     settings: Settings,
+    /// Changes take effect while it runs, and `shaders`, `hunt` and `edit` reach it [VKMEND_LIVE]
+    #[arg(long)]
+    live: bool,
     #[command(flatten)]
     wait: Wait,
     /// The program and its arguments; in Steam's launch options, %command%
@@ -26,7 +29,10 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     signal::survive_closed_pipe();
-    let settings = args.settings.resolve()?;
+    let settings = Settings { live: args.live, ..args.settings }.resolve()?;
+    if let Some(folder) = settings.replace.clone().filter(|_| settings.live) {
+        replacements::follow(folder);
+    }
     let mut command = child::command(&args.command);
     let mut watch = None;
     if env::is_disabled() {

@@ -11,7 +11,7 @@ use vkmend_core::rules::{Change, Policy, Sources};
 use vkmend_core::{PassSet, ShaderId, env, write_atomically};
 
 use crate::launch::{self, Layer};
-use crate::tools;
+use crate::{live, tools};
 
 /// The flags that choose passes. Each takes the place of its variable.
 #[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize)]
@@ -81,6 +81,10 @@ pub(crate) struct Settings {
     #[arg(long, value_name = "DIR")]
     #[serde(default, with = "crate::stored_path")]
     pub code: Option<PathBuf>,
+    /// `run` has the flag, since that of `bisect` means something else.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub live: bool,
 }
 
 impl Settings {
@@ -89,6 +93,7 @@ impl Settings {
     pub(crate) fn resolve(mut self) -> Result<Self> {
         self.choice = self.choice.or_env();
         self.choice.policy()?;
+        self.live |= vkmend_core::live::is_on();
         for (variable, path) in self.paths() {
             *path = path.take().or_else(|| env::path(variable)).map(path::absolute).transpose()?;
         }
@@ -131,7 +136,7 @@ impl Settings {
         command.envs(self.choice.passes.iter().map(|list| (env::PASSES, list)));
         command.envs(self.log.iter().map(|filter| (env::LOG, filter)));
 
-        let is_live = env::path(env::LIVE).is_some_and(|it| it.as_os_str() != "0");
+        let is_live = self.live;
         let policy = self.choice.policy()?;
         if is_live || !(policy.enabled_anywhere() & PassSet::TOOLS).is_empty() {
             tools::offer(command);
@@ -140,6 +145,9 @@ impl Settings {
         let fixed = policy.polyfill().filter(|_| !is_live);
         if let Some(compiled) = fixed.and_then(|it| keep_compiled(it.code())) {
             self.choice.polyfill = Some(compiled);
+        }
+        if is_live {
+            live::enable(command)?;
         }
 
         // Steam's container shows only what exists when it starts. If these cannot be made, the

@@ -46,6 +46,15 @@ impl Session {
         Ok(Self { folder, state })
     }
 
+    /// For the rule of a search that was made in a running program.
+    pub(super) fn unsaved(state: State) -> Self {
+        Self { folder: PathBuf::new(), state }
+    }
+
+    pub(super) fn is_live(&self) -> bool {
+        self.folder.as_os_str().is_empty()
+    }
+
     pub(super) fn last_stepped() -> Result<Self> {
         const NONE: &str = "no search is under way: start one with `vkmend bisect --step -- CMD`";
         let searches = state_dir(SEARCHES)?;

@@ -66,20 +66,27 @@ impl Survey {
                 let shader = Shader::new(&original);
                 let replacement = replacements.find(&shader).ok().flatten().map(|it| it.code);
                 let code = replacement.as_ref().unwrap_or(&original);
-                self.add_shader(variants.identify(id, &shader), &shader, code, &plans);
+                let chosen: Vec<_> = plans.iter().map(|plan| plan.passes(&shader)).collect();
+                let offline = Offline { polyfill: plans.first().and_then(Plan::polyfill) };
+                self.add_shader(variants.identify(id, &shader), code, &chosen, offline);
             }
         }
         Ok(())
     }
 
-    fn add_shader(&mut self, id: ShaderId, original: &Shader, code: &[u32], plans: &[Plan]) {
-        let chosen: Vec<_> = plans.iter().map(|plan| plan.passes(original)).collect();
-        let offline = Offline { polyfill: plans.first().and_then(Plan::polyfill) };
+    /// `chosen` has the caller's passes for the shader, on each device.
+    pub(super) fn add_shader(
+        &mut self,
+        id: ShaderId,
+        code: &[u32],
+        chosen: &[PassSet],
+        offline: Offline,
+    ) {
         let with_values = chosen.iter().fold(self.passes, |all, &it| all | (it & self.passes));
         for (pass, weight) in effects(offline, code, with_values) {
             let reach = self.reach.entry(pass.name.into()).or_default();
             reach.weight = reach.weight.max(weight);
-            for passes in &chosen {
+            for passes in chosen {
                 (if passes.contains(pass) { &mut reach.on } else { &mut reach.off }).insert(id);
             }
         }

@@ -21,5 +21,6 @@ mod settings;
 mod spy;
 mod stress;
 mod support;
+mod verbs;
 
 vkmend_testbed::harness!();

@@ -267,19 +267,14 @@ impl<'d> Made<'d> {
             let made = raw.create_framebuffer(&info.width(1).height(1).layers(1), None);
             device.own(made.unwrap(), ash::Device::destroy_framebuffer)
         };
-        let viewports = [vk::Viewport::default().width(1.0).height(1.0)];
         let done = canvas.draw(&[0; 4], |commands, set| unsafe {
             let point = if self.route.draws() { Point::GRAPHICS } else { Point::COMPUTE };
             raw.cmd_bind_descriptor_sets(commands, point, device.layout(), 0, &[set], &[]);
             self.bind(commands);
             if !self.route.draws() {
                 return raw.cmd_dispatch(commands, 1, 1, 1);
-            } else if self.pipeline.is_some() {
-                raw.cmd_set_viewport(commands, 0, &viewports);
-                raw.cmd_set_scissor(commands, 0, &[PIXEL.into()]);
-            } else {
-                self.set_all_state(commands, &viewports);
             }
+            self.cover(commands, PIXEL.into());
             if let Route::Graphics { .. } = self.route {
                 let clear = [vk::ClearValue::default()];
                 let begin = vk::RenderPassBeginInfo::default()
@@ -304,13 +299,21 @@ impl<'d> Made<'d> {
         (done.words[0], if self.route.draws() { done.pixels[0].to_le_bytes() } else { [0; 4] })
     }
 
-    fn set_all_state(&self, commands: vk::CommandBuffer, viewports: &[vk::Viewport]) {
+    /// Sets the state in which the next draw fills `area`.
+    pub(crate) fn cover(&self, commands: vk::CommandBuffer, area: vk::Rect2D) {
+        let viewport = vk::Viewport::default().x(area.offset.x as f32).y(area.offset.y as f32);
+        let viewports =
+            [viewport.width(area.extent.width as f32).height(area.extent.height as f32)];
+        if self.pipeline.is_some() {
+            unsafe { self.device.raw().cmd_set_viewport(commands, 0, &viewports) };
+            return unsafe { self.device.raw().cmd_set_scissor(commands, 0, &[area]) };
+        }
         let (it, one) = (&self.functions, vk::SampleCountFlags::TYPE_1);
         let absent = [Stage::TESSELLATION_CONTROL, Stage::TESSELLATION_EVALUATION, Stage::GEOMETRY];
         unsafe {
             it.cmd_bind_shaders(commands, &absent, &[vk::ShaderEXT::from_raw(0); 3]);
-            it.cmd_set_viewport_with_count(commands, viewports);
-            it.cmd_set_scissor_with_count(commands, &[PIXEL.into()]);
+            it.cmd_set_viewport_with_count(commands, &viewports);
+            it.cmd_set_scissor_with_count(commands, &[area]);
             it.cmd_set_vertex_input(commands, &[], &[]);
             it.cmd_set_primitive_topology(commands, vk::PrimitiveTopology::TRIANGLE_LIST);
             it.cmd_set_primitive_restart_enable(commands, false);

@@ -7,16 +7,12 @@ use ash::vk;
 use serde::{Deserialize, Serialize};
 use vkmend_core::record::{self, Detail};
 use vkmend_gpu::{Device, Instance};
-use vkmend_testbed::{Driver, Run, Tools, guest, need, program};
+use vkmend_testbed::{Driver, Run, Tools, guest, is_full, need, program};
 
 use crate::spy::{self, Stack};
 use crate::support::{faulty, inline, installed, log, module_info, sound, variant};
 
 const THREADS: u32 = 16;
-
-pub(crate) fn is_full() -> bool {
-    env::var("VKMEND_STRESS").is_ok_and(|size| size == "full")
-}
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Load {

@@ -6,6 +6,7 @@ mod doctor;
 mod program;
 mod steps;
 mod walkthrough;
+mod wall;
 
 use std::ffi::OsString;
 

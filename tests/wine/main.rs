@@ -6,6 +6,7 @@
 mod bisect;
 mod game;
 mod imitation;
+mod live;
 mod replace;
 mod run;
 

@@ -9,6 +9,7 @@
  *   endless=I   tile I's shader never leaves a loop
  *   racy=I      kernel I lacks its barrier
  *   patience=S  it ends with 3 once it has used S seconds of CPU time in one frame
+ *   unbound=1   the tiles' shaders use no resource
  *   launch=1    as a launcher, it starts "game.dat" with the other options, and exits
  *
  * Tile I should be (I, 0.5, 0, 1). Whenever a tile's colour changes, from that or from the frame before, a line says
@@ -56,14 +57,17 @@ static ID3D11PixelShader *tile_shader(int tile)
     if (tile == option("endless", -1))
         blue = "[loop] while (blue < half_one) blue += zero;";
 
+    const char *start = "cbuffer Numbers { float zero, half_one; };"
+                        "Texture2D white; SamplerState nearest;"
+                        "float4 main() : SV_Target {"
+                        "    float one = white.Sample(nearest, zero).a;";
+    if (option("unbound", 0))
+        start = "float4 main(float4 place : SV_Position) : SV_Target {"
+                "    float zero = place.z, half_one = zero + 0.5, one = 1;";
+
     char source[512];
-    snprintf(source, sizeof source,
-             "cbuffer Numbers { float zero, half_one; };"
-             "Texture2D white; SamplerState nearest;"
-             "float4 main() : SV_Target {"
-             "    float blue = zero; %s"
-             "    return float4(%d, half_one, blue, white.Sample(nearest, zero).a);"
-             "}", blue, tile);
+    snprintf(source, sizeof source, "%s float blue = zero; %s return float4(%d, half_one, blue, one); }",
+             start, blue, tile);
     struct bytes code = compile(source, "ps_5_0");
     ID3D11PixelShader *shader;
     CHECK(ID3D11Device_CreatePixelShader(device, code.start, code.size, NULL, &shader));

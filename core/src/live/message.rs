@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::replacement::Subject;
 use crate::rules::Target;
 use crate::{ShaderId, Stage};
 
@@ -41,6 +42,7 @@ pub struct Program {
     pub devices: Vec<Device>,
     /// The files that it follows.
     pub rules: Option<PathBuf>,
+    pub polyfill: Option<PathBuf>,
     pub replace: Option<PathBuf>,
 }
 
@@ -85,9 +87,16 @@ pub struct ShaderUse {
     pub needs_restart: Option<String>,
 }
 
+impl ShaderUse {
+    pub fn subject(&self) -> Subject {
+        Subject::widest(self.id, self.name.as_deref())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Override {
-    pub shaders: Vec<ShaderId>,
+    /// A name also reaches the variants that are yet to come.
+    pub shaders: Vec<Subject>,
     pub effect: Effect,
 }
 
@@ -124,6 +133,8 @@ pub struct Problem {
     pub shader: Option<ShaderId>,
     /// A whole sentence, which names the shader or the file.
     pub text: String,
+    /// Whether the rest of the change was made, as when only a pass declines.
+    pub is_partial: bool,
 }
 
 impl Progress {

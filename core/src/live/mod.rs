@@ -14,4 +14,4 @@ pub use client::{Client, programs};
 pub use effect::{hide, paint};
 pub use fit::{fits, fits_but_for_descriptors};
 pub use message::*;
-pub use socket::{Channel, Listener, folder};
+pub use socket::{Channel, Listener, folder, is_on};

@@ -16,6 +16,11 @@ pub(super) const EXTENSION: &str = "socket";
 /// Room for the largest module, as JSON.
 const LONGEST_LINE: u64 = 1 << 30;
 
+/// Whether `VKMEND_LIVE` asks for live work.
+pub fn is_on() -> bool {
+    env::path(env::LIVE).is_some_and(|value| value.as_os_str() != "0")
+}
+
 /// Where live programs listen: the absolute path in `VKMEND_LIVE`, or else a folder in the cache.
 /// That is in the home folder, which containers share while they hide `/run` and `/tmp`.
 pub fn folder() -> Option<PathBuf> {

@@ -16,9 +16,10 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::{fmt, fs, io};
 
 pub use resources::{Kind, Resource, novelties};
+use serde::{Deserialize, Serialize};
 
 use crate::rules::Shader;
 use crate::summary::is_source_name;
@@ -28,7 +29,7 @@ use crate::{ShaderId, Stage, read_module};
 const COMPILED: &str = ".compiled.spv";
 
 /// What a file stands in for.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Subject {
     Module(ShaderId),
     /// In lower case.
@@ -41,10 +42,31 @@ impl Subject {
         stem.parse().ok().map(Self::Module).or_else(name)
     }
 
+    /// The one that a module shares with its variants, given its debug name.
+    pub fn widest(id: ShaderId, name: Option<&str>) -> Self {
+        let name = name.filter(|name| is_source_name(name));
+        name.map_or(Self::Module(id), |name| Self::Name(name.to_ascii_lowercase()))
+    }
+
     /// Those that `shader` answers to, the narrower first.
     pub fn of(shader: &Shader) -> impl Iterator<Item = Self> + use<> {
         let name = shader.source_name().map(|name| Self::Name(name.to_ascii_lowercase()));
         [Self::Module(shader.id())].into_iter().chain(name)
+    }
+}
+
+impl From<ShaderId> for Subject {
+    fn from(id: ShaderId) -> Self {
+        Self::Module(id)
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Module(id) => id.fmt(f),
+            Self::Name(name) => name.fmt(f),
+        }
     }
 }
 
@@ -121,12 +143,10 @@ impl Folder {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let lower = name.to_ascii_lowercase();
             let is_the_dumps = lower == "index.jsonl" || lower.ends_with(".mended.spv");
+            let is_an_editors = name.starts_with(['.', '#']) || name.ends_with('~');
             if lower.ends_with(COMPILED) {
                 listing.orphans.push(path);
-            } else if !(listing.add(&path, &name)
-                || is_the_dumps
-                || name.starts_with('.')
-                || path.is_dir())
+            } else if !(listing.add(&path, &name) || is_the_dumps || is_an_editors || path.is_dir())
             {
                 listing.ignored.push(name);
             }

@@ -163,8 +163,9 @@ pub fn assemble(path: &Path, text: &str, spirv_minor: u8) -> Result<Vec<u32>, Fa
 /// Blames the source, if `mistake` finds any in the lines that the program printed.
 fn in_file(failure: Failure, mistake: impl Fn(&str) -> Option<String>) -> Failure {
     let Failure::Failed(_, printed) = &failure else { return failure };
-    let mistakes: Vec<_> =
-        printed.lines().map(str::trim_end).filter_map(mistake).take(10).collect();
+    // After a mistake, glslang also misses the entry point.
+    let source = printed.split_once("No code generated").map_or(&**printed, |parts| parts.0);
+    let mistakes: Vec<_> = source.lines().map(str::trim_end).filter_map(mistake).take(10).collect();
     if mistakes.is_empty() { failure } else { Failure::Input(mistakes.join("\n")) }
 }
 

@@ -15,6 +15,16 @@ use crate::vulkan::needs::Need;
 use crate::vulkan::request::DeviceRequest;
 use crate::vulkan::usage::{Subgroups, Usage};
 
+/// What glslang declares for narrow types in memory, even where a translator's module did not.
+const FOR_EDITS: &[Capability] = &[
+    Capability::StorageBuffer8BitAccess,
+    Capability::UniformAndStorageBuffer8BitAccess,
+    Capability::StoragePushConstant8,
+    Capability::StorageBuffer16BitAccess,
+    Capability::UniformAndStorageBuffer16BitAccess,
+    Capability::StoragePushConstant16,
+];
+
 /// What the settings that change no SPIR-V make of one stage.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Tuning {
@@ -64,6 +74,11 @@ impl Rewriter {
                     Err(why) => log::info!("{}: {pass} may have to decline: {why}", gpu.name),
                 }
             }
+        }
+        for &capability in if is_live { FOR_EDITS } else { &[] } {
+            let is_on =
+                Need::of(capability).is_some_and(|it| it.request(&gpu.physical, request).is_ok());
+            capabilities.extend(is_on.then_some(capability));
         }
         let size_control = match possible.contains(Pass::SUBGROUP_SIZE) {
             true => SizeControl::request(&gpu.physical, request),

@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
+use vkmend_core::replacement::{Files, Folder};
 use vkmend_core::rules::Sources;
 use vkmend_core::{env, live};
 
@@ -32,7 +33,9 @@ pub(crate) struct Stamps {
 impl Watch {
     /// `None` unless the user wants live work. Call it before the files are first read.
     pub(crate) fn from_env() -> Option<Self> {
-        env::path(env::LIVE).filter(|value| value.as_os_str() != "0")?;
+        if !live::is_on() {
+            return None;
+        }
         // The program may change its directory later.
         let fixed = |path: Option<PathBuf>| path.map(|it| path::absolute(&it).unwrap_or(it));
         let Sources { user_rules, passes, rules } = Sources::from_env();
@@ -50,13 +53,9 @@ impl Watch {
     pub(crate) fn look(&self) -> Stamps {
         let rules =
             [&self.sources.user_rules, &self.sources.rules, &self.polyfill].into_iter().flatten();
-        let files = self.replace.iter().flat_map(fs::read_dir).flatten().flatten();
-        let is_module =
-            |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv"));
-        Stamps {
-            rules: stamp(rules),
-            replacements: stamp(files.map(|entry| entry.path()).filter(is_module)),
-        }
+        let listing = self.replace.as_deref().and_then(|it| Folder::scan(it).ok());
+        let files = listing.iter().flat_map(|it| it.subjects.values());
+        Stamps { rules: stamp(rules), replacements: stamp(files.flat_map(Files::modules)) }
     }
 }
 

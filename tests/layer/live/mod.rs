@@ -45,7 +45,7 @@ fn rebuilt(client: &mut Client) -> Progress {
 }
 
 fn apply(client: &mut Client, effect: Effect, shaders: &[&[u32]]) -> Progress {
-    let shaders = shaders.iter().map(|code| ShaderId::of(code)).collect();
+    let shaders = shaders.iter().map(|code| ShaderId::of(code).into()).collect();
     client.set(vec![Override { shaders, effect }]).unwrap();
     rebuilt(client)
 }

@@ -70,7 +70,7 @@ guest! {
                 assert_eq!(client.code(fragment).unwrap(), shaders.fragment);
                 assert!(client.code(1.into()).unwrap_err().to_string().starts_with("no pipeline"));
                 let census = client.shaders(Duration::from_millis(50)).unwrap();
-                client.set(vec![Override { shaders: vec![fragment], effect: Effect::Paint }]).unwrap();
+                client.set(vec![Override { shaders: vec![fragment.into()], effect: Effect::Paint }]).unwrap();
                 let shown = client.wait_until_shown(Duration::from_secs(60)).unwrap();
                 is_done.store(true, Relaxed);
                 client.set(Vec::new()).unwrap();

@@ -2,13 +2,18 @@
 //! so that valgrind sees any that is used too late, destroyed twice or never.
 
 use std::ffi::c_void;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use ash::vk::{self, Handle};
 
 /// Whether the driver fails to compile.
 pub(super) static REFUSES: AtomicBool = AtomicBool::new(false);
+
+/// How many more compiles may end. The rest wait.
+pub(super) static PERMITS: AtomicUsize = AtomicUsize::new(usize::MAX);
+/// How many compiles have begun.
+pub(super) static BEGUN: AtomicUsize = AtomicUsize::new(0);
 
 type Any = *const c_void;
 
@@ -98,7 +103,9 @@ extern "system" fn create_compute(
     _: Any,
     out: &mut u64,
 ) -> vk::Result {
+    BEGUN.fetch_add(1, Relaxed);
     std::thread::yield_now();
+    super::until(|| PERMITS.try_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok());
     [info.layout.as_raw(), info.stage.module.as_raw()].into_iter().for_each(read_with_parts);
     assert_eq!(unsafe { std::ffi::CStr::from_ptr(info.stage.p_name) }, c"main");
     if REFUSES.load(Relaxed) {

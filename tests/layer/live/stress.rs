@@ -5,12 +5,12 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk::{self, Handle};
-use vkmend_testbed::{guest, need, program};
+use vkmend_testbed::{guest, is_full, need, program};
 
 use super::*;
 use crate::routes::{self, Made, Route};
 use crate::spy::{self, Stack};
-use crate::stress::{heap, is_full};
+use crate::stress::heap;
 
 const THREADS: usize = 8;
 
@@ -31,7 +31,7 @@ fn swap_during(swaps: usize, shaders: &Shaders, work: impl Fn(usize) + Sync) {
         let (mut made, mut turn) = (0, 0);
         while made < swaps && !threads.iter().any(|thread| thread.is_finished()) {
             turn += 1;
-            let shaders = both.map(ShaderId::of).into();
+            let shaders = both.map(|code| ShaderId::of(code).into()).into();
             client.set(vec![Override { shaders, effect: Effect::Hide }]).unwrap();
             let passes = format!("cap-loops={}", 100 + turn % 3);
             made += usize::from(apply(&mut client, Effect::Passes(passes), &both).swapped > 0);
@@ -129,6 +129,37 @@ guest! {
         growth
     }
 
+    fn rebuild_slowly(code: Vec<u32>) {
+        /// As many as there can be builders.
+        const FIRST: usize = 4;
+        let program = Program { stack: Stack::new(), code };
+        let (all, mut client) = (Vec::from_iter((0..100).map(|_| program.pipeline())), connect());
+        let (in_use, idle) = all.split_at(FIRST);
+        let run = || program.run(in_use, Duration::ZERO);
+        let own = run();
+
+        stand_in::PERMITS.store(0, Relaxed);
+        stand_in::BEGUN.store(0, Relaxed);
+        let shaders = vec![ShaderId::of(&program.code).into()];
+        client.set(vec![Override { shaders, effect: Effect::Hide }]).unwrap();
+        until(|| stand_in::BEGUN.load(Relaxed) > 0);
+        assert_eq!(run(), own);
+
+        // A builder that is done early goes on to an idle one, and takes a permit for that too.
+        let mut permitted = 0;
+        while client.progress().unwrap().waiting_in_use > 0 {
+            stand_in::PERMITS.store(1, Relaxed);
+            until(|| stand_in::PERMITS.load(Relaxed) == 0);
+            permitted += 1;
+        }
+        assert!(permitted < 50 && run().iter().all(|it| !own.contains(it)), "{permitted}");
+
+        // Some are in the driver's compiler now.
+        idle.iter().for_each(|&it| unsafe { program.stack.device.destroy_pipeline(it, None) });
+        stand_in::PERMITS.store(usize::MAX, Relaxed);
+        assert_eq!(rebuilt(&mut client).swapped, FIRST);
+    }
+
     fn fail_to_compile(code: Vec<u32>) -> String {
         let program = Program { stack: Stack::new(), code };
         let (pipeline, mut client) = (program.pipeline(), connect());
@@ -184,4 +215,9 @@ fn a_failed_compile_keeps_the_last_good_version() {
         problem.ends_with("stays as it was: the driver answered VK_ERROR_UNKNOWN"),
         "{problem}"
     );
+}
+
+#[test]
+fn those_in_use_come_first_and_neither_a_frame_nor_a_destroy_waits_for_the_compiler() {
+    over_the_stand_in().guest(rebuild_slowly, counting(&need!(Tools::find())).compute).unwrap();
 }

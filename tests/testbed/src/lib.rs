@@ -146,3 +146,8 @@ macro_rules! need {
         }
     };
 }
+
+/// Whether the tests that have a size should use their full one.
+pub fn is_full() -> bool {
+    std::env::var("VKMEND_STRESS").is_ok_and(|size| size == "full")
+}

@@ -118,7 +118,7 @@ impl Engine {
         let Shaders { wishes, tracked, declared } = &mut *lock(&self.shaders);
         let new = || {
             declared.extend(capabilities(&source.code));
-            let new = Tracked { source: source.clone(), state: Mutex::default() };
+            let new = Tracked::new(source.clone());
             new.update(wishes, &self.rewriter, declared);
             let mut state = lock(&new.state);
             (state.applied, state.served) = (applied, state.wish.replacement.clone());
@@ -171,9 +171,7 @@ impl Engine {
             let before = mem::replace(&mut shaders.wishes, wishes.clone());
             let is_concerned = |shader: &&Arc<Tracked>| {
                 before.edition != wishes.edition
-                    || [&before, &wishes]
-                        .iter()
-                        .any(|it| it.overrides.contains_key(&shader.source.id))
+                    || before.overridden(shader) != wishes.overridden(shader)
             };
             let concerned = shaders.tracked.values().filter(is_concerned);
             (Vec::from_iter(concerned.cloned()), shaders.declared.clone())
@@ -274,7 +272,7 @@ impl Engine {
     pub(super) fn refusals(&self) -> BTreeSet<Problem> {
         let refusal = |shader: &Arc<Tracked>| {
             let text = lock(&shader.state).refusal.clone()?;
-            Some(Problem { shader: Some(shader.source.id), text })
+            Some(Problem { shader: Some(shader.source.id), text, is_partial: false })
         };
         self.shaders().iter().filter_map(refusal).collect()
     }

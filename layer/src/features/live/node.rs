@@ -187,7 +187,12 @@ impl Stage {
     }
 
     fn problem(&self, predicate: std::fmt::Arguments) -> Problem {
-        Problem { shader: Some(self.id()), text: format!("shader {} {predicate}", self.id()) }
+        let text = format!("shader {} {predicate}", self.id());
+        Problem { shader: Some(self.id()), text, is_partial: false }
+    }
+
+    fn shortfall(&self, predicate: std::fmt::Arguments) -> Problem {
+        Problem { is_partial: true, ..self.problem(predicate) }
     }
 
     /// The shader's trip, under the present wish. `None` if there is nothing fit for the driver.
@@ -202,11 +207,11 @@ impl Stage {
         let source = replacement.as_deref();
         let mended = rewriter.rewrite(source.unwrap_or(shader.code()), wish.choice(), Some(usage));
         let mended = mended.unwrap_or_else(|why| {
-            problems.push(self.problem(format_args!("gets no pass: {why}")));
+            problems.push(self.shortfall(format_args!("gets no pass: {why}")));
             Mended::default()
         });
         for (pass, why) in &mended.skipped {
-            problems.push(self.problem(format_args!("does not get {pass}: {why}")));
+            problems.push(self.shortfall(format_args!("does not get {pass}: {why}")));
         }
         let applied = mended.applied.iter().map(|&(pass, _)| pass).collect();
         let code = mended.code.or_else(|| source.map(Vec::from));
@@ -222,7 +227,7 @@ impl Stage {
             };
             match marked {
                 Ok(marked) => code = marked.into(),
-                Err(why) => problems.push(self.problem(format_args!("cannot be {verb}: {why}"))),
+                Err(why) => problems.push(self.shortfall(format_args!("cannot be {verb}: {why}"))),
             }
         }
         let tuning = rewriter.tuning(&shader, &code, wish.passes, usage);

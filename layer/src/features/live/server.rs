@@ -11,6 +11,7 @@ use std::{process, thread};
 use vkmend_core::live::{
     Census, Channel, Device, Effect, Listener, Override, Program, Reply, Request, VERSION,
 };
+use vkmend_core::replacement::Subject;
 use vkmend_core::rules::Change;
 use vkmend_core::{ShaderId, env};
 
@@ -115,7 +116,7 @@ fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, Str
     Ok(Reply::Done)
 }
 
-fn parse(Override { shaders, effect }: Override) -> Result<(Vec<ShaderId>, Overridden), String> {
+fn parse(Override { shaders, effect }: Override) -> Result<(Vec<Subject>, Overridden), String> {
     let (change, mark) = match effect {
         Effect::Paint => (Change::default(), Some(Mark::Paint)),
         Effect::Hide => (Change::default(), Some(Mark::Hide)),
@@ -135,6 +136,7 @@ fn program(session: &Session) -> Program {
         executable: session.settings.executable.clone(),
         devices: devices.collect(),
         rules: state.watch.sources.rules.clone(),
+        polyfill: state.watch.polyfill.clone(),
         replace: state.watch.replace.clone(),
     }
 }

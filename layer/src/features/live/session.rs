@@ -9,8 +9,9 @@ use std::time::{Duration, Instant};
 use std::{fs, process};
 
 use vkmend_core::live::{Problem, Progress};
+use vkmend_core::replacement::Subject;
 use vkmend_core::rules::{self, Plan, Policy};
-use vkmend_core::{PassKind, PassSet, ShaderId};
+use vkmend_core::{PassKind, PassSet};
 
 use super::board;
 use super::engine::Engine;
@@ -47,7 +48,7 @@ pub(super) struct State {
     replacements: Option<Arc<Replacements>>,
     edition: u64,
     /// By client. A later one's go on top.
-    pub overrides: BTreeMap<u64, Vec<(Vec<ShaderId>, Overridden)>>,
+    pub overrides: BTreeMap<u64, Vec<(Vec<Subject>, Overridden)>>,
     /// Why the rules as they are now are not used, and likewise the replace folder.
     mistakes: [Vec<String>; 2],
     problems: BTreeSet<Problem>,
@@ -138,9 +139,9 @@ impl State {
     fn wishes(&self, plan: Arc<Plan>) -> Wishes {
         let mut overrides = HashMap::<_, Overridden>::new();
         for (shaders, later) in self.overrides.values().flatten() {
-            for &shader in shaders {
-                let all = overrides.entry(shader).or_default();
-                (all.change, all.mark) = (all.change.then(later.change), later.mark.or(all.mark));
+            for shader in shaders {
+                let all = overrides.entry(shader.clone()).or_default();
+                *all = all.then(*later);
             }
         }
         let replacements = self.replacements.clone();
@@ -194,7 +195,7 @@ impl State {
         }
         self.edition += 1;
 
-        let of_no_shader = |text| Problem { shader: None, text };
+        let of_no_shader = |text| Problem { shader: None, text, is_partial: false };
         let mut problems =
             BTreeSet::from_iter(self.mistakes.concat().into_iter().map(of_no_shader));
         for engine in &self.engines {

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex};
 
 use spirv::Capability;
 use vkmend_core::live::fits_but_for_descriptors;
+use vkmend_core::replacement::Subject;
 use vkmend_core::rules::{Change, Plan, Shader};
-use vkmend_core::{Pass, PassSet, Polyfill, ShaderId, capabilities, feature};
+use vkmend_core::{Pass, PassSet, Polyfill, capabilities, feature};
 
 use crate::common::guard::lock;
 use crate::common::replace::{Replacements, Stamp};
@@ -20,10 +21,16 @@ pub(super) enum Mark {
 }
 
 /// What the clients want of one shader.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Overridden {
     pub change: Change,
     pub mark: Option<Mark>,
+}
+
+impl Overridden {
+    pub(super) fn then(self, later: Self) -> Self {
+        Self { change: self.change.then(later.change), mark: later.mark.or(self.mark) }
+    }
 }
 
 /// One device's view of the files and the clients.
@@ -33,7 +40,14 @@ pub(super) struct Wishes {
     pub replacements: Option<Arc<Replacements>>,
     /// How often the files have changed.
     pub edition: u64,
-    pub overrides: Arc<HashMap<ShaderId, Overridden>>,
+    pub overrides: Arc<HashMap<Subject, Overridden>>,
+}
+
+impl Wishes {
+    pub(super) fn overridden(&self, shader: &Tracked) -> Option<Overridden> {
+        let found = shader.subjects.iter().filter_map(|it| self.overrides.get(it));
+        found.copied().reduce(|narrow, wide| wide.then(narrow))
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -65,6 +79,7 @@ impl PartialEq for PolyfillOf {
 /// A shader that some pipeline has.
 pub(super) struct Tracked {
     pub source: Arc<Source>,
+    subjects: Box<[Subject]>,
     pub state: Mutex<State>,
 }
 
@@ -85,6 +100,11 @@ pub(super) struct State {
 }
 
 impl Tracked {
+    pub(super) fn new(source: Arc<Source>) -> Self {
+        let subjects = Subject::of(&Shader::with_id(&source.code, source.id)).collect();
+        Self { source, subjects, state: Mutex::default() }
+    }
+
     pub(super) fn shader(&self) -> Shader<'_> {
         Shader::with_id(&self.source.code, self.source.id)
     }
@@ -107,8 +127,8 @@ impl Tracked {
                 state.wish.replacement = found.unwrap_or(state.wish.replacement);
             }
         }
-        let overridden = wishes.overrides.get(&shader.id());
-        let Overridden { change, mark } = overridden.copied().unwrap_or_default();
+        let overridden = wishes.overridden(self);
+        let Overridden { change, mark } = overridden.unwrap_or_default();
         state.wish.passes = rewriter.lowering.passes(change.apply(state.chosen));
         state.wish.mark = mark;
         let has_polyfill =

@@ -1,0 +1,103 @@
+//! `vkmend edit`, and `shaders` on a dump.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use vkmend_testbed::{Outcome, Run, need, program, read_spirv};
+
+use super::tiles::Wall;
+use super::{PIPELINES, has_colour};
+
+pub(super) const RED: &str = "ff0000";
+pub(super) const TURN_RED: &str = r#"sed -i 's/colour = .*/colour = vec4(1, 0, 0, 1);/' "$1""#;
+
+/// `vkmend edit`, with a script for an editor.
+pub(super) fn with_editor(run: &Run, script: &str, arguments: &[&str]) -> Outcome {
+    run.write("my editor", script);
+    run.clone().env("EDITOR", "sh 'my editor'").vkmend([&["edit"], arguments].concat())
+}
+
+#[test]
+fn each_save_shows_or_gets_its_error_and_the_last_good_one_stays() {
+    let (mut wall, _) = (need!(Wall::new(PIPELINES, 2, 99)), need!(program("spirv-cross")));
+    fs::create_dir(wall.run.home().join("mine")).unwrap();
+    wall.start("--live --replace mine");
+    let (id, red) = (wall.id(1), has_colour(1, RED));
+    // It saves by renaming, and waits to see the result.
+    let script =
+        format!("{TURN_RED}; until {red}; do sleep 0.05; done; sed -i '2s/.*/oops;/' \"$1\"");
+    let outcome = with_editor(&wall.run, &script, &[&id[..8].to_uppercase()]);
+    assert!(
+        outcome.code() == Some(1) && outcome.stderr.contains(&format!("mine/{id}.frag:2: ")),
+        "{outcome}"
+    );
+    assert_eq!(wall.colours()[1], RED);
+
+    let unfit = r#"sed -i '2s/.*/layout(binding = 5) uniform U { float u; };/; s/vec4(1, 0/vec4(u, 0/' "$1""#;
+    let outcome = with_editor(&wall.run, unfit, &[&id]);
+    assert!(outcome.code() == Some(1) && outcome.stderr.contains("binding 5"), "{outcome}");
+    assert_eq!(wall.colours()[1], RED);
+
+    let outcome = with_editor(&wall.run, "true", &[&id, "--replace", "elsewhere"]);
+    assert!(outcome.code() == Some(1) && outcome.stderr.contains("no other folder"), "{outcome}");
+}
+
+#[test]
+fn a_dump_is_listed_and_edited_for_the_next_run() {
+    let (mut wall, _) = (need!(Wall::new(PIPELINES, 2, 99)), need!(program("spirv-cross")));
+    wall.start("--dump dump --passes nan-minmax");
+    wall.stop();
+    let (run, ids) = (wall.run.clone(), [wall.id(0), wall.id(1)]);
+    let file = format!("dump/{}.spv", ids[1]);
+    let original = read_spirv(run.home().join(&file));
+
+    let listed = || {
+        let outcome = run.vkmend(["shaders", "dump", "--json"]);
+        let list: Value = serde_json::from_str(&outcome.assert_success().stdout).unwrap();
+        assert_eq!(list["shaders"].as_array().unwrap().len(), 3);
+        list["shaders"].as_array().unwrap().iter().find(|it| it["id"] == ids[1]).cloned().unwrap()
+    };
+    let entry = |passes| json!({ "id": ids[1], "name": null, "stages": ["fragment"], "bytes": 4 * original.len(), "passes": passes });
+    assert_eq!(listed(), entry(json!(["nan-minmax"])));
+    run.write("dump/index.jsonl", "{\"version\":1,\"id\":\"torn");
+    assert_eq!(listed(), entry(json!([])));
+
+    // Looking is not editing.
+    with_editor(&run, "true", &[&file]).assert_success();
+    assert_eq!(fs::read_dir(run.home().join("dump/edits")).unwrap().count(), 0);
+
+    with_editor(&run, TURN_RED, &[&file]).assert_success();
+    let to_white = r#"sed -i -E 's/(OpConstant %float) .*/\1 1/' "$1""#;
+    with_editor(&run, to_white, &["--asm", "--dump", "dump", &ids[0]]).assert_success();
+    assert_eq!(read_spirv(run.home().join(&file)), original);
+    wall.start("--replace dump/edits");
+    assert_eq!(wall.colours(), ["ffffff", RED]);
+}
+
+#[test]
+fn an_earlier_edit_is_never_overwritten() {
+    let (mut wall, _) = (need!(Wall::new(PIPELINES, 2, 99)), need!(program("spirv-cross")));
+    wall.start("--dump dump");
+    wall.stop();
+    let (run, id) = (&wall.run, wall.id(1));
+    let edit = |script: &str, flags: &[&str]| {
+        with_editor(run, script, &[&["--dump", "dump", &id], flags].concat())
+    };
+    let read = |name: &str| fs::read(run.home().join("dump").join(name)).unwrap();
+
+    // One that was made without a source is where the work starts, and is kept.
+    let by_hand = read(&format!("{}.spv", wall.id(0)));
+    run.write(format!("dump/edits/{id}.spv"), &by_hand);
+    edit(r#"grep -q 1592590336 "$1" && echo '// mine' >> "$1""#, &[]).assert_success();
+    assert_eq!(read(&format!("edits/earlier/{id}.1.spv")), by_hand);
+
+    edit(&format!("grep -q mine \"$1\" && {TURN_RED}"), &[]).assert_success();
+    assert_eq!(fs::read_dir(run.home().join("dump/edits/earlier")).unwrap().count(), 1);
+    let outcome = edit("true", &["--asm"]);
+    assert!(outcome.code() == Some(1) && outcome.stderr.contains("an earlier edit"), "{outcome}");
+
+    for (shader, cause) in [("", "3 shaders match"), ("nameless", "there is no shader")] {
+        let outcome = with_editor(run, "true", &["--dump", "dump", &format!("{shader} ")]);
+        assert!(outcome.code() == Some(1) && outcome.stderr.contains(cause), "{outcome}");
+    }
+}
