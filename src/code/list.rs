@@ -5,9 +5,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde::Serialize;
 use vkmend_core::ShaderId;
-use vkmend_core::code::{Digest, Entry, Origin, Route, Source};
+use vkmend_core::code::{Digest, Entry, Kind, Origin, Route, Source};
 
 use super::{Selection, status};
+
+const HEAD: [&str; 10] =
+    ["entry", "shader", "stage", "chip", "driver", "made on", "bytes", "edited", "kind", "build"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -21,9 +24,11 @@ pub(crate) struct Args {
 #[derive(Serialize)]
 struct Listed {
     entry: Digest,
+    kind: Kind,
     shaders: Vec<Source>,
     chip: String,
     driver: String,
+    build: Option<String>,
     origin: Origin,
     route: Route,
     size: usize,
@@ -63,9 +68,11 @@ impl Listed {
         });
         Self {
             entry: entry.name(),
+            kind: entry.kind,
             shaders: entry.sources.clone(),
             chip: entry.driver.chip.clone(),
             driver: entry.driver.info.clone(),
+            build: entry.build.clone(),
             origin: entry.driver.origin,
             route: entry.driver.route,
             size: entry.blobs.iter().map(|blob| blob.data.len()).sum(),
@@ -75,7 +82,7 @@ impl Listed {
     }
 
     /// A row for each of the application's stages, so that any column can be searched.
-    fn rows(&self) -> impl Iterator<Item = [String; 8]> {
+    fn rows(&self) -> impl Iterator<Item = [String; HEAD.len()]> {
         self.shaders.iter().map(|source| {
             [
                 self.entry.short(),
@@ -86,6 +93,8 @@ impl Listed {
                 self.origin.to_string(),
                 self.size.to_string(),
                 if self.edited { "yes" } else { "no" }.into(),
+                self.kind.to_string(),
+                self.build.as_ref().map_or("-".into(), |id| id.chars().take(12).collect()),
             ]
         })
     }
@@ -106,10 +115,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn print_table(entries: &[Listed]) {
-    let head = ["entry", "shader", "stage", "chip", "driver", "made on", "bytes", "edited"];
-    let mut rows = vec![head.map(String::from)];
+    let mut rows = vec![HEAD.map(String::from)];
     rows.extend(entries.iter().flat_map(Listed::rows));
-    let widths: [usize; 8] =
+    let widths: [usize; HEAD.len()] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
     for row in rows {
         let cells: Vec<_> =

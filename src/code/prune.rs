@@ -1,15 +1,16 @@
 //! `vkmend code prune`.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
-use vkmend_core::code::{Store, StoreFile, Unusable};
+use vkmend_core::code::{Digest, Store, StoreFile, Unusable, loaded_builds};
 use vkmend_gpu::{Instance, vk};
 
-use super::{StoreArg, status};
+use super::{StoreArg, hex_digits, status};
 
 /// A file that has been unfinished for this long has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
@@ -18,7 +19,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 pub(crate) struct Args {
     #[command(flatten)]
     store: StoreArg,
-    /// Keep this build, as `list` names it, in place of the installed RADV's; may be repeated
+    /// Keep this driver or build, as `list` names it, in place of the installed RADV; may be repeated
     #[arg(long, value_name = "DRIVER")]
     keep: Vec<String>,
     /// Drop the oldest entries down to this size, such as 500M, and keep all builds unless --keep is given
@@ -38,7 +39,49 @@ struct Pipeline<'a> {
     size: u64,
     recorded: SystemTime,
     is_damaged: bool,
-    driver: Option<String>,
+    build: Option<Build>,
+}
+
+/// The build of RADV that an entry came from. Many can have one `info`.
+struct Build {
+    info: String,
+    pointer_bits: u32,
+    /// Older entries do not say.
+    id: Option<String>,
+    /// Stands for the whole of the entry's `Driver`.
+    driver: Digest,
+}
+
+impl Build {
+    fn answers_to(&self, name: &str) -> bool {
+        let ids = self.id.as_ref().zip(hex_digits(name).ok());
+        self.info == name || ids.is_some_and(|(id, digits)| id.starts_with(&digits))
+    }
+}
+
+enum Keep<'a> {
+    All,
+    Named(&'a [String]),
+    /// `ids` is empty unless every installed RADV has one.
+    Installed {
+        infos: Vec<String>,
+        ids: Vec<String>,
+    },
+}
+
+impl Keep<'_> {
+    fn has(&self, build: &Build) -> bool {
+        match self {
+            Self::All => true,
+            Self::Named(names) => names.iter().any(|name| build.answers_to(name)),
+            Self::Installed { infos, ids } => {
+                // What cannot be told apart stays, such as the code of a 32-bit driver, which this process cannot load.
+                let id = build.id.as_ref().filter(|_| build.pointer_bits == usize::BITS);
+                infos.contains(&build.info)
+                    && id.is_none_or(|id| ids.is_empty() || ids.contains(id))
+            }
+        }
+    }
 }
 
 impl<'a> Pipeline<'a> {
@@ -51,7 +94,12 @@ impl<'a> Pipeline<'a> {
             size: metadata.iter().map(fs::Metadata::len).sum(),
             recorded: modified.max().unwrap_or(SystemTime::UNIX_EPOCH),
             is_damaged: entries.iter().all(|entry| matches!(entry, Err(Unusable::Damaged(_)))),
-            driver: entries.into_iter().find_map(|entry| Some(entry.ok()?.driver.info)),
+            build: entries.into_iter().flatten().last().map(|entry| Build {
+                driver: entry.driver.key(&[]),
+                info: entry.driver.info,
+                pointer_bits: entry.driver.pointer_bits,
+                id: entry.build,
+            }),
         }
     }
 }
@@ -60,10 +108,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let (store, files) = args.store.open()?;
     let mut pipelines: Vec<_> =
         files.chunk_by(|a, b| a.name == b.name).map(|files| Pipeline::of(&store, files)).collect();
-    let builds = builds_to_keep(&args, &pipelines)?;
+    share_build_ids(&mut pipelines);
+    let keep = builds_to_keep(&args, &pipelines)?;
     let is_useless = |pipeline: &Pipeline| {
-        let is_other = |build| !builds.is_empty() && !builds.contains(build);
-        pipeline.is_damaged || pipeline.driver.as_ref().is_some_and(is_other)
+        pipeline.is_damaged || pipeline.build.as_ref().is_some_and(|build| !keep.has(build))
     };
     pipelines.sort_by_key(|pipeline| (!is_useless(pipeline), pipeline.recorded));
 
@@ -95,29 +143,40 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     Ok(status(all_well))
 }
 
-/// Empty means all.
-fn builds_to_keep(args: &Args, pipelines: &[Pipeline]) -> Result<Vec<String>> {
-    if args.keep.is_empty() && args.max_size.is_none() {
-        return installed_builds();
+/// The entries of one driver come from one build, so those that name it speak for older ones.
+fn share_build_ids(pipelines: &mut [Pipeline]) {
+    let builds = pipelines.iter().filter_map(|pipeline| pipeline.build.as_ref());
+    let ids: HashMap<_, _> = builds.filter_map(|it| Some((it.driver, it.id.clone()?))).collect();
+    for build in pipelines.iter_mut().filter_map(|pipeline| pipeline.build.as_mut()) {
+        build.id = build.id.take().or_else(|| ids.get(&build.driver).cloned());
     }
-    // A typing error would empty the store.
-    for build in &args.keep {
-        let is_there = pipelines.iter().any(|pipeline| pipeline.driver.as_ref() == Some(build));
-        ensure!(is_there, "no entry is from {build:?}; `vkmend code list` names the drivers");
-    }
-    Ok(args.keep.clone())
 }
 
-fn installed_builds() -> Result<Vec<String>> {
+fn builds_to_keep<'a>(args: &'a Args, pipelines: &[Pipeline]) -> Result<Keep<'a>> {
+    if args.keep.is_empty() {
+        return if args.max_size.is_some() { Ok(Keep::All) } else { installed_builds() };
+    }
+    // A typing error would empty the store.
+    for name in &args.keep {
+        let mut builds = pipelines.iter().filter_map(|pipeline| pipeline.build.as_ref());
+        let is_there = builds.any(|build| build.answers_to(name));
+        ensure!(is_there, "no entry is from {name:?}; `vkmend code list` names the drivers");
+    }
+    Ok(Keep::Named(&args.keep))
+}
+
+fn installed_builds() -> Result<Keep<'static>> {
     let adapters = Instance::new().and_then(|instance| instance.adapters()).unwrap_or_default();
     let infos = adapters.iter().map(|adapter| adapter.info());
     let radvs = infos.filter(|info| info.driver_id == vk::DriverId::MESA_RADV.as_raw());
-    let builds: Vec<_> = radvs.map(|info| info.driver_info.clone()).collect();
+    let infos: Vec<_> = radvs.map(|info| info.driver_info.clone()).collect();
     ensure!(
-        !builds.is_empty(),
+        !infos.is_empty(),
         "no RADV device is here to tell which build to keep; give --keep or --max-size"
     );
-    Ok(builds)
+    // While the adapters live, their drivers are loaded.
+    let ids: Option<_> = loaded_builds().into_iter().collect();
+    Ok(Keep::Installed { infos, ids: ids.unwrap_or_default() })
 }
 
 fn is_abandoned(path: &Path) -> bool {

@@ -9,7 +9,7 @@ use object::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Digester, Entry, Opaque, Processor, Program};
+use crate::{Digest, Digester, Entry, Opaque, Processor, Program, addresses};
 
 const OS_ABI_HSA: u8 = 64;
 const OS_ABI_PAL: u8 = 65;
@@ -60,7 +60,7 @@ pub enum Refusal {
     )]
     LengthChanged { old: usize, new: usize },
     #[error(
-        "the s_getpc_b64 at {0:#x} has moved, which would break the addresses of this shader's constants"
+        "the s_getpc_b64 at {0:#x} would miss what it addresses: a long branch, like a constant, goes by its distance from there; keep that distance (s_nop 0 is 4 bytes), or correct the branch's literal"
     )]
     AddressMoved(usize),
     #[error(".rodata has {new} bytes, but the shader has {old} bytes of constants")]
@@ -195,31 +195,12 @@ impl<'a> CodeObject<'a> {
             });
         }
         if !constants.is_empty() {
-            check_constant_addresses(old, self.instructions)?;
+            addresses::check_constants(old, self.instructions)?;
         }
+        addresses::check_long_branches(old, self.instructions)?;
         if (self.instructions, constants) == (old.instructions, old.constants) {
             return Ok(entry.clone());
         }
         Ok(entry.with_code(old, self.instructions, constants)?)
-    }
-}
-
-/// A shader finds its constants by adding a literal to `s_getpc_b64`, so the distance between the two must stay.
-fn check_constant_addresses(old: &Program, new: &[u8]) -> Result<(), Refusal> {
-    if new.len() != old.instructions.len() {
-        return Err(Refusal::LengthChanged { old: old.instructions.len(), new: new.len() });
-    }
-    let opcode = match old.processor.generation() {
-        8 | 9 => 0x1c,
-        ..=10 => 0x1f,
-        _ => 0x47,
-    };
-    // SOP1, with any destination and source.
-    let is_getpc =
-        |word: &[u8; 4]| u32::from_le_bytes(*word) & 0xff80_ff00 == 0xbe80_0000 | opcode << 8;
-    let mut words = old.instructions.as_chunks().0.iter().zip(new.as_chunks().0);
-    match words.position(|(old, new)| is_getpc(old) && !is_getpc(new)) {
-        Some(index) => Err(Refusal::AddressMoved(4 * index)),
-        None => Ok(()),
     }
 }

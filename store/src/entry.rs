@@ -1,4 +1,4 @@
-//! One pipeline's code, and its file. Numbers are little-endian.
+//! The code of one pipeline, library or shader object, and its file. Numbers are little-endian.
 //!
 //! | bytes | |
 //! | --- | --- |
@@ -8,7 +8,7 @@
 //! | 4 + n | the description, as JSON |
 //! | 4 + n, 4 + n | a blob's key and data, repeated to the end |
 
-use std::io;
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
 use vkmend_base::{ShaderId, Stage};
@@ -20,7 +20,7 @@ const VERSION: u32 = 1;
 /// `VK_MAX_PIPELINE_BINARY_KEY_SIZE_KHR`.
 const MAX_BLOB_KEY: usize = 32;
 
-/// The finished code of one pipeline.
+/// The finished code of one call to the compiler.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {
     pub driver: Driver,
@@ -30,8 +30,37 @@ pub struct Entry {
     pub sources: Vec<Source>,
     /// The indices of the programs that a user replaced.
     pub(crate) edited: Vec<usize>,
+    #[serde(default)]
+    pub kind: Kind,
+    /// The GNU build id of the driver's library, in hex, where that is known. It only serves `prune`:
+    /// the fingerprint binds an entry to its build, but cannot be compared without the application's options.
+    #[serde(default)]
+    pub build: Option<String>,
     #[serde(skip)]
     pub blobs: Vec<Blob>,
+}
+
+/// What the application created.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    /// A whole compute or graphics pipeline.
+    #[default]
+    Pipeline,
+    Library,
+    /// A library that keeps what an optimised link needs. Its last blob is the data of a pipeline cache.
+    RetainingLibrary,
+    /// A pipeline that was compiled while libraries were linked into it.
+    Link,
+    /// One shader object, or several that are linked. Each source has its blob.
+    ShaderObject,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// A stage as the application gave it.
@@ -42,7 +71,7 @@ pub struct Source {
     pub id: Option<ShaderId>,
 }
 
-/// What RADV gave out: a pipeline binary, or the data of a pipeline cache, which has no key.
+/// What RADV gave out: a pipeline binary, which alone has a key, the data of a pipeline cache, or a shader object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Blob {
     pub key: Vec<u8>,
@@ -76,7 +105,8 @@ impl Entry {
                 name.digest(key).finish()
             }
         };
-        Self { driver, key, name, sources, edited: Vec::new(), blobs }
+        let (edited, kind, build) = Default::default();
+        Self { driver, key, name, sources, edited, kind, build, blobs }
     }
 
     pub fn name(&self) -> Digest {

@@ -7,20 +7,26 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "elf")]
+mod addresses;
+mod builds;
 mod chip;
 mod digest;
 mod driver;
 #[cfg(feature = "elf")]
 pub mod elf;
 mod entry;
+mod framing;
 mod radv;
 mod store;
 #[cfg(test)]
 mod tests;
 
+#[doc(hidden)]
+pub use builds::loaded_builds;
 pub use chip::Processor;
 pub use digest::{Digest, Digester};
 pub use driver::{Driver, Origin, Route};
-pub use entry::{Blob, Entry, Source, Unusable};
+pub use entry::{Blob, Entry, Kind, Source, Unusable};
 pub use radv::{Opaque, Program};
 pub use store::{Store, StoreFile};

@@ -1,14 +1,14 @@
 //! Inside RADV's blobs. Forwarding needs none of this: only listing, export and import do.
 //!
 //! A shader is a `radv_shader_binary_legacy`: a header that ends in a run of sizes, the statistics, then the code,
-//! which is instructions, `s_code_end` padding and constants. A pipeline binary is one shader. Mesa 22's cache data
-//! is a `cache_entry`, which holds the sizes of a pipeline's shaders, and then those shaders.
+//! which is instructions, `s_code_end` padding and constants. `framing` finds the shaders in a blob.
 
 use std::ops::Range;
 
 use vkmend_base::{ShaderId, Stage};
 
-use crate::{Driver, Entry, Processor, Route};
+use crate::framing::{Checksum, ObjectLayout, Place, Variant, word};
+use crate::{Driver, Entry, Kind, Processor, Route};
 
 const S_CODE_END: [u8; 4] = 0xbf9f_0000_u32.to_le_bytes();
 
@@ -24,10 +24,6 @@ const STAGES: [Stage; 8] = [
     Stage::Mesh,
 ];
 
-/// Where Mesa 22's cache data keeps the size of each stage's shader, and where the shaders start.
-const CACHE_SIZES: usize = 52;
-const CACHE_SHADERS: usize = 232;
-
 /// Offsets in the header of a shader, in a 64-bit build.
 struct Layout {
     mesa: (u32, u32),
@@ -40,15 +36,19 @@ struct Layout {
     /// Four bytes of padding follow, then the sizes of the code, its instructions, the IR, the listing and the statistics.
     total_size: usize,
     header_size: usize,
+    objects: Option<ObjectLayout>,
 }
 
 /// A layout here also allows edits, so its route must keep them out of Mesa's disk cache. Pipeline binaries do, and so
 /// does the cache of Mesa 22, which stores only what it compiled. Later caches write whatever they are given to disk.
 #[rustfmt::skip]
 const LAYOUTS: [Layout; 3] = [
-    Layout { mesa: (22, 3), route: Route::Cache, stage: 4, registers: 12, wave_size: 83, total_size: 1296, header_size: 1324 },
-    Layout { mesa: (25, 0), route: Route::Binaries, stage: 308, registers: 4, wave_size: 75, total_size: 1168, header_size: 1200 },
-    Layout { mesa: (26, 2), route: Route::Binaries, stage: 323, registers: 4, wave_size: 321, total_size: 624, header_size: 656 },
+    Layout { mesa: (22, 3), route: Route::Cache, stage: 4, registers: 12, wave_size: 83, total_size: 1296, header_size: 1324,
+        objects: None },
+    Layout { mesa: (25, 0), route: Route::Binaries, stage: 308, registers: 4, wave_size: 75, total_size: 1168, header_size: 1200,
+        objects: Some(ObjectLayout { header_size: 16, checksum: Checksum::Sha1 }) },
+    Layout { mesa: (26, 2), route: Route::Binaries, stage: 323, registers: 4, wave_size: 321, total_size: 624, header_size: 656,
+        objects: Some(ObjectLayout { header_size: 20, checksum: Checksum::Blake3 }) },
 ];
 
 /// Why an entry, which can still be forwarded, cannot be opened.
@@ -85,15 +85,17 @@ pub struct Program<'a> {
     pub is_edited: bool,
     pub instructions: &'a [u8],
     pub constants: &'a [u8],
-    blob: usize,
-    /// The whole shader in its blob, and its code within that.
-    extent: Range<usize>,
-    code: Range<usize>,
+    place: Place,
 }
 
 impl Program<'_> {
     pub fn stage_name(&self) -> String {
-        if self.is_geometry_copy { "geometry-copy".into() } else { self.stage.to_string() }
+        match self.place.variant {
+            _ if self.is_geometry_copy => "geometry-copy".into(),
+            Variant::BeforeGeometry => format!("{}-before-geometry", self.stage),
+            Variant::BeforeTessellation => format!("{}-before-tessellation", self.stage),
+            Variant::Main | Variant::GeometryCopy => self.stage.to_string(),
+        }
     }
 }
 
@@ -103,29 +105,13 @@ impl Entry {
         let layout = Layout::of(&self.driver)?;
         let chip = &self.driver.chip;
         let processor = Processor::of(chip).ok_or_else(|| Opaque::Chip(chip.clone()))?;
-        let programs = self.extents().and_then(|extents| {
-            extents.into_iter().try_fold(Vec::new(), |mut programs, extent| {
-                programs.push(self.program(layout, processor, &programs, extent)?);
+        let programs = self.places(layout.objects).and_then(|places| {
+            places.into_iter().try_fold(Vec::new(), |mut programs, place| {
+                programs.push(self.program(layout, processor, &programs, place)?);
                 Some(programs)
             })
         });
         programs.ok_or_else(|| Opaque::Unexpected(self.driver.info.clone()))
-    }
-
-    /// Each shader's blob, and its bytes there.
-    fn extents(&self) -> Option<Vec<(usize, Range<usize>)>> {
-        if self.driver.route == Route::Binaries {
-            return Some(self.blobs.iter().map(|blob| 0..blob.data.len()).enumerate().collect());
-        }
-        let [cache] = self.blobs.as_slice() else { return None };
-        let mut end = CACHE_SHADERS;
-        let mut extents = Vec::new();
-        for (_, size) in cache_slots(&cache.data) {
-            let start = end;
-            end = start.checked_add(size)?;
-            extents.push((0, start..end));
-        }
-        (end.checked_next_multiple_of(8)? == cache.data.len()).then_some(extents)
     }
 
     fn program(
@@ -133,25 +119,29 @@ impl Entry {
         layout: &Layout,
         processor: Processor,
         earlier: &[Program],
-        (blob, extent): (usize, Range<usize>),
+        place: Place,
     ) -> Option<Program<'_>> {
-        let shader = self.blobs[blob].data.get(extent.clone())?;
+        let shader = self.blobs[place.blob].data.get(place.shader.clone())?;
         let size = |offset| word(shader, offset).map(|size| size as usize);
         let is_from_aco = word(shader, 0)? == 0;
         if !is_from_aco || size(layout.total_size)? != shader.len() {
             return None;
         }
 
-        let start = layout.header_size.checked_add(size(layout.statistics_size())?)?;
-        let code = start..start.checked_add(size(layout.code_size())?)?;
+        let code = layout.code(shader)?;
         let (instructions, rest) =
-            shader.get(code.clone())?.split_at_checked(size(layout.instructions_size())?)?;
+            shader.get(code)?.split_at_checked(size(layout.instructions_size())?)?;
         let constants = rest.strip_prefix(&*layout.padding(processor, instructions.len()))?;
 
         let stage = *STAGES.get(usize::from(*shader.get(layout.stage)?))?;
-        // It comes last. Mesa 22 calls it a geometry shader, and later ones a vertex shader.
-        let is_geometry_copy = matches!(stage, Stage::Vertex | Stage::Geometry)
-            && earlier.iter().any(|program| program.stage == Stage::Geometry);
+        let is_geometry_copy = match self.kind {
+            Kind::ShaderObject => place.variant == Variant::GeometryCopy,
+            // It comes last. Mesa 22 calls it a geometry shader, and later ones a vertex shader.
+            _ => {
+                matches!(stage, Stage::Vertex | Stage::Geometry)
+                    && earlier.iter().any(|program| program.stage == Stage::Geometry)
+            }
+        };
         let stage = if is_geometry_copy { Stage::Geometry } else { stage };
         let index = earlier.len();
         let wave_size = *shader.get(layout.wave_size).filter(|size| matches!(size, 32 | 64))?;
@@ -167,9 +157,7 @@ impl Entry {
             is_edited: self.edited.contains(&index),
             instructions,
             constants,
-            blob,
-            extent,
-            code,
+            place,
         })
     }
 
@@ -178,43 +166,39 @@ impl Entry {
         let mut entry = original.clone();
         for kept in self.programs()?.iter().filter(|p| p.is_edited && p.index != index) {
             if let Some(old) = entry.programs()?.get(kept.index) {
-                entry = entry.with_code(old, kept.instructions, kept.constants)?;
+                let framed = &self.blobs[kept.place.blob].data[kept.place.frame.clone()];
+                entry = entry.with_frame(old.index, &old.place, framed);
             }
         }
         Ok(entry)
     }
 
     /// This entry with other code in one of its programs, and every size that depends on it repaired.
+    #[cfg(feature = "elf")]
     pub(crate) fn with_code(
         &self,
         old: &Program,
         instructions: &[u8],
         constants: &[u8],
     ) -> Result<Self, Opaque> {
+        use crate::framing::set_size;
+
         let layout = Layout::of(&self.driver)?;
         let padding = layout.padding(old.processor, instructions.len());
         let code = [instructions, &padding, constants].concat();
 
-        let mut entry = self.clone();
-        let blob = &mut entry.blobs[old.blob].data;
-        let mut shader = blob[old.extent.clone()].to_vec();
+        let mut shader = self.blobs[old.place.blob].data[old.place.shader.clone()].to_vec();
+        let unexpected = || Opaque::Unexpected(self.driver.info.clone());
+        let old_code = layout.code(&shader).ok_or_else(unexpected)?;
         set_size(&mut shader, layout.code_size(), code.len());
         set_size(&mut shader, layout.instructions_size(), instructions.len());
-        shader.splice(old.code.clone(), code);
+        shader.splice(old_code, code);
         let total_size = shader.len();
         set_size(&mut shader, layout.total_size, total_size);
-        blob.splice(old.extent.clone(), shader);
-
-        if layout.route == Route::Cache {
-            let slots: Vec<_> = cache_slots(blob).collect();
-            set_size(blob, slots[old.index].0, total_size);
-            let end = CACHE_SHADERS + cache_slots(blob).map(|(_, size)| size).sum::<usize>();
-            blob.resize(end.next_multiple_of(8), 0);
+        if let (Kind::ShaderObject, Some(objects)) = (self.kind, layout.objects) {
+            shader = objects.checksum.frame(&shader);
         }
-        if !old.is_edited {
-            entry.edited.push(old.index);
-        }
-        Ok(entry)
+        Ok(self.with_frame(old.index, &old.place, &shader))
     }
 }
 
@@ -223,6 +207,12 @@ impl Layout {
         let wanted = (driver.mesa(), driver.route, driver.pointer_bits);
         let layout = LAYOUTS.iter().find(|layout| (layout.mesa, layout.route, 64) == wanted);
         layout.ok_or_else(|| Opaque::Mesa(Box::new(driver.clone())))
+    }
+
+    /// The instructions, their padding and the constants.
+    fn code(&self, shader: &[u8]) -> Option<Range<usize>> {
+        let start = self.header_size.checked_add(word(shader, self.statistics_size())? as usize)?;
+        Some(start..start.checked_add(word(shader, self.code_size())? as usize)?)
     }
 
     fn code_size(&self) -> usize {
@@ -247,18 +237,4 @@ impl Layout {
             _ => 5,
         })
     }
-}
-
-/// The offset and value of each size in a `cache_entry` that is in use.
-fn cache_slots(cache: &[u8]) -> impl Iterator<Item = (usize, usize)> {
-    let offsets = (0..STAGES.len()).map(|stage| CACHE_SIZES + 4 * stage);
-    offsets.filter_map(|at| Some((at, word(cache, at).filter(|&size| size != 0)? as usize)))
-}
-
-fn word(bytes: &[u8], offset: usize) -> Option<u32> {
-    bytes.get(offset..)?.first_chunk().copied().map(u32::from_le_bytes)
-}
-
-fn set_size(bytes: &mut [u8], offset: usize, size: usize) {
-    bytes[offset..offset + 4].copy_from_slice(&(size as u32).to_le_bytes());
 }

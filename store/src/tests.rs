@@ -175,6 +175,42 @@ mod code_objects {
         assert_eq!(edit.programs().unwrap()[0].constants, bytes(&[1]));
     }
 
+    /// Code that never repeats, with a long branch at word `at` to word `target`.
+    fn with_branch(at: usize, target: usize) -> Vec<u32> {
+        let mut code: Vec<u32> = (0..100).map(|n| 0x7e00_0000 + n).collect();
+        let distance = 4 * (target as u32).wrapping_sub(at as u32 + 1).cast_signed();
+        code[at..at + 3].copy_from_slice(&[S_GETPC, 0x8204_ff04, distance.cast_unsigned()]);
+        code
+    }
+
+    #[test]
+    fn a_long_branch_must_lead_where_it_did() {
+        for (at, target) in [(10, 80), (80, 10)] {
+            let old = with_branch(at, target);
+            let entry = entry_of(driver(), &old, &[]);
+            let is_taken = |edit: &dyn Fn(&mut Vec<u32>)| {
+                let mut new = old.clone();
+                edit(&mut new);
+                import(&entry, &new, &[]).is_ok()
+            };
+            for place in (0..100).filter(|place| !(at..at + 3).contains(place) && *place != target)
+            {
+                let is_outside = !(10..80).contains(&place);
+                assert_eq!(is_taken(&|code| code.insert(place, S_NOP)), is_outside, "{place}");
+                assert_eq!(is_taken(&|code| _ = code.remove(place)), is_outside, "{place}");
+                assert!(is_taken(&|code| code[place] = S_NOP), "{place}");
+            }
+            assert!(is_taken(&|code| code[target] = S_NOP));
+            assert!(!is_taken(&|code| code[at + 2] = 1 << 20), "past the end");
+            // The length is the same, but the code at the target has moved.
+            assert!(!is_taken(&|code| code[target - 5..target + 5].rotate_left(1)));
+            assert!(is_taken(&|code| {
+                code[at + 2] = code[at + 2].wrapping_add_signed(if at < target { 4 } else { -4 });
+                code.insert(50, S_NOP);
+            }));
+        }
+    }
+
     #[test]
     fn damaged_objects_and_blobs_are_refused_or_give_a_sound_entry() {
         let mut random = fastrand::Rng::with_seed(5);

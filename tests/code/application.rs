@@ -6,8 +6,11 @@ use std::ffi::CStr;
 use ash::khr::pipeline_executable_properties;
 use ash::vk::{self, PipelineCreateFlags as Flags};
 use serde::{Deserialize, Serialize};
+use vkmend_core::code::Digest;
 use vkmend_gpu::{Device, Error, Extension, Instance, InstanceOptions};
 use vkmend_testbed::guest;
+
+use crate::ways::{Objects, Way};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Pipeline {
@@ -15,6 +18,7 @@ pub(crate) struct Pipeline {
     pub constant: Option<u32>,
     pub flags: u32,
     pub twist: Option<Twist>,
+    pub way: Way,
 }
 
 /// Something other than the SPIR-V that the machine code depends on.
@@ -27,6 +31,10 @@ pub(crate) enum Twist {
 }
 
 impl Pipeline {
+    pub(crate) fn by(&self, way: Way) -> Self {
+        Self { way, ..self.clone() }
+    }
+
     pub(crate) fn with(&self, flags: Flags) -> Self {
         Self { flags: self.flags | flags.as_raw(), ..self.clone() }
     }
@@ -63,15 +71,22 @@ impl Application {
             .features(Tag::PHYSICAL_DEVICE_ROBUSTNESS_2_FEATURES_EXT);
         let statistics = Extension::new(pipeline_executable_properties::NAME)
             .features(Tag::PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR);
+        let mut extra = Vec::from_iter(self.robust.then_some(robustness));
+        let ways = self.pipelines.iter().map(|it| it.way).filter(|&way| way != Way::Whole);
+        let (objects, libraries): (Vec<_>, Vec<_>) = ways.partition(|way| way.is_objects());
+        extra.extend(
+            objects.first().into_iter().chain(libraries.first()).flat_map(|way| way.extensions()),
+        );
         match self.minor_version {
             Some(_) => adapter.open_only(&[statistics]),
-            None => adapter.open_with(self.robust.then_some(robustness).as_slice()),
+            None => adapter.open_with(&extra),
         }
         .unwrap()
     }
 }
 
 /// RADV's statistics for each program of a pipeline. They travel in the blob, so they show whose code it is.
+/// Shader objects have none, and give a hash of their binary.
 pub(crate) type Statistics = Vec<BTreeMap<String, f64>>;
 
 guest! {
@@ -79,7 +94,8 @@ guest! {
     pub(crate) fn create(application: Application) -> Vec<Option<Statistics>> {
         let device = application.device();
         let describe = |pipeline| match create_one(&device, pipeline) {
-            Ok(pipeline) => Some(statistics(&device, &pipeline)),
+            Ok(Made::Pipelines(all)) => Some(statistics(&device, &all[0])),
+            Ok(Made::Objects(objects)) => Some(objects.binaries().iter().map(|it| hash(it)).collect()),
             Err(Error::Call { result: vk::Result::PIPELINE_COMPILE_REQUIRED, .. }) => None,
             Err(error) => panic!("{error}"),
         };
@@ -90,13 +106,16 @@ guest! {
     pub(crate) fn listings(application: Application) -> Vec<String> {
         let device = application.device();
         let pipelines = application.with(Flags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR).pipelines;
-        let list = |pipeline| assembly(&device, &create_one(&device, pipeline).unwrap());
+        let list = |pipeline| match create_one(&device, pipeline).unwrap() {
+            Made::Pipelines(all) => assembly(&device, &all[0]),
+            Made::Objects(_) => panic!("shader objects have no listings"),
+        };
         pipelines.iter().flat_map(list).collect()
     }
 
     /// Whether the shim's video memory holds these bytes once the pipeline exists.
     pub(crate) fn is_uploaded((pipeline, wanted): (Pipeline, Vec<u8>)) -> bool {
-        let device = Device::first().unwrap();
+        let device = Application::new([pipeline.clone()]).device();
         let _pipeline = create_one(&device, &pipeline).unwrap();
         let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
         maps.lines().filter(|line| line.contains("memfd:") && line.contains(" rw")).any(|line| {
@@ -109,10 +128,17 @@ guest! {
     }
 }
 
-fn create_one<'d>(
-    device: &'d Device,
-    wanted: &Pipeline,
-) -> vkmend_gpu::Result<vkmend_gpu::Pipeline<'d>> {
+enum Made<'d> {
+    /// The first is the one to bind.
+    Pipelines(Vec<vkmend_gpu::Pipeline<'d>>),
+    Objects(Objects),
+}
+
+fn hash(binary: &[u8]) -> BTreeMap<String, f64> {
+    [(Digest::of(binary).to_string(), binary.len() as f64)].into()
+}
+
+fn create_one<'d>(device: &'d Device, wanted: &Pipeline) -> vkmend_gpu::Result<Made<'d>> {
     let is = |twist| wanted.twist == Some(twist);
     let flags = Flags::from_raw(wanted.flags) | Flags::CAPTURE_STATISTICS_KHR;
     let modules: Vec<_> =
@@ -133,12 +159,30 @@ fn create_one<'d>(
         stages[0] = stages[0].push_next(&mut wave32);
     }
 
+    let dynamic = is(Twist::DynamicBuffer).then(|| dynamic_layout(device));
+    let layout = dynamic.as_ref().map_or(device.layout(), |(layout, _)| layout.raw());
+    if wanted.way.is_objects() {
+        let sets = [dynamic.as_ref().map_or(device.set_layout(), |(_, set)| set.raw())];
+        let mut infos: Vec<_> = (stages.iter().zip(&wanted.stages))
+            .map(|(stage, (_, code))| vk::ShaderCreateInfoEXT {
+                p_next: stage.p_next,
+                p_specialization_info: stage.p_specialization_info,
+                code_type: vk::ShaderCodeTypeEXT::SPIRV,
+                ..vk::ShaderCreateInfoEXT::default()
+                    .stage(stage.stage)
+                    .name(c"main")
+                    .code(bytemuck::cast_slice(code))
+                    .set_layouts(&sets)
+            })
+            .collect();
+        // SAFETY: the infos point to live locals.
+        return Ok(Made::Objects(unsafe { Objects::new(device, wanted.way, &mut infos) }));
+    }
     if stages[0].stage == vk::ShaderStageFlags::COMPUTE {
-        let dynamic = is(Twist::DynamicBuffer).then(|| dynamic_layout(device));
-        let layout = dynamic.as_ref().map_or(device.layout(), |(layout, _)| layout.raw());
         let info = device.compute_info(stages[0]).layout(layout).flags(flags);
         // SAFETY: the info points to live locals.
-        return unsafe { device.create_compute(info, vk::PipelineCache::null()) };
+        return unsafe { device.create_compute(info, vk::PipelineCache::null()) }
+            .map(|it| Made::Pipelines(vec![it]));
     }
 
     let format = match is(Twist::PackedVertices) {
@@ -156,7 +200,9 @@ fn create_one<'d>(
     let masked = [vk::PipelineColorBlendAttachmentState::default()];
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&masked);
 
-    let mut info = device.graphics_info(&stages).vertex_input_state(&input).flags(flags);
+    let depth = vk::PipelineDepthStencilStateCreateInfo::default();
+    let info = device.graphics_info(&stages).vertex_input_state(&input).depth_stencil_state(&depth);
+    let mut info = info.layout(layout).flags(flags);
     if stages.len() > 2 {
         info = info.input_assembly_state(&patches).tessellation_state(&tessellation);
     }
@@ -164,7 +210,7 @@ fn create_one<'d>(
         info = info.color_blend_state(&blend);
     }
     // SAFETY: the info points to live locals.
-    unsafe { device.create_graphics(info, vk::PipelineCache::null()) }
+    unsafe { wanted.way.create(device, info, &stages) }.map(Made::Pipelines)
 }
 
 fn dynamic_layout(

@@ -6,6 +6,7 @@ use vkmend_testbed::{Driver, Validation, guest, need};
 
 use crate::shaders::Shaders;
 use crate::store::{Store, radvs};
+use crate::ways::{Objects, Way};
 
 const IMPATIENT: Flags = Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
 
@@ -46,39 +47,24 @@ guest! {
         }
     }
 
-    /// Twice each: a pipeline library, a pipeline that is captured for the application, and a shader object.
-    fn uncovered((compute, graphics): (Vec<u32>, Vec<u32>)) {
-        use vk::StructureType as Tag;
-        let extensions = [
-            Extension::new(vk::KHR_PIPELINE_LIBRARY_NAME),
-            Extension::new(vk::EXT_GRAPHICS_PIPELINE_LIBRARY_NAME)
-                .features(Tag::PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT),
-            Extension::new(vk::EXT_SHADER_OBJECT_NAME).features(Tag::PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT),
-            Extension::new(c"VK_KHR_pipeline_binary").features(Tag::from_raw(1_000_483_000)),
-        ];
+    /// Twice each: a pipeline that is captured for the application, and a shader object from its own binary.
+    fn uncovered(compute: Vec<u32>) {
+        let binaries = Extension::new(c"VK_KHR_pipeline_binary").features(vk::StructureType::from_raw(1_000_483_000));
+        let extensions = [Way::Objects.extensions(), vec![binaries]].concat();
         let device = Instance::new().unwrap().first_adapter().unwrap().open_with(&extensions).unwrap();
-        let objects = ash::ext::shader_object::Device::new(device.raw_instance(), device.raw());
-        let (module, fragment) = (device.module(&compute).unwrap(), device.module(&graphics).unwrap());
+        let (module, layouts) = (device.module(&compute).unwrap(), [device.set_layout()]);
+        let object = vk::ShaderCreateInfoEXT::default().stage(vk::ShaderStageFlags::COMPUTE);
+        let object = object.name(c"main").set_layouts(&layouts);
         for _ in 0..2 {
-            let stages = [fragment.stage(vk::ShaderStageFlags::FRAGMENT)];
-            let mut part = vk::GraphicsPipelineLibraryCreateInfoEXT::default()
-                .flags(vk::GraphicsPipelineLibraryFlagsEXT::FRAGMENT_SHADER);
-            let library = device.graphics_info(&stages).flags(Flags::LIBRARY_KHR).push_next(&mut part);
             let mut capture = vk::PipelineCreateFlags2CreateInfoKHR::default()
                 .flags(vk::PipelineCreateFlags2KHR::from_raw(1 << 31));
             let captured = device.compute_info(module.stage(vk::ShaderStageFlags::COMPUTE));
-            let layouts = [device.set_layout()];
-            let object = vk::ShaderCreateInfoEXT::default()
-                .stage(vk::ShaderStageFlags::COMPUTE)
-                .code_type(vk::ShaderCodeTypeEXT::SPIRV)
-                .code(bytemuck::cast_slice(&compute))
-                .name(c"main")
-                .set_layouts(&layouts);
+            let compiled = object.code_type(vk::ShaderCodeTypeEXT::SPIRV).code(bytemuck::cast_slice(&compute));
             // SAFETY: the infos point to live locals.
             unsafe {
-                device.create_graphics(library, vk::PipelineCache::null()).unwrap();
                 device.create_compute(captured.push_next(&mut capture), vk::PipelineCache::null()).unwrap();
-                objects.destroy_shader(objects.create_shaders(&[object], None).unwrap()[0], None);
+                let saved = Objects::new(&device, Way::Objects, &mut [compiled]).binaries().remove(0);
+                Objects::new(&device, Way::Objects, &mut [object.code_type(vk::ShaderCodeTypeEXT::BINARY).code(&saved)]);
             }
         }
     }
@@ -168,14 +154,12 @@ fn inline_code_is_recorded_and_its_identifier_finds_it() {
 fn what_is_not_covered_is_compiled_with_one_line_each() {
     let shaders = need!(Shaders::get());
     let store = Store::on(&need!(Driver::named("radv-25.0")));
-    let code = (shaders.compute.stages[0].1.clone(), shaders.graphics.stages[1].1.clone());
-    let outcome = store.run.guest(uncovered, code);
-    for kind in ["pipeline libraries", "the application's own pipeline binaries", "shader objects"]
-    {
-        let line = format!("does not cover {kind}");
+    let outcome = store.run.guest(uncovered, shaders.compute.stages[0].1.clone());
+    for kind in ["pipeline", "shader"] {
+        let line = format!("does not cover the application's own {kind} binaries");
         assert_eq!(outcome.assert_success().stderr.matches(&line).count(), 1, "{outcome}");
     }
-    assert!(store.files().is_empty());
+    assert_eq!(store.files().len(), 1, "only the object that came as SPIR-V");
 }
 
 guest! {

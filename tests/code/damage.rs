@@ -5,18 +5,47 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::time::SystemTime;
 use std::{io, thread};
 
+use vkmend_core::code::{self, Kind};
 use vkmend_testbed::{Driver, guest, need};
 
 use crate::application::{Application, Statistics, create};
 use crate::shaders::Shaders;
 use crate::store::{Store, radvs};
+use crate::ways::Way;
+
+/// Has the kernel kill the process when this thread first removes a file, as a writer does whose write has failed.
+fn die_before_tidying_up() {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W};
+    let step = |code: u32, k, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let calls = [
+        libc::SYS_unlinkat,
+        #[cfg(target_arch = "x86_64")]
+        libc::SYS_unlink,
+    ];
+    let mut steps = vec![step(BPF_LD | BPF_W | BPF_ABS, 0, 0)];
+    for call in calls {
+        steps.extend([
+            step(BPF_JMP | BPF_JEQ, call as u32, 1),
+            step(BPF_RET, libc::SECCOMP_RET_KILL_PROCESS, 0),
+        ]);
+    }
+    steps.push(step(BPF_RET, libc::SECCOMP_RET_ALLOW, 0));
+    let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    // SAFETY: the kernel copies the filter.
+    unsafe {
+        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+        assert_eq!(
+            libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &raw const filter),
+            0
+        );
+    }
+}
 
 guest! {
-    /// A write past `limit` bytes kills the process midway or, if it is to `survive`, fails as on a full disk.
+    /// A write past `limit` bytes fails as on a full disk and, unless the process is to `survive`, is its end.
     fn create_with_file_limit((application, limit, survive): (Application, u64, bool)) -> Vec<Option<Statistics>> {
-        // SAFETY: these calls change only limits and a signal's disposition.
+        // SAFETY: these calls change only limits.
         let set = |resource, wanted: u64| unsafe {
-            libc::signal(libc::SIGXFSZ, if survive { libc::SIG_IGN } else { libc::SIG_DFL });
             let mut limits = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
             libc::getrlimit(resource, &mut limits);
             limits.rlim_cur = wanted.min(limits.rlim_max);
@@ -27,75 +56,111 @@ guest! {
         unsafe { std::env::remove_var(vkmend_core::env::RECORD) };
         set(libc::RLIMIT_CORE, 0);
         set(libc::RLIMIT_FSIZE, limit);
+        if !survive {
+            die_before_tidying_up();
+        }
         let created = create(application);
         set(libc::RLIMIT_FSIZE, libc::RLIM_INFINITY);
         created
     }
 }
 
+/// Damages each of the application's `count` entries in each of twelve rounds.
+fn damage_everything(driver: &Driver, application: &Application, count: usize) {
+    let mut random = fastrand::Rng::with_seed(5);
+    let store = Store::on(driver);
+    let compiled = store.create(application).total([0, count, 0, count]).pipelines.clone();
+    for round in 0..12 {
+        let files = store.files();
+        let mut contents: Vec<_> = files.iter().map(|file| fs::read(file).unwrap()).collect();
+        if round % 3 == 0 {
+            contents.rotate_left(random.usize(1..count));
+        }
+        for (file, mut bytes) in files.iter().zip(contents) {
+            let at = random.usize(..bytes.len());
+            match round % 3 {
+                0 => {}
+                1 => bytes.truncate(at),
+                _ => bytes[at] ^= 1 << random.u8(..8),
+            }
+            fs::write(file, bytes).unwrap();
+        }
+        let report = store.create(application);
+        assert_eq!(
+            report.total([0, 0, count, count]).pipelines,
+            compiled,
+            "{driver}, round {round}"
+        );
+    }
+    assert_eq!(store.create(&application.impatient()).total([count, 0, 0, 0]).pipelines, compiled);
+    assert_eq!(store.files().len(), count);
+}
+
 #[test]
 fn hundreds_of_cut_flipped_and_swapped_entries_are_refused_and_recorded_again() {
-    const COUNT: usize = 24;
-    let application = Application::new(need!(Shaders::get()).specialized(COUNT as u32));
-    let mut random = fastrand::Rng::with_seed(5);
-    for driver in need!(radvs()) {
-        let store = Store::on(&driver);
-        let compiled = store.create(&application).pipelines;
-        for round in 0..12 {
-            let files = store.files();
-            let mut contents: Vec<_> = files.iter().map(|file| fs::read(file).unwrap()).collect();
-            if round % 3 == 0 {
-                contents.rotate_left(random.usize(1..COUNT));
-            }
-            for (file, mut bytes) in files.iter().zip(contents) {
-                let at = random.usize(..bytes.len());
-                match round % 3 {
-                    0 => {}
-                    1 => bytes.truncate(at),
-                    _ => bytes[at] ^= 1 << random.u8(..8),
-                }
-                fs::write(file, bytes).unwrap();
-            }
-            let report = store.create(&application);
-            assert_eq!(
-                report.total([0, 0, COUNT, COUNT]).pipelines,
-                compiled,
-                "{driver}, round {round}"
-            );
-        }
-        assert_eq!(
-            store.create(&application.impatient()).total([COUNT, 0, 0, 0]).pipelines,
-            compiled
-        );
-        assert_eq!(store.files().len(), COUNT);
+    let application = Application::new(need!(Shaders::get()).specialized(24));
+    need!(radvs()).iter().for_each(|driver| damage_everything(driver, &application, 24));
+}
+
+#[test]
+fn so_are_damaged_libraries_links_and_shader_objects() {
+    let Shaders { graphics, reading, .. } = need!(Shaders::get());
+    let ways = [Way::FastLink, Way::OptimizedLink, Way::Objects, Way::LinkedObjects];
+    let all = ways.into_iter().flat_map(|way| [graphics.by(way), reading.by(way)]);
+    let application = Application::new(Vec::from_iter(all));
+    damage_everything(&need!(Driver::named("radv-25.0")), &application, 16);
+}
+
+/// Kills four writers of the one entry of `application` that the store lacks, and then lets one finish.
+fn kill_writers(store: &Store, application: &Application) {
+    let whole = store.files();
+    let quiet = store.with(|run| run.env("VKMEND_LOG", "off"));
+    for limit in [1, 30, 600, 1500] {
+        let outcome = quiet.run.guest(create_with_file_limit, (application.clone(), limit, false));
+        assert!(outcome.value.is_none(), "{outcome}");
     }
+    let mut remains = store.files();
+    remains.retain(|file| !whole.contains(file));
+    assert!(remains.iter().any(|file| file.metadata().unwrap().len() == 1500), "{remains:?}");
+    assert_eq!(store.list().len(), whole.len());
+
+    let count = whole.len() + 1;
+    store.create(application).total([whole.len(), 1, 0, 1]);
+    store.create(application).total([count, 0, 0, 0]);
+
+    // Pruning spares a file whose writer may still be at work.
+    store.command("prune store").assert_success();
+    assert_eq!(store.files().len(), remains.len() + count);
+    for file in remains {
+        File::open(file).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    }
+    store.command("prune store").assert_success();
+    assert_eq!((store.files().len(), store.list().len()), (count, count));
 }
 
 #[test]
 fn writers_killed_midway_leave_no_entry() {
     let application = Application::new([need!(Shaders::get()).compute.clone()]);
-    let driver = &need!(radvs())[0];
-    let store = Store::on(driver).with(|run| run.env("VKMEND_LOG", "off"));
-    for limit in [1, 30, 600, 1500] {
-        let outcome = store.run.guest(create_with_file_limit, (application.clone(), limit, false));
-        assert!(outcome.value.is_none(), "{outcome}");
-    }
-    let remains = store.files();
-    assert!(remains.iter().any(|file| file.metadata().unwrap().len() == 1500), "{remains:?}");
-    assert!(store.list().is_empty());
+    kill_writers(&Store::on(&need!(radvs())[0]), &application);
+}
 
-    let store = store.with(|run| run.env("VKMEND_LOG", "info"));
-    store.create(&application).total([0, 1, 0, 1]);
-    store.create(&application).total([1, 0, 0, 0]);
-
-    // Pruning spares a file whose writer may still be at work.
-    store.command("prune store").assert_success();
-    assert_eq!(store.files().len(), remains.len() + 1);
-    for file in remains {
-        File::open(file).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+#[test]
+fn nor_do_those_of_libraries_links_and_shader_objects() {
+    let (graphics, driver) = (&need!(Shaders::get()).graphics, need!(Driver::named("radv-25.0")));
+    for (way, kind) in [
+        (Way::FastLink, Kind::Library),
+        (Way::RetainedFastLink, Kind::RetainingLibrary),
+        (Way::OptimizedLink, Kind::Link),
+        (Way::Objects, Kind::ShaderObject),
+    ] {
+        let (store, application) = (Store::on(&driver), Application::new([graphics.by(way)]));
+        store.create(&application);
+        let folder = code::Store::new(store.path());
+        let mut files = folder.files().unwrap().into_iter();
+        fs::remove_file(files.find(|it| folder.read(it).unwrap().kind == kind).unwrap().path)
+            .unwrap();
+        kill_writers(&store, &application);
     }
-    store.command("prune store").assert_success();
-    assert_eq!((store.files().len(), store.list().len()), (1, 1));
 }
 
 #[test]

@@ -69,12 +69,27 @@ fn another_chip_other_passes_and_other_compiler_options_miss() {
             store.with(|run| run.env("RADV_PERFTEST", "cswave32")),
             store.with(|run| run.env("AMD_CU_MASK", "0x7f")),
             store.with(|run| run.env("AMD_FAST_HS_MSG", "false")),
+            store.with(|run| run.env("MESA_SPIRV_READ_PATH", "replacements")),
+            store.with(|run| run.env("MESA_SPIRV_FORCE_UNSTRUCTURED", "true")),
+            store.with(|run| run.env("MESA_GLSL_DISABLE_IO_OPT", "true")),
         ];
         for other in others {
             assert_eq!(other.create(&application.impatient()).total([0, 1, 0, 0]).created(), 0);
         }
         // A pass that leaves this shader alone leaves its entry good.
         store.with(|run| run.passes("+frexp,+idiv")).create(&application).total([1, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn an_entry_is_bound_to_the_files_that_mesa_would_compile_instead() {
+    let application = Application::new([need!(Shaders::get()).compute.clone()]);
+    let store = Store::on(&need!(Driver::named("radv-25.0")));
+    let store = store.with(|run| run.env("MESA_SPIRV_READ_PATH", "replacements"));
+    for contents in ["one", "two"] {
+        store.run.write("replacements/shader.comp", contents);
+        store.create(&application).total([0, 1, 0, 1]);
+        store.create(&application).total([1, 0, 0, 0]);
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::fs;
 
+use ash::vk;
 use vkmend_core::code::Processor;
 use vkmend_core::code::elf::CodeObject;
-use vkmend_testbed::{Driver, Outcome, Run, need, program};
+use vkmend_testbed::{Driver, Outcome, Run, Tools, need, program};
 
-use crate::application::{Application, is_uploaded, listings};
+use crate::application::{Application, Pipeline, is_uploaded, listings};
 use crate::shaders::Shaders;
 use crate::store::{Export, Store, on_chip, radvs};
 
@@ -28,6 +29,12 @@ pub(crate) fn edit(store: &Store, export: &Export, change: impl Fn(&str) -> Stri
     fs::write(&source, change(&fs::read_to_string(&source).unwrap())).unwrap();
     shell(&store.plain, export, ASSEMBLE);
     store.command(&format!("import store shader.o --replaces {}", export.path))
+}
+
+/// The code of the last edit.
+pub(crate) fn assembled(store: &Store, export: &Export) -> Vec<u8> {
+    let listing = shell(&store.plain, export, "llvm-objdump -dz $TARGET shader.o");
+    bytemuck::cast_slice(&words(&listing, ": ")).into()
 }
 
 pub(crate) fn with_nops(source: &str) -> String {
@@ -120,7 +127,7 @@ fn edited_bytes_are_uploaded_with_the_constants_behind_them() {
     let export = &store.export()[0];
     edit(&store, export, |source| source.replace("0x12345678", "0x0badc0de")).assert_success();
 
-    let mut wanted = words(&shell(&store.plain, export, "llvm-objdump -d $TARGET shader.o"), ": ");
+    let mut wanted: Vec<u32> = bytemuck::pod_collect_to_vec(&assembled(&store, export));
     assert!(wanted.contains(&0x0bad_c0de));
     wanted.extend([0xbf9f_0000; 5].iter().chain(&[0xc0de_0001, 0xc0de_0002]));
     let input = (pipeline.clone(), bytemuck::cast_slice(&wanted).to_vec());
@@ -186,6 +193,38 @@ fn import_refuses_with_the_reason() {
     assert_refused(import("/bin/sh"), "not AMD GPU code");
     assert_refused(import("/dev/zero"), "larger than the limit");
     assert_eq!(store.files().len(), 1);
+}
+
+#[test]
+fn an_edit_may_not_break_a_long_branch() {
+    need!(program("llvm-mc"));
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer B { uint data[]; };
+        void main() {
+            uint x = data[gl_GlobalInvocationID.x];
+            if (data[1] > 7) { STEPS }
+            data[0] = x + 0x12345678;
+        }";
+    let steps: String = (0..1400).map(|n| format!("x += {}u / x;", 40_503 + n)).collect();
+    let code = need!(Tools::find()).glsl("comp", &source.replace("STEPS", &steps));
+    let stages = vec![(vk::ShaderStageFlags::COMPUTE.as_raw(), code)];
+    let store = Store::on(&need!(Driver::named("radv-22.3")));
+    store.create(&Application::new([Pipeline { stages, ..Pipeline::default() }]));
+    let export = &store.export()[0];
+
+    let longer = |source: &str| source.replacen("v_mul_hi_u32", "s_nop 0\nv_mul_hi_u32", 1);
+    let corrected = |source: &str| {
+        let line = source.lines().find(|line| line.starts_with("s_addc_u32")).unwrap();
+        let (start, distance) = line.split_once("0x").unwrap();
+        let distance = u32::from_str_radix(distance, 16).unwrap() + 4;
+        longer(source).replace(line, &format!("{start}{distance}"))
+    };
+    assert_refused(edit(&store, export, longer), "long branch");
+    assert_eq!(store.files().len(), 1);
+    edit(&store, export, corrected).assert_success();
+    edit(&store, export, with_nops).assert_success();
+    edit(&store, export, |source| source.replace("0x12345678", "0x0badc0de")).assert_success();
 }
 
 #[test]

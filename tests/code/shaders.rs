@@ -50,10 +50,23 @@ const FRAGMENT: &str = "
     layout(location = 0) out vec4 color;
     void main() { color = sin(gl_FragCoord); }";
 
+/// Their code depends on the layout, and the vertex shader's on whether it is linked.
+const READING_VERTEX: &str = "
+    layout(binding = 0) readonly buffer B { vec4 data[]; };
+    layout(location = 0) out vec4 shade;
+    void main() { gl_Position = data[gl_VertexIndex]; shade = cos(data[1]); }";
+
+const READING_FRAGMENT: &str = "
+    layout(binding = 0) readonly buffer B { vec4 data[]; };
+    layout(location = 0) out vec4 color;
+    void main() { color = data[int(gl_FragCoord.x)]; }";
+
 pub(crate) struct Shaders {
     pub compute: Pipeline,
     pub table: Pipeline,
     pub graphics: Pipeline,
+    /// Graphics, with a buffer.
+    pub reading: Pipeline,
     /// With tessellation and geometry.
     pub five_stages: Pipeline,
 }
@@ -74,6 +87,10 @@ impl Shaders {
                 compute: pipeline(vec![stage(Stage::COMPUTE, "comp", COMPUTE)]),
                 table: pipeline(vec![stage(Stage::COMPUTE, "comp", TABLE)]),
                 graphics: pipeline(vec![vertex.clone(), fragment.clone()]),
+                reading: pipeline(vec![
+                    stage(Stage::VERTEX, "vert", READING_VERTEX),
+                    stage(Stage::FRAGMENT, "frag", READING_FRAGMENT),
+                ]),
                 five_stages: pipeline(vec![
                     vertex,
                     stage(Stage::TESSELLATION_CONTROL, "tesc", CONTROL),

@@ -69,6 +69,45 @@ fn prune_drops_other_builds_and_leaves_what_is_not_its_own() {
     assert_eq!(fs::read_dir(store.path()).unwrap().count(), 2, "the emptied folder is gone");
 }
 
+/// A copy of a driver that differs only in its build id, as after a rebuild with a patch.
+fn rebuilt(store: &Store, driver: &Driver) -> Store {
+    let (_, manifest) = driver.variables.iter().find(|(key, _)| key == "VK_ICD_FILENAMES").unwrap();
+    let mut manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(manifest).unwrap()).unwrap();
+    let mut library = fs::read(manifest["ICD"]["library_path"].as_str().unwrap()).unwrap();
+    let id = library.windows(8).position(|it| it == b"\x03\0\0\0GNU\0").unwrap() + 8;
+    library[id] ^= 0xff;
+    manifest["ICD"]["library_path"] =
+        store.run.write("a build/libvulkan_radeon.so", library).to_str().into();
+    let manifest = store.run.write("a build/icd.json", manifest.to_string());
+    store.with(|run| run.env("VK_ICD_FILENAMES", &manifest))
+}
+
+#[test]
+fn prune_tells_apart_two_builds_with_one_name_and_not_two_sets_of_options() {
+    let driver = need!(Driver::named("radv-25.0"));
+    let application = Application::new([need!(Shaders::get()).compute.clone()]);
+    let store = Store::on(&driver);
+    let (other, tuned) =
+        (rebuilt(&store, &driver), store.with(|run| run.env("RADV_DEBUG", "invariantgeom")));
+    for each in [&store, &other, &tuned] {
+        each.create(&application).total([0, 1, 0, 1]);
+    }
+    assert!(store.list().iter().all(|it| it["driver"] == store.list()[0]["driver"]));
+    assert!(other.command("prune store --dry-run").stdout.starts_with("would drop 2 of 3"));
+    assert!(store.command("prune store").stdout.starts_with("dropped 1 of 3"));
+    store.create(&application).total([1, 0, 0, 0]);
+    tuned.create(&application).total([1, 0, 0, 0]);
+
+    let table = store.command("list store").stdout;
+    let build = table.split_whitespace().last().unwrap();
+    other.create(&application).total([0, 1, 0, 1]);
+    assert!(
+        other.command(&format!("prune store --keep {build}")).stdout.starts_with("dropped 1 of 3")
+    );
+    store.create(&application).total([1, 0, 0, 0]);
+}
+
 #[test]
 fn prune_drops_the_oldest_down_to_a_size() {
     let store = Store::on(&need!(Driver::named("radv-25.0")));

@@ -4,6 +4,7 @@
 //! exit, as any may on a busy machine.
 
 mod bisect;
+mod code;
 mod game;
 mod imitation;
 mod live;

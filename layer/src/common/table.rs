@@ -144,7 +144,7 @@ impl<H: Hash + Eq, T: Clone> Handles<H, T> {
         self.was_used.load(Relaxed).then(|| guard::read(&self.map))?.get(&handle).cloned()
     }
 
-    fn take(&self) -> HashMap<H, T> {
+    pub(crate) fn take(&self) -> HashMap<H, T> {
         std::mem::take(&mut *guard::write(&self.map))
     }
 

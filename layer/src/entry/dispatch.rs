@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_char};
 
 use ash::vk;
 
+use crate::features::code;
 use crate::hooks::{
     commands, device, instance, layouts, modules, offers, pipelines, render_passes, saved,
     shader_objects,
@@ -105,6 +106,14 @@ hooks! {
     }
 }
 
+hooks! {
+    /// Only for the code store.
+    fn code_hook {
+        c"vkDestroyShaderEXT" => shader_objects::destroy as vk::PFN_vkDestroyShaderEXT,
+        c"vkGetShaderBinaryDataEXT" => shader_objects::get_binary as vk::PFN_vkGetShaderBinaryDataEXT,
+    }
+}
+
 /// The hook stands in only for a function that the next layer has.
 fn choose(hook: vk::PFN_vkVoidFunction, next: vk::PFN_vkVoidFunction) -> vk::PFN_vkVoidFunction {
     next.and(hook).or(next)
@@ -122,6 +131,8 @@ pub(crate) unsafe extern "system" fn get_instance_proc_addr(
             let hook = instance.settings.and(physical_device_hook(name).or(device_hook(name)));
             let live = instance.settings.and_then(|it| it.live.as_ref());
             let hook = hook.or_else(|| live.and(live_hook(name)));
+            let hook =
+                hook.or(instance.settings.and(code_hook(name)).filter(|_| code::is_wanted()));
             let hook = hook.or(instance_upkeep(name)).or(device_upkeep(name));
             choose(hook, (instance.link.get_instance_proc_addr)(handle, p_name))
         })
@@ -150,6 +161,7 @@ pub(crate) unsafe extern "system" fn get_device_proc_addr(
         let (device, name) = (DEVICES.get(handle)?, CStr::from_ptr(p_name));
         let hook = device.mender.as_ref().and(device_hook(name)).or(device_upkeep(name));
         let hook = hook.or_else(|| device.live.as_ref().and(live_hook(name)));
+        let hook = hook.or_else(|| device.code.as_ref().and(code_hook(name)));
         choose(hook, (device.get_proc_addr)(handle, p_name))
     }
 }

@@ -56,8 +56,8 @@ pub(crate) unsafe extern "system" fn create(
         if result == vk::Result::SUCCESS {
             let handle = *out;
             let find = |name: &CStr| (link.get_proc_addr)(handle, name.as_ptr());
-            let code = guard(|| code?.open(handle, find)).flatten();
             let next = Next { device: handle, functions: DeviceFunctions::load(find) };
+            let code = guard(|| code?.open(next, find)).flatten();
             let table = Arc::<Table>::default();
             let mender = rewriter
                 .and_then(|it| guard(|| Mender::new(it, table.clone(), next, code.is_some())));
@@ -82,7 +82,7 @@ pub(crate) unsafe extern "system" fn destroy(
     if let Some(mender) = &device.mender {
         guard(|| mender.log_total());
     }
-    guard(|| device.code.as_ref().map(CodeStore::log_total));
+    guard(|| device.code.as_ref().map(CodeStore::close));
     guard(|| device.live.as_ref().map(Live::close));
     if let Some(destroy) = device.next.destroy_device {
         // SAFETY: valid usage.

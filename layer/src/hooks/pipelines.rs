@@ -160,6 +160,7 @@ pub(crate) unsafe extern "system" fn destroy(
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_pipeline) else { return };
         device.table.unoptimized.remove(pipeline);
+        device.code.as_ref().inspect(|code| code.forget_pipeline(pipeline));
         if !device.live.as_ref().is_some_and(|live| live.release(Key::Pipeline(pipeline))) {
             next(handle, pipeline, device.allocator(allocator));
         }

@@ -1,6 +1,7 @@
 //! `VK_EXT_shader_object`.
 
 use std::borrow::Cow;
+use std::ffi::c_void;
 
 use ash::vk;
 
@@ -25,7 +26,6 @@ pub(crate) unsafe extern "system" fn create(
         let Some(mender) = &device.mender else {
             return next(handle, count, infos, allocator, out);
         };
-        device.code.as_ref().inspect(|code| code.not_covered("shader objects"));
         let mut infos = Cow::from(array(infos.cast::<vk::ShaderCreateInfoEXT<'static>>(), count));
         // Linked objects can be bound only together, and live work swaps one at a time.
         if device.live.is_some() {
@@ -37,7 +37,10 @@ pub(crate) unsafe extern "system" fn create(
         match mender.mend_objects(&infos) {
             Ok(batch) => {
                 let _compiling = mender.compiling(batch.stages.iter().map(|it| it.identity));
-                let result = next(handle, count, batch.infos.as_ptr(), allocator, out);
+                let result = match &device.code {
+                    Some(code) => code.create_objects(&batch, allocator.cast(), out),
+                    None => next(handle, count, batch.infos.as_ptr(), allocator, out),
+                };
                 if let Some(live) = &device.live {
                     guard(|| live.adopt_objects(&infos, &batch, array(out, count)));
                 }
@@ -60,6 +63,24 @@ pub(crate) unsafe extern "system" fn destroy(
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_shader) else { return };
         device.live.as_ref().map(|live| live.release(Key::Object(shader)));
+        let _its_code = device.code.as_ref().and_then(|code| code.forget_object(shader));
         next(handle, shader, allocator);
+    }
+}
+
+pub(crate) unsafe extern "system" fn get_binary(
+    handle: vk::Device,
+    shader: vk::ShaderEXT,
+    size: *mut usize,
+    out: *mut c_void,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(handle, |next| next.get_shader_binary) else {
+            return NO_NEXT;
+        };
+        let given =
+            device.code.as_ref().and_then(|code| code.give_original(shader, &mut *size, out));
+        given.unwrap_or_else(|| next(handle, shader, size, out))
     }
 }

@@ -64,6 +64,7 @@ functions! {
         get_pipeline_key: newer::PFN_vkGetPipelineKeyKHR = c"vkGetPipelineKeyKHR",
         create_pipeline_binaries: newer::PFN_vkCreatePipelineBinariesKHR = c"vkCreatePipelineBinariesKHR",
         destroy_shader: vk::PFN_vkDestroyShaderEXT = c"vkDestroyShaderEXT",
+        get_shader_binary: vk::PFN_vkGetShaderBinaryDataEXT = c"vkGetShaderBinaryDataEXT",
         create_sampler: vk::PFN_vkCreateSampler = c"vkCreateSampler",
         destroy_sampler: vk::PFN_vkDestroySampler = c"vkDestroySampler",
         create_render_pass: vk::PFN_vkCreateRenderPass = c"vkCreateRenderPass",

@@ -10,11 +10,19 @@ use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_core::code::Blob;
 
-use super::job::{Compiled, Job};
+use super::job::Job;
 use crate::vulkan::functions::functions;
 use crate::vulkan::newer::{self, PipelineBinaryCreateInfoKHR as CreateInfo, PipelineBinaryKHR};
 use crate::vulkan::newer::{PipelineBinaryKeyKHR as Key, PipelineCreateInfoKHR};
+use crate::vulkan::owned::{Next, Owned};
 use crate::vulkan::stages::PipelineInfo;
+
+/// A compute shader that does nothing.
+#[rustfmt::skip]
+const EMPTY_SHADER: [u32; 35] = [
+    0x0723_0203, 0x1_0000, 0, 5, 0, 0x2_0011, 1, 0x3_000e, 0, 1, 0x5_000f, 5, 1, 0x6e69_616d, 0, 0x6_0010, 1, 17,
+    1, 1, 1, 0x2_0013, 2, 0x3_0021, 3, 2, 0x5_0036, 2, 1, 0, 3, 0x2_00f8, 4, 0x1_00fd, 0x1_0038,
+];
 
 functions! {
     struct Functions {
@@ -27,7 +35,7 @@ functions! {
 }
 
 pub(super) struct Binaries {
-    device: vk::Device,
+    next: Next,
     has_internal_cache: bool,
     get_key: newer::PFN_vkGetPipelineKeyKHR,
     create: newer::PFN_vkCreatePipelineBinariesKHR,
@@ -38,37 +46,91 @@ pub(super) struct Binaries {
 
 impl Binaries {
     /// # Safety
-    /// `device` has the feature on and outlives the route's use, and `find` gives its functions.
+    /// The device has the feature on and outlives the route's use, and `find` gives its functions.
     pub(super) unsafe fn new(
-        device: vk::Device,
+        next: Next,
         find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
         has_internal_cache: bool,
     ) -> Option<Self> {
         // SAFETY: the caller's promise.
-        let next = unsafe { Functions::load(find) };
+        let found = unsafe { Functions::load(find) };
         Some(Self {
-            device,
+            next,
             has_internal_cache,
-            get_key: next.get_key?,
-            create: next.create?,
-            get_data: next.get_data?,
-            destroy: next.destroy?,
-            destroy_pipeline: next.destroy_pipeline?,
+            get_key: found.get_key?,
+            create: found.create?,
+            get_data: found.get_data?,
+            destroy: found.destroy?,
+            destroy_pipeline: found.destroy_pipeline?,
         })
     }
 
     pub(super) fn global_key(&self) -> VkResult<Vec<u8>> {
-        let mut key = Key::default();
         // SAFETY: null asks for the global key.
-        unsafe { (self.get_key)(self.device, null(), &mut key) }.result()?;
-        Ok(key_bytes(&key))
+        unsafe { self.ask_key(null()) }
     }
 
     pub(super) fn key(&self, job: &Job<impl PipelineInfo>) -> VkResult<Vec<u8>> {
-        let mut key = Key::default();
         // SAFETY: the job's info is valid.
-        unsafe { (self.get_key)(self.device, &wrapped(job), &mut key) }.result()?;
+        unsafe {
+            let mut key = self.ask_key(&wrapped(job.info()))?;
+            // RADV never caches a fast link, and leaves the layout out of its key.
+            if job.links_fast() {
+                key.extend(self.key_of_layout(job.info().layout())?);
+            }
+            Ok(key)
+        }
+    }
+
+    /// Only the driver knows all that a layout holds, such as what its immutable samplers come to.
+    ///
+    /// # Safety
+    /// `layout` is this device's.
+    unsafe fn key_of_layout(&self, layout: vk::PipelineLayout) -> VkResult<Vec<u8>> {
+        let module = self.next.module(&EMPTY_SHADER)?;
+        let stage = vk::PipelineShaderStageCreateInfo::default().name(c"main");
+        let stage = stage.stage(vk::ShaderStageFlags::COMPUTE).module(module.handle);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(layout);
+        // SAFETY: the caller's promise.
+        unsafe { self.ask_key(&wrapped(&info)) }
+    }
+
+    /// # Safety
+    /// These make a valid pipeline layout.
+    pub(super) unsafe fn key_of_sets(
+        &self,
+        sets: &[vk::DescriptorSetLayout],
+        ranges: &[vk::PushConstantRange],
+    ) -> VkResult<Vec<u8>> {
+        let Next { device, functions } = self.next;
+        let create = functions.create_layout.ok_or(vk::Result::ERROR_UNKNOWN)?;
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets);
+        let mut handle = vk::PipelineLayout::null();
+        // SAFETY: the caller's promise, and the new handle has no other owner.
+        unsafe {
+            create(device, &info.push_constant_ranges(ranges), null(), &mut handle).result()?;
+            self.key_of_layout(self.next.own(handle, functions.destroy_layout).handle)
+        }
+    }
+
+    /// # Safety
+    /// `info` is null or valid.
+    unsafe fn ask_key(&self, info: *const PipelineCreateInfoKHR) -> VkResult<Vec<u8>> {
+        let mut key = Key::default();
+        // SAFETY: the caller's promise.
+        unsafe { (self.get_key)(self.next.device, info, &mut key) }.result()?;
         Ok(key_bytes(&key))
+    }
+
+    /// As [`Self::import`], but the pipeline is the layer's to keep.
+    pub(super) fn import_own(
+        &self,
+        job: &Job<impl PipelineInfo>,
+        blobs: &[Blob],
+    ) -> VkResult<Owned<vk::Pipeline>> {
+        let pipeline = self.import(&job.for_the_layer(), blobs)?;
+        // SAFETY: the application never sees it, and the store is closed before the device goes.
+        Ok(unsafe { self.next.own(pipeline, Some(self.destroy_pipeline)) })
     }
 
     pub(super) fn import(
@@ -103,18 +165,17 @@ impl Binaries {
         }
     }
 
-    /// Capturing bypasses every cache, the application's too. So the application's pipeline is created as asked, and
-    /// a second one is captured only if the driver's internal cache does not give up the code of the first.
-    pub(super) fn compile(&self, job: &Job<impl PipelineInfo>) -> Compiled {
-        let pipeline = job.as_asked()?;
-        Ok((pipeline, self.recall(job).or_else(|| self.capture(job))))
+    /// The code of a job that has just been created. Capturing bypasses every cache, the application's too, so that
+    /// is left to a second pipeline, if the driver's internal cache does not give up the code of the first.
+    pub(super) fn code_of(&self, job: &Job<impl PipelineInfo>) -> Option<Vec<Blob>> {
+        self.recall(job).or_else(|| self.capture(job))
     }
 
     fn recall(&self, job: &Job<impl PipelineInfo>) -> Option<Vec<Blob>> {
-        let info = wrapped(job);
+        let info = wrapped(job.info());
         let from = CreateInfo { p_pipeline_create_info: &info, ..Default::default() };
         // SAFETY: the job's info is valid, and the application left the internal cache on.
-        self.has_internal_cache.then(|| unsafe { self.export(&from) })?
+        (self.has_internal_cache && !job.links_fast()).then(|| unsafe { self.export(&from) })?
     }
 
     fn capture(&self, job: &Job<impl PipelineInfo>) -> Option<Vec<Blob>> {
@@ -126,7 +187,7 @@ impl Binaries {
         unsafe {
             let pipeline = job.create(flags, vk::PipelineCache::null(), |_| ()).ok()?;
             let blobs = self.export(&CreateInfo { pipeline, ..Default::default() });
-            (self.destroy_pipeline)(self.device, pipeline, job.call.allocator);
+            (self.destroy_pipeline)(self.next.device, pipeline, job.call.allocator);
             blobs
         }
     }
@@ -141,12 +202,14 @@ impl Binaries {
             let (mut key, mut size) = (Key::default(), 0);
             // SAFETY: the binary is alive, and the buffer has the size that the driver asked for.
             unsafe {
-                (self.get_data)(self.device, &info, &mut key, &mut size, null_mut())
+                (self.get_data)(self.next.device, &info, &mut key, &mut size, null_mut())
                     .result()
                     .ok()?;
                 let mut data = vec![0; size];
                 let buffer = data.as_mut_ptr().cast();
-                (self.get_data)(self.device, &info, &mut key, &mut size, buffer).result().ok()?;
+                (self.get_data)(self.next.device, &info, &mut key, &mut size, buffer)
+                    .result()
+                    .ok()?;
                 Some(Blob { key: key_bytes(&key), data })
             }
         };
@@ -159,11 +222,11 @@ impl Binaries {
         let mut out = newer::PipelineBinaryHandlesInfoKHR::default();
         // SAFETY: the caller's promise, and there is room for the count that the driver gave.
         unsafe {
-            (self.create)(self.device, from, null(), &mut out).result()?;
+            (self.create)(self.next.device, from, null(), &mut out).result()?;
             let handles = vec![Default::default(); out.pipeline_binary_count as usize];
             let mut owned = Handles { route: self, handles };
             out.p_pipeline_binaries = owned.handles.as_mut_ptr();
-            (self.create)(self.device, from, null(), &mut out).result_with_success(owned)
+            (self.create)(self.next.device, from, null(), &mut out).result_with_success(owned)
         }
     }
 }
@@ -178,16 +241,13 @@ impl Drop for Handles<'_> {
     fn drop(&mut self) {
         for &handle in self.handles.iter().filter(|handle| handle.0 != 0) {
             // SAFETY: the layer created it, and a pipeline does not need its binaries.
-            unsafe { (self.route.destroy)(self.route.device, handle, null()) };
+            unsafe { (self.route.destroy)(self.route.next.device, handle, null()) };
         }
     }
 }
 
-fn wrapped(job: &Job<impl PipelineInfo>) -> PipelineCreateInfoKHR {
-    PipelineCreateInfoKHR {
-        p_next: ptr::from_ref(job.info()).cast_mut().cast(),
-        ..Default::default()
-    }
+fn wrapped(info: &impl PipelineInfo) -> PipelineCreateInfoKHR {
+    PipelineCreateInfoKHR { p_next: ptr::from_ref(info).cast_mut().cast(), ..Default::default() }
 }
 
 fn key_bytes(key: &Key) -> Vec<u8> {

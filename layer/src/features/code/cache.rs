@@ -1,4 +1,5 @@
-//! The route through a private `VkPipelineCache` that holds one pipeline, for a Mesa without pipeline binaries.
+//! The route through a private `VkPipelineCache` that holds one pipeline, for a Mesa without pipeline binaries, and for
+//! libraries that an optimised link will need.
 //!
 //! RADV finds a pipeline in a cache by its own hash, so the key here only has to narrow the search. It leaves out the
 //! layout and the state, which RADV's hash tells apart.
@@ -83,7 +84,9 @@ impl PrivateCache {
         let cache = self.cache(&blob.data)?;
         let flags = job.flags | Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
         let mut whole = vk::PipelineCreationFeedback::default();
-        let mut stages = vec![whole; job.stages().count()];
+        // RADV would add the stages of the libraries.
+        let count = if job.libraries().is_empty() { job.stages().count() } else { 0 };
+        let mut stages = vec![whole; count];
         let feedback = vk::PipelineCreationFeedbackCreateInfo::default()
             .pipeline_creation_feedback(&mut whole)
             .pipeline_stage_creation_feedbacks(&mut stages);

@@ -1,22 +1,26 @@
 //! Which RADV this is, on which card, and whether the card is real.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
 use std::{env, io, mem};
 
 use ash::{amd, ext, vk};
-use vkmend_core::code::{Digest, Digester, Driver, Origin, Route};
+use vkmend_core::code::{Digest, Digester, Driver, Origin, Route, loaded_builds};
 
 use crate::common::gpu::Gpu;
 
 /// Mesa's options that can change code, or the registers that come with it. RADV's own keys miss several.
-const COMPILER_OPTIONS: [&str; 10] = [
+const COMPILER_OPTIONS: [&str; 13] = [
     "ACO_DEBUG",
     "AMD_CU_MASK",
     "AMD_FAST_HS_MSG",
     "AMD_IMAGE_OPCODES",
+    "MESA_GLSL_DISABLE_IO_OPT",
+    "MESA_SPIRV_FORCE_UNSTRUCTURED",
+    REPLACEMENTS,
     "NIR_DEBUG",
     "NIR_SKIP",
     "RADV_DEBUG",
@@ -24,6 +28,9 @@ const COMPILER_OPTIONS: [&str; 10] = [
     "RADV_PERFTEST",
     "RADV_TRAP_HANDLER_EXCP",
 ];
+
+/// A folder of SPIR-V that Mesa compiles in place of the application's, after it has made its key.
+const REPLACEMENTS: &str = "MESA_SPIRV_READ_PATH";
 
 /// A [`Driver`], but for the route.
 pub(super) struct Card {
@@ -71,6 +78,9 @@ impl Card {
                 fingerprint.bytes(option).bytes(value.as_bytes());
             }
         }
+        if let Some(folder) = env::var_os(REPLACEMENTS) {
+            fingerprint.digest(state_of_folder(folder.as_ref()));
+        }
         Ok(Self {
             info: driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy().into(),
             version: gpu.physical.properties.driver_version,
@@ -84,6 +94,26 @@ impl Card {
         let Self { info, version, chip, origin, fingerprint } = self;
         Driver { info, version, chip, pointer_bits: usize::BITS, origin, route, fingerprint }
     }
+}
+
+/// Which build of RADV this is, unless the process has several.
+pub(super) fn build() -> Option<String> {
+    let [only] = <[_; 1]>::try_from(loaded_builds()).ok()?;
+    only
+}
+
+/// It changes with every file that is added, removed or saved, and reads none.
+fn state_of_folder(folder: &Path) -> Digest {
+    let mut paths =
+        Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path()));
+    paths.sort();
+    let mut state = Digester::default();
+    for path in paths {
+        let Ok(file) = path.metadata() else { continue };
+        state.bytes(path.as_os_str().as_bytes()).number(file.len());
+        state.number(file.ctime().cast_unsigned()).number(file.ctime_nsec().cast_unsigned());
+    }
+    state.finish()
 }
 
 /// The word after "RADV" in a device's name.

@@ -1,6 +1,7 @@
 //! One pipeline of an application's call, and the variations of it that the routes send down.
 
 use std::ffi::c_void;
+use std::ptr;
 use std::time::Duration;
 
 use ash::prelude::VkResult;
@@ -42,7 +43,7 @@ pub(super) struct Job<'a, Info> {
     info: Info,
     chain: *const c_void,
     known: &'a [KnownStage],
-    _copies: Copies,
+    copies: Copies,
 }
 
 impl<'a, Info: PipelineInfo> Job<'a, Info> {
@@ -72,7 +73,7 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
             }
         }
         let chain = *info.shared().chain;
-        Self { call, flags, info, chain, known: batch.stages_of(index), _copies: copies }
+        Self { call, flags, info, chain, known: batch.stages_of(index), copies }
     }
 
     pub(super) fn info(&self) -> &Info {
@@ -86,12 +87,8 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
 
     /// Fails with the kind of pipeline, if that must go to the driver as it is.
     pub(super) fn check_covered(&self) -> Result<(), &'static str> {
-        let links =
-            self.find::<vk::PipelineLibraryCreateInfoKHR>().is_some_and(|it| it.library_count > 0);
         let imports = self.find::<PipelineBinaryInfoKHR>().is_some_and(|it| it.binary_count > 0);
-        if links || self.flags.contains(Flags::LIBRARY) {
-            Err("pipeline libraries")
-        } else if imports || self.flags.contains(PIPELINE_CREATE_2_CAPTURE_DATA_KHR) {
+        if imports || self.flags.contains(PIPELINE_CREATE_2_CAPTURE_DATA_KHR) {
             Err("the application's own pipeline binaries")
         } else if self.flags.contains(Flags::CAPTURE_INTERNAL_REPRESENTATIONS) {
             Err("pipelines that capture the compiler's listings")
@@ -100,6 +97,56 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
         } else {
             Ok(())
         }
+    }
+
+    pub(super) fn is_library(&self) -> bool {
+        self.flags.contains(Flags::LIBRARY)
+    }
+
+    /// Whether it is a library that keeps what an optimised link needs.
+    pub(super) fn retains(&self) -> bool {
+        self.flags.contains(Flags::LIBRARY | Flags::RETAIN_LINK_TIME_OPTIMIZATION_INFO_EXT)
+    }
+
+    pub(super) fn optimizes(&self) -> bool {
+        self.flags.contains(Flags::LINK_TIME_OPTIMIZATION_EXT)
+    }
+
+    /// To RADV, even an empty list of libraries makes a link.
+    pub(super) fn links_fast(&self) -> bool {
+        !self.optimizes() && self.find::<vk::PipelineLibraryCreateInfoKHR>().is_some()
+    }
+
+    pub(super) fn libraries(&self) -> &[vk::Pipeline] {
+        // SAFETY: the job's info is valid.
+        unsafe { self.info.libraries() }
+    }
+
+    /// Behind an unknown struct, the application's own libraries stay.
+    ///
+    /// # Safety
+    /// Each was created like the one whose place it takes, and outlives the job.
+    pub(super) unsafe fn link_instead(&mut self, libraries: &[vk::Pipeline]) {
+        let kept = self.copies.keep_slice(libraries);
+        // SAFETY: the job's info is valid, and the job keeps the copies.
+        let mut chain = unsafe { Chain::new(self.info.shared().chain, &mut self.copies) };
+        if let Ok(Some(linked)) = chain.edit::<vk::PipelineLibraryCreateInfoKHR>() {
+            linked.p_libraries = kept;
+        }
+    }
+
+    pub(super) fn allow_compiling(&mut self) {
+        if self.flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED) {
+            self.flags &= !Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
+            // SAFETY: the job's info is valid, and the job keeps the copies.
+            _ = unsafe { self.info.set_flags(self.flags, &mut self.copies) };
+        }
+    }
+
+    /// The same job, for a pipeline that the layer keeps, and so destroys without the application's callbacks.
+    pub(super) fn for_the_layer(&self) -> Job<'_, Info> {
+        let call = Call { allocator: ptr::null(), ..self.call };
+        Job { call, copies: Copies::default(), ..*self }
     }
 
     /// Each stage, with what the layer knows of its code.

@@ -1,39 +1,41 @@
-//! `VKMEND_CODE`: hands RADV finished machine code for the pipelines that the store holds, and records the others.
+//! `VKMEND_CODE`: hands RADV finished machine code for what the store holds, and records the rest.
 //!
-//! On a miss the pipeline is created just as the application asked, so its flags, cache and result are the driver's
+//! On a miss a pipeline or shader object is created just as the application asked, so its flags, cache and result are the driver's
 //! own business. Nothing that goes wrong with the store changes that result.
 
 mod binaries;
 mod cache;
 mod identity;
 mod job;
+mod libraries;
+mod objects;
+mod pipelines;
 mod route;
 
 use std::ffi::CStr;
 use std::fmt::{self, Display};
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::time::Instant;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use vkmend_core::code::{Digest, Driver, Entry, Store, StoreFile, Unusable};
+use vkmend_core::code::{Blob, Digest, Driver, Entry, Kind, Source, Store, StoreFile, Unusable};
 use vkmend_core::env;
 
 pub(crate) use self::job::Call;
-use self::job::Job;
+use self::libraries::Libraries;
+use self::objects::Objects;
+pub(crate) use self::pipelines::create;
 use self::route::{Choice, Route};
-use crate::common::batch::Batch;
 use crate::common::gpu::Gpu;
-use crate::common::guard::guard;
 use crate::common::settings::{self, Settings};
 use crate::common::total::Total;
 use crate::common::undisturbed::harmlessly;
-use crate::vulkan::chain::fill;
+use crate::vulkan::owned::Next;
 use crate::vulkan::request::DeviceRequest;
-use crate::vulkan::stages::PipelineInfo;
 
 /// Pipeline binaries need Vulkan 1.1, so an instance that asks for less is given that. It takes nothing away.
 pub(crate) const OLDEST_API_VERSION: u32 = vk::API_VERSION_1_1;
@@ -66,15 +68,15 @@ impl Prepared {
     }
 
     /// # Safety
-    /// `device` was created from the request, and `find` gives the next layer's functions for it.
+    /// The device was created from the request, and `find` gives the next layer's functions for it.
     pub(crate) unsafe fn open(
         self,
-        device: vk::Device,
+        next: Next,
         find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
     ) -> Option<CodeStore> {
         let Self { store, mut driver, choice, settings } = self;
         // SAFETY: the caller's promise.
-        let Some(route) = (unsafe { choice.open(device, find, &mut driver) }) else {
+        let Some(route) = (unsafe { choice.open(next, find, &mut driver) }) else {
             log::warn!("{}: the driver lacks a function that it promised", env::CODE);
             return None;
         };
@@ -93,7 +95,11 @@ impl Prepared {
         Some(CodeStore {
             store,
             driver,
+            build: OnceLock::new(),
+            next,
             route,
+            libraries: Libraries::default(),
+            objects: Objects::default(),
             settings,
             is_recording,
             total: Total::new(Counts::default()),
@@ -101,38 +107,21 @@ impl Prepared {
     }
 }
 
-/// Passes a batch of compute or graphics pipelines down: one at a time through the store, or else whole.
-///
-/// # Safety
-/// `call`, the batch and `out` are the valid arguments of one such call.
-pub(crate) unsafe fn create<Info: PipelineInfo>(
-    store: Option<&CodeStore>,
-    call: Call<Info>,
-    batch: &Batch<Info>,
-    out: *mut vk::Pipeline,
-) -> vk::Result {
-    let Call { next, device, cache, allocator } = call;
-    let count = batch.infos.len() as u32;
-    // SAFETY: the caller's promise.
-    unsafe {
-        match store {
-            Some(store) => store.create_each(call, batch, out),
-            None => next(device, cache, count, batch.infos.as_ptr(), allocator, out),
-        }
-    }
-}
-
 /// One device's use of the store.
 pub(crate) struct CodeStore {
     store: Store,
     driver: Driver,
+    build: OnceLock<Option<String>>,
+    next: Next,
     route: Route,
+    libraries: Libraries,
+    objects: Objects,
     settings: &'static Settings,
     is_recording: AtomicBool,
     total: Total<Counts>,
 }
 
-/// Each covered pipeline is a hit, a miss or a refusal.
+/// Whatever is covered, and has code of its own, is a hit, a miss or a refusal.
 #[derive(Default)]
 struct Counts {
     hits: AtomicUsize,
@@ -153,85 +142,26 @@ impl Display for Counts {
     }
 }
 
-enum Lookup {
-    Hit(vk::Pipeline),
-    Miss,
-    /// The store had something, but nothing to use. What is merely beyond this layer is not recorded over.
-    Refusal {
-        may_record: bool,
-    },
+/// The store has nothing to use.
+struct Absent {
+    may_record: bool,
 }
 
 impl CodeStore {
-    /// # Safety
-    /// As for [`create`].
-    unsafe fn create_each<Info: PipelineInfo>(
+    /// What `import` makes of the first entry that suits it. It answers `None` to another pipeline's with the same key.
+    fn look_up<T>(
         &self,
-        call: Call<Info>,
-        batch: &Batch<Info>,
-        out: *mut vk::Pipeline,
-    ) -> vk::Result {
-        let mut created = Vec::new();
-        let mut result = vk::Result::SUCCESS;
-        // SAFETY: the caller's promise.
-        unsafe { fill(out, batch.infos.len() as u32, vk::Pipeline::null()) };
-        for index in 0..batch.infos.len() {
-            // SAFETY: the caller's promise.
-            let job = unsafe { Job::new(call, batch, index, &created) };
-            let pipeline = guard(|| self.create_one(&job)).unwrap_or_else(|| job.as_asked());
-            created.push(pipeline.unwrap_or_default());
-            // SAFETY: `out` has a place for each create info.
-            unsafe { out.add(index).write(pipeline.unwrap_or_default()) };
-            if let Err(failure) = pipeline {
-                // An error outranks `VK_PIPELINE_COMPILE_REQUIRED`.
-                if result.as_raw() >= 0 {
-                    result = failure;
-                }
-                if job.flags.contains(vk::PipelineCreateFlags2KHR::EARLY_RETURN_ON_FAILURE) {
-                    break;
-                }
-            }
-        }
-        result
-    }
-
-    fn create_one<Info: PipelineInfo>(&self, job: &Job<Info>) -> VkResult<vk::Pipeline> {
-        let start = Instant::now();
-        let key = match job.check_covered().and_then(|()| self.route.key(job)) {
-            Ok(pipeline_key) => self.driver.key(&pipeline_key),
-            Err(what) => {
-                self.not_covered(what);
-                return job.as_asked();
-            }
-        };
-        let (counter, may_record) = match self.look_up(job, key) {
-            Lookup::Hit(pipeline) => {
-                self.total.hits.fetch_add(1, Relaxed);
-                job.write_feedback(start.elapsed());
-                return Ok(pipeline);
-            }
-            Lookup::Miss => (&self.total.misses, true),
-            Lookup::Refusal { may_record } => (&self.total.refusals, may_record),
-        };
-        counter.fetch_add(1, Relaxed);
-        if !may_record || !self.is_recording.load(Relaxed) {
-            return job.as_asked();
-        }
-        let (pipeline, blobs) = self.route.compile(job)?;
-        if let Some(blobs) = blobs {
-            self.record(&Entry::new(self.driver.clone(), key, job.sources(), blobs));
-        }
-        Ok(pipeline)
-    }
-
-    fn look_up<Info: PipelineInfo>(&self, job: &Job<Info>, key: Digest) -> Lookup {
-        let (mut refused, mut may_record) = (false, true);
+        key: Digest,
+        import: impl Fn(&Entry) -> VkResult<Option<T>>,
+    ) -> Result<T, Absent> {
+        let (mut counter, mut may_record) = (&self.total.misses, self.is_recording.load(Relaxed));
         for file in self.store.candidates(&self.driver, key) {
-            match self.store.read(&file).map(|entry| self.route.import(job, &entry.blobs)) {
-                Ok(Ok(Some(pipeline))) => {
+            match self.store.read(&file).map(|entry| import(&entry)) {
+                Ok(Ok(Some(imported))) => {
                     let level = if file.is_edit { log::Level::Info } else { log::Level::Debug };
                     log::log!(level, "forwarded {}", file.path.display());
-                    return Lookup::Hit(pipeline);
+                    self.total.hits.fetch_add(1, Relaxed);
+                    return Ok(imported);
                 }
                 Ok(Ok(None)) => continue,
                 Ok(Err(result)) => self.skip(&file, format_args!("the driver answered {result:?}")),
@@ -240,6 +170,7 @@ impl CodeStore {
                 Err(why) => {
                     self.skip(&file, &why);
                     let is_damaged = matches!(why, Unusable::Damaged(_));
+                    // What is merely beyond this layer is not recorded over.
                     may_record &= is_damaged || file.is_edit || !self.route.has_one_entry_a_key();
                     if is_damaged && !file.is_edit && self.is_recording.load(Relaxed) {
                         // Its successor may have another name. If this fails, so will the write, which is reported.
@@ -247,23 +178,26 @@ impl CodeStore {
                     }
                 }
             }
-            refused = true;
+            counter = &self.total.refusals;
         }
-        if refused { Lookup::Refusal { may_record } } else { Lookup::Miss }
+        counter.fetch_add(1, Relaxed);
+        Err(Absent { may_record })
     }
 
     fn skip(&self, file: &StoreFile, why: impl Display) {
         self.settings.warn_once(format_args!("{} is skipped: {why}", file.path.display()));
     }
 
-    fn record(&self, entry: &Entry) {
-        match harmlessly(|| self.store.write(entry)) {
+    fn record(&self, key: Digest, kind: Kind, sources: Vec<Source>, blobs: Vec<Blob>) {
+        let mut entry = Entry::new(self.driver.clone(), key, sources, blobs);
+        (entry.kind, entry.build) = (kind, self.build.get_or_init(identity::build).clone());
+        match harmlessly(|| self.store.write(&entry)) {
             Ok(()) => {
                 self.total.recorded.fetch_add(1, Relaxed);
                 log::debug!("recorded entry {}", entry.name().short());
             }
             Err(error) if error.kind() == ErrorKind::InvalidData => {
-                self.settings.warn_once(format_args!("a pipeline is not recorded: {error}"));
+                self.settings.warn_once(format_args!("a {kind} is not recorded: {error}"));
             }
             Err(error) => self.stop_recording(&error),
         }
@@ -285,7 +219,9 @@ impl CodeStore {
         self.settings.warn_once(format_args!("{} does not cover {what}", env::CODE));
     }
 
-    pub(crate) fn log_total(&self) {
+    /// Before the device is destroyed.
+    pub(crate) fn close(&self) {
+        self.libraries.clear();
         self.total.log();
     }
 }

@@ -4,13 +4,16 @@ use std::ffi::CStr;
 
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
-use vkmend_core::code::{self, Blob, Digester, Driver};
+use vkmend_core::code::{self, Digester, Driver, Entry};
 
 use super::binaries::Binaries;
 use super::cache::PrivateCache;
 use super::job::{Compiled, Job};
+use super::pipelines::Created;
 use crate::common::gpu::Gpu;
+use crate::vulkan::chain::UnknownStruct;
 use crate::vulkan::newer;
+use crate::vulkan::owned::Next;
 use crate::vulkan::request::DeviceRequest;
 use crate::vulkan::stages::PipelineInfo;
 
@@ -28,7 +31,7 @@ const CACHE_EXTENSIONS: [&CStr; 2] =
 
 /// A route whose device is still to be created.
 pub(super) enum Choice {
-    Binaries { has_internal_cache: bool },
+    Binaries { has_internal_cache: bool, has_libraries: bool },
     Cache,
 }
 
@@ -36,33 +39,32 @@ impl Choice {
     /// Chooses, and asks for what the route needs. None of that changes the code that RADV makes.
     pub(super) fn request(gpu: &Gpu, request: &mut DeviceRequest<'_>) -> Result<Self, String> {
         let choice = if gpu.physical.has_extension(newer::KHR_PIPELINE_BINARY_NAME) {
-            let version = gpu.physical.version();
-            for (name, _) in DEPENDENCIES.iter().filter(|(_, core)| version < *core) {
-                request.add_extension(name);
-            }
-            request.add_extension(newer::KHR_PIPELINE_BINARY_NAME);
-            let chain = request.chain();
-            let control = chain.find::<newer::DevicePipelineBinaryInternalCacheControlKHR>();
-            let has_internal_cache =
-                control.is_none_or(|it| it.disable_internal_cache == vk::FALSE);
-            request
-                .enable::<newer::PhysicalDevicePipelineBinaryFeaturesKHR>(|it| {
-                    &mut it.pipeline_binaries
-                })
-                .map(|()| Self::Binaries { has_internal_cache })
+            Self::request_binaries(gpu, request)
         } else if CACHE_EXTENSIONS.iter().all(|name| gpu.physical.has_extension(name)) {
-            type Own<'a> = vk::PhysicalDevicePipelineCreationCacheControlFeatures<'a>;
-            CACHE_EXTENSIONS.iter().for_each(|name| request.add_extension(name));
-            request
-                .enable_promoted::<vk::PhysicalDeviceVulkan13Features<'_>, Own<'_>>(
-                    |it| &mut it.pipeline_creation_cache_control,
-                    |it| &mut it.pipeline_creation_cache_control,
-                )
-                .map(|()| Self::Cache)
+            request_cache_control(request).map(|()| Self::Cache)
         } else {
             return Err("it has neither pipeline binaries nor cache control".into());
         };
         choice.map_err(|unknown| unknown.to_string())
+    }
+
+    fn request_binaries(gpu: &Gpu, request: &mut DeviceRequest<'_>) -> Result<Self, UnknownStruct> {
+        let version = gpu.physical.version();
+        for (name, _) in DEPENDENCIES.iter().filter(|(_, core)| version < *core) {
+            request.add_extension(name);
+        }
+        request.add_extension(newer::KHR_PIPELINE_BINARY_NAME);
+        let chain = request.chain();
+        let control = chain.find::<newer::DevicePipelineBinaryInternalCacheControlKHR>();
+        let has_internal_cache = control.is_none_or(|it| it.disable_internal_cache == vk::FALSE);
+        request.enable::<newer::PhysicalDevicePipelineBinaryFeaturesKHR>(|it| {
+            &mut it.pipeline_binaries
+        })?;
+        let has_libraries = request.has_extension(ext::graphics_pipeline_library::NAME);
+        if has_libraries {
+            request_cache_control(request)?;
+        }
+        Ok(Self::Binaries { has_internal_cache, has_libraries })
     }
 
     pub(super) fn route(&self) -> code::Route {
@@ -75,42 +77,68 @@ impl Choice {
     /// Also binds `driver` to the device's global key, where there is one.
     ///
     /// # Safety
-    /// `device` was created from the request, and `find` gives the next layer's functions for it.
+    /// The device was created from the request, and `find` gives the next layer's functions for it.
     pub(super) unsafe fn open(
         self,
-        device: vk::Device,
+        next: Next,
         find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
         driver: &mut Driver,
     ) -> Option<Route> {
         match self {
-            Self::Binaries { has_internal_cache } => {
+            Self::Binaries { has_internal_cache, has_libraries } => {
                 // SAFETY: the caller's promise.
-                let binaries = unsafe { Binaries::new(device, find, has_internal_cache) }?;
+                let binaries = unsafe { Binaries::new(next, &find, has_internal_cache) }?;
                 let global_key = binaries.global_key().ok()?;
                 driver.fingerprint =
                     Digester::default().digest(driver.fingerprint).bytes(global_key).finish();
-                Some(Route::Binaries(binaries))
+                // SAFETY: the caller's promise.
+                let cache = has_libraries.then(|| unsafe { PrivateCache::new(next.device, find) });
+                Some(Route::Binaries(binaries, cache.flatten()))
             }
             // SAFETY: the caller's promise.
-            Self::Cache => unsafe { PrivateCache::new(device, find) }.map(Route::Cache),
+            Self::Cache => unsafe { PrivateCache::new(next.device, find) }.map(Route::Cache),
         }
     }
 }
 
+fn request_cache_control(request: &mut DeviceRequest<'_>) -> Result<(), UnknownStruct> {
+    type Own<'a> = vk::PhysicalDevicePipelineCreationCacheControlFeatures<'a>;
+    CACHE_EXTENSIONS.iter().for_each(|name| request.add_extension(name));
+    request.enable_promoted::<vk::PhysicalDeviceVulkan13Features<'_>, Own<'_>>(
+        |it| &mut it.pipeline_creation_cache_control,
+        |it| &mut it.pipeline_creation_cache_control,
+    )
+}
+
 pub(super) enum Route {
-    Binaries(Binaries),
+    /// The cache is for the libraries that retain link-time information.
+    Binaries(Binaries, Option<PrivateCache>),
     Cache(PrivateCache),
 }
 
 impl Route {
+    pub(super) fn binaries(&self) -> Option<&Binaries> {
+        match self {
+            Self::Binaries(route, _) => Some(route),
+            Self::Cache(_) => None,
+        }
+    }
+
     pub(super) fn has_one_entry_a_key(&self) -> bool {
-        matches!(self, Self::Binaries(_))
+        self.binaries().is_some()
+    }
+
+    /// Fails with the kind of pipeline, if this route cannot take that.
+    pub(super) fn check_covered(&self, job: &Job<impl PipelineInfo>) -> Result<(), &'static str> {
+        let takes_libraries = matches!(self, Self::Binaries(_, Some(_)));
+        let is_whole = !job.is_library() && job.libraries().is_empty();
+        if is_whole || takes_libraries { Ok(()) } else { Err("pipeline libraries on this Mesa") }
     }
 
     /// The pipeline's part of the store's key, or the kind of pipeline that has none.
     pub(super) fn key(&self, job: &Job<impl PipelineInfo>) -> Result<Vec<u8>, &'static str> {
         match self {
-            Self::Binaries(route) => {
+            Self::Binaries(route, _) => {
                 route.key(job).map_err(|_| "pipelines that RADV has no key for")
             }
             Self::Cache(_) => {
@@ -119,21 +147,32 @@ impl Route {
         }
     }
 
-    /// Creates the pipeline without compiling. `None` means that the blobs are another pipeline's with the same key.
+    /// Creates the pipeline without compiling. `None` means that the entry is another pipeline's with the same key.
     pub(super) fn import(
         &self,
         job: &Job<impl PipelineInfo>,
-        blobs: &[Blob],
-    ) -> VkResult<Option<vk::Pipeline>> {
+        entry: &Entry,
+    ) -> VkResult<Option<Created>> {
+        let is_edited = entry.is_edited();
+        let created = |pipeline| Created { pipeline, is_edited, stand_in: None };
         match self {
-            Self::Binaries(route) => route.import(job, blobs).map(Some),
-            Self::Cache(route) => route.import(job, blobs),
+            Self::Binaries(route, Some(cache)) if job.retains() => {
+                let (binaries, data) = entry.blobs.split_at(entry.blobs.len().saturating_sub(1));
+                let stand_in = is_edited.then(|| route.import_own(job, binaries)).transpose()?;
+                Ok(cache.import(job, data)?.map(|it| Created { stand_in, ..it.into() }))
+            }
+            Self::Binaries(route, _) => Ok(Some(created(route.import(job, &entry.blobs)?))),
+            Self::Cache(route) => Ok(route.import(job, &entry.blobs)?.map(created)),
         }
     }
 
     pub(super) fn compile(&self, job: &Job<impl PipelineInfo>) -> Compiled {
         match self {
-            Self::Binaries(route) => route.compile(job),
+            Self::Binaries(route, Some(cache)) if job.retains() => {
+                let (pipeline, data) = cache.compile(job)?;
+                Ok((pipeline, data.and_then(|data| Some([route.code_of(job)?, data].concat()))))
+            }
+            Self::Binaries(route, _) => Ok((job.as_asked()?, route.code_of(job))),
             Self::Cache(route) => route.compile(job),
         }
     }
