@@ -131,7 +131,7 @@ guest! {
 enum Made<'d> {
     /// The first is the one to bind.
     Pipelines(Vec<vkmend_gpu::Pipeline<'d>>),
-    Objects(Objects),
+    Objects(Box<Objects>),
 }
 
 fn hash(binary: &[u8]) -> BTreeMap<String, f64> {
@@ -176,7 +176,7 @@ fn create_one<'d>(device: &'d Device, wanted: &Pipeline) -> vkmend_gpu::Result<M
             })
             .collect();
         // SAFETY: the infos point to live locals.
-        return Ok(Made::Objects(unsafe { Objects::new(device, wanted.way, &mut infos) }));
+        return Ok(Made::Objects(unsafe { Objects::new(device, wanted.way, &mut infos) }.into()));
     }
     if stages[0].stage == vk::ShaderStageFlags::COMPUTE {
         let info = device.compute_info(stages[0]).layout(layout).flags(flags);

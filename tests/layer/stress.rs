@@ -1,7 +1,7 @@
 //! Many threads, devices and loads. `VKMEND_STRESS=full` gives the full size.
 
+use std::thread;
 use std::time::Duration;
-use std::{env, thread};
 
 use ash::vk;
 use serde::{Deserialize, Serialize};

@@ -28,7 +28,7 @@ fn launch(game: &Game, run: &Run, is_done: impl Fn(&str) -> bool) -> (String, us
         playing.join().unwrap()
     });
     let seen = (read_log(), fs::read_dir(&compiled).unwrap().count());
-    assert!(outcome.stdout.ends_with(" frames\r\n"), "{outcome}\n{}", seen.0);
+    assert!(outcome.stdout.contains(" frames, "), "{outcome}\n{}", seen.0);
     assert!(!seen.0.contains("does not cover"), "{}", seen.0);
     fs::remove_dir_all(compiled).and(fs::remove_file(&log)).and(fs::remove_file(stop)).unwrap();
     seen

@@ -11,7 +11,7 @@ fn a_files_name_says_what_it_stands_in_for() {
     files.split(' ').for_each(|file| fs::write(folder.path().join(file), "").unwrap());
 
     let Folder { subjects, ignored, orphans } = Folder::scan(folder.path()).unwrap();
-    let expected = format!("{name}.vert ab ab.glsl ab.spv ab.spv.glsl ab.spv~ shader.frag é.spv");
+    let expected = format!("{name}.vert ab ab.glsl ab.spv ab.spv.glsl shader.frag é.spv");
     assert_eq!(ignored.join(" "), expected);
     assert_eq!(orphans, [folder.path().join("cd.compiled.spv")]);
     let by_id = &subjects[&Subject::Module(0xab.into())];

@@ -21,7 +21,6 @@ void main() { word += 1 + uvec2(first).x; }
 // - %16 = OpString "main"
 // - %25 = OpString "glslang"
 // - %26 = OpString "-V -o output -S comp --target-env vulkan1.1 --target-env spirv1.3 -gV input"
-// - %27 = OpString "/tmp/.tmpy4NQEv"
 // - %33 = OpString "word"
 // - %37 = OpString "first"
 // - %40 = OpString "B"

@@ -12,6 +12,7 @@ use crate::common::batch::{Batch, KnownStage};
 use crate::common::table::Identity;
 use crate::vulkan::chain::{Chain, Copies, UnknownStruct, fill, find};
 use crate::vulkan::newer::{PIPELINE_CREATE_2_CAPTURE_DATA_KHR, PipelineBinaryInfoKHR};
+use crate::vulkan::owned::Owned;
 use crate::vulkan::stages::PipelineInfo;
 use crate::vulkan::usage::stage_of;
 
@@ -19,6 +20,19 @@ type Feedback = vk::PipelineCreationFeedbackCreateInfo<'static>;
 
 /// The application's pipeline, and its code if that could be had.
 pub(super) type Compiled = VkResult<(vk::Pipeline, Option<Vec<Blob>>)>;
+
+pub(super) struct Created {
+    pub pipeline: vk::Pipeline,
+    pub is_edited: bool,
+    /// A user's edit that `pipeline` itself could not take.
+    pub stand_in: Option<Owned<vk::Pipeline>>,
+}
+
+impl From<vk::Pipeline> for Created {
+    fn from(pipeline: vk::Pipeline) -> Self {
+        Self { pipeline, is_edited: false, stand_in: None }
+    }
+}
 
 /// What all pipelines of a call share.
 #[derive(Clone, Copy)]

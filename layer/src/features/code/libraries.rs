@@ -9,8 +9,7 @@ use std::sync::Arc;
 use ash::vk;
 use vkmend_core::code::{Digest, Kind, Source};
 
-use super::job::Job;
-use super::pipelines::Created;
+use super::job::{Created, Job};
 use crate::common::table::Handles;
 use crate::vulkan::owned::Owned;
 use crate::vulkan::stages::PipelineInfo;

@@ -70,13 +70,14 @@ impl CodeStore {
                 allocator,
             };
             let created = guard(|| self.create_unit(&unit));
-            match created.unwrap_or_else(|| self.send(&unit.infos, allocator)) {
-                // SAFETY: `out` has a place for each create info.
-                Ok(made) => {
-                    indices.iter().zip(made).for_each(|(&at, it)| unsafe { *out.add(at) = it })
-                }
+            let made = match created.unwrap_or_else(|| self.send(&unit.infos, allocator)) {
+                Ok(made) => made,
                 // The first null handle tells the application which one failed.
                 Err(failure) => return failure,
+            };
+            for (&at, object) in indices.iter().zip(made) {
+                // SAFETY: `out` has a place for each create info.
+                unsafe { out.add(at).write(object) };
             }
         }
         vk::Result::SUCCESS

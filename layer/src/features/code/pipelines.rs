@@ -6,13 +6,12 @@ use ash::prelude::VkResult;
 use ash::vk;
 use vkmend_core::code::{Digest, Digester, Entry, Kind};
 
-use super::job::{Call, Job};
+use super::job::{Call, Created, Job};
 use super::libraries::{Library, Linked};
 use super::{Absent, CodeStore};
 use crate::common::batch::Batch;
 use crate::common::guard::guard;
 use crate::vulkan::chain::fill;
-use crate::vulkan::owned::Owned;
 use crate::vulkan::stages::PipelineInfo;
 
 /// Passes a batch of compute or graphics pipelines down: one at a time through the store, or else whole.
@@ -33,19 +32,6 @@ pub(crate) unsafe fn create<Info: PipelineInfo>(
             Some(store) => store.create_each(call, batch, out),
             None => next(device, cache, count, batch.infos.as_ptr(), allocator, out),
         }
-    }
-}
-
-pub(super) struct Created {
-    pub pipeline: vk::Pipeline,
-    pub is_edited: bool,
-    /// A user's edit that `pipeline` itself could not take.
-    pub stand_in: Option<Owned<vk::Pipeline>>,
-}
-
-impl From<vk::Pipeline> for Created {
-    fn from(pipeline: vk::Pipeline) -> Self {
-        Self { pipeline, is_edited: false, stand_in: None }
     }
 }
 

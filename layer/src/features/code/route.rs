@@ -8,8 +8,7 @@ use vkmend_core::code::{self, Digester, Driver, Entry};
 
 use super::binaries::Binaries;
 use super::cache::PrivateCache;
-use super::job::{Compiled, Job};
-use super::pipelines::Created;
+use super::job::{Compiled, Created, Job};
 use crate::common::gpu::Gpu;
 use crate::vulkan::chain::UnknownStruct;
 use crate::vulkan::newer;
@@ -93,7 +92,7 @@ impl Choice {
                     Digester::default().digest(driver.fingerprint).bytes(global_key).finish();
                 // SAFETY: the caller's promise.
                 let cache = has_libraries.then(|| unsafe { PrivateCache::new(next.device, find) });
-                Some(Route::Binaries(binaries, cache.flatten()))
+                Some(Route::Binaries(binaries.into(), cache.flatten()))
             }
             // SAFETY: the caller's promise.
             Self::Cache => unsafe { PrivateCache::new(next.device, find) }.map(Route::Cache),
@@ -112,7 +111,7 @@ fn request_cache_control(request: &mut DeviceRequest<'_>) -> Result<(), UnknownS
 
 pub(super) enum Route {
     /// The cache is for the libraries that retain link-time information.
-    Binaries(Binaries, Option<PrivateCache>),
+    Binaries(Box<Binaries>, Option<PrivateCache>),
     Cache(PrivateCache),
 }
 
