@@ -8,7 +8,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use vkmend_core::rules::{Change, Driver, DriverId, Plan, Shader, Target, Version};
-use vkmend_core::{Mended, Needs, Pass, PassKind, PassSet, new_features, read_module, write_atomically};
+use vkmend_core::{
+    Mended, Needs, Pass, PassKind, PassSet, new_features, read_module, write_atomically,
+};
 
 use crate::offline::Offline;
 use crate::settings::Choice;
@@ -89,7 +91,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let needy = plan.possible().iter().filter(|pass| pass.needs != Needs::NOTHING);
     let left_out = PassSet::from_iter(needy) - Change::named_in(&choice.passes.unwrap_or_default());
     if !left_out.is_empty() {
-        eprintln!("vkmend: left out {left_out}: what needs a pipeline or a device feature runs only if --passes names it");
+        eprintln!(
+            "vkmend: left out {left_out}: what needs a pipeline or a device feature runs only if --passes names it"
+        );
     }
 
     let (mut changed, mut skipped, mut refused) = (0, 0, 0);

@@ -27,6 +27,7 @@ impl Offline<'_> {
     ) -> Result<Mended, Damage> {
         let capabilities =
             &Vec::from_iter(passes.iter().flat_map(|it| it.needs.capabilities).copied());
-        tools::mend_for(code, passes, &Context { pipeline, capabilities, polyfill: self.polyfill })
+        let context = Context { pipeline, capabilities, polyfill: self.polyfill, matrices: None };
+        tools::mend_for(code, passes, &context)
     }
 }

@@ -1,6 +1,6 @@
 //! What is known of a shader beyond its code.
 
-use spirv::Capability;
+use spirv::{Capability, CooperativeMatrixUse};
 
 use crate::{Polyfill, Stage};
 
@@ -11,6 +11,26 @@ pub struct Context<'a> {
     /// Those that a pass may add, because their device features are on.
     pub capabilities: &'a [Capability],
     pub polyfill: Option<&'a Polyfill>,
+    /// `None` where there is no device to ask.
+    pub matrices: Option<&'a DeviceMatrices>,
+}
+
+/// The cooperative matrices that a driver lists.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceMatrices {
+    pub types: Vec<MatrixType>,
+    /// The fewest invocations that a subgroup can have.
+    pub least_subgroup: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MatrixType {
+    /// Otherwise an integer of either sign.
+    pub is_float: bool,
+    pub bits: u32,
+    pub usage: CooperativeMatrixUse,
+    /// The scope, the rows and the columns. `None` if the driver has shapes beyond its list.
+    pub shape: Option<[u32; 3]>,
 }
 
 /// How a pipeline, or a shader object, uses the module. The default is no use in particular.

@@ -38,7 +38,7 @@ pub use vkmend_store as code;
 // Shared with the layer and the command, and not promised to anyone else.
 #[doc(hidden)]
 pub use {
-    context::{Binding, Context, Pipeline},
+    context::{Binding, Context, DeviceMatrices, MatrixType, Pipeline},
     features::{feature, new_features},
     mend::{mend_for, mend_offline},
     passes::{Needs, Parameter, PassKind, Polyfill, Symptom, Syntax},

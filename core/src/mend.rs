@@ -35,7 +35,7 @@ pub fn mend_offline(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
     mend_for(
         code,
         passes,
-        &Context { pipeline: Some(Default::default()), capabilities, polyfill: None },
+        &Context { pipeline: Some(Default::default()), capabilities, ..Context::default() },
     )
 }
 

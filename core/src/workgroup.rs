@@ -1,9 +1,9 @@
 //! The size of a workgroup, as a pipeline specializes it.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode};
+use spirv::Decoration;
 
 use crate::Pipeline;
-use crate::engine::{Error, Id, Module, Op, Result};
+use crate::engine::{Entry, Error, Id, Module, Op, Result, Size, Sizes};
 
 /// Fails with the reason why it is not known.
 pub fn workgroup_size(code: &[u32], pipeline: Pipeline) -> Result<[u32; 3], String> {
@@ -28,20 +28,15 @@ fn find(code: &[u32], pipeline: Pipeline) -> Result<[u32; 3]> {
     };
     let values = |[x, y, z]: [Id; 3]| Ok([value(x)?, value(y)?, value(z)?]);
 
-    // The built-in wins over any execution mode.
-    if let Some(&(id, _)) = module.built_ins(BuiltIn::WorkgroupSize).first() {
-        let [_, _, x, y, z] = module.definition(id)?.take()?;
-        return values([x, y, z]);
-    }
-    let mut entries = module.entries()?;
-    entries.retain(|it| pipeline.entry.is_none_or(|wanted| wanted == (it.stage, it.name)));
-    let modes = module.modes().filter(|mode| entries.iter().any(|it| it.function == mode.function));
-    for mode in modes {
-        match (mode.which, mode.operands) {
-            (Some(ExecutionMode::LocalSize), &[x, y, z]) => return Ok([x, y, z]),
-            (Some(ExecutionMode::LocalSizeId), &[x, y, z]) => return values([x, y, z]),
-            _ => {}
+    let is_wanted = |it: &Entry| pipeline.entry.is_none_or(|wanted| wanted == (it.stage, it.name));
+    let entry = module.entries()?.into_iter().find(is_wanted);
+    let entry = entry.ok_or_else(|| Error::unsupported("it has no such entry point"))?;
+    match Sizes::of(&module)?.at(&entry)? {
+        Size::Literals(sides) => Ok(sides),
+        Size::Constants(sides) => values(sides),
+        Size::BuiltIn(id) => {
+            let [_, _, x, y, z] = module.definition(id)?.take()?;
+            values([x, y, z])
         }
     }
-    Err(Error::unsupported("it states no workgroup size"))
 }

@@ -212,7 +212,11 @@ fn a_pass_gets_its_value_and_one_that_needs_a_pipeline_takes_the_defaults() {
     // A program may still set the constants of what `all` gives it.
     for (passes, is_specialized) in [("all", false), ("all,+specialize", true)] {
         let outcome = fix(&run, &format!("--passes {passes} in.spv -o out.spv"));
-        assert_eq!(outcome.assert_success().stdout.contains("specialize"), is_specialized, "{outcome}");
+        assert_eq!(
+            outcome.assert_success().stdout.contains("specialize"),
+            is_specialized,
+            "{outcome}"
+        );
         assert!(outcome.stderr.contains("left out "), "{outcome}");
         let text = tools.disassemble(&read_spirv(run.home().join("out.spv")));
         assert_eq!(text.contains("SpecId 3"), !is_specialized, "{text}");

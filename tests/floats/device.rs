@@ -69,10 +69,10 @@ fn only_what_a_pass_asks_for_and_the_driver_can_do_is_offered() {
         assert_eq!(driver.mended().guest(offer, ()).unwrap(), ([false; 2], [0; 5]));
         assert_eq!(
             emulating(&driver).guest(offer, ()).unwrap(),
-            ([true; 2], [1, matrices, 1, 1, 0])
+            ([true; 2], [1, matrices, 1, 1, matrices])
         );
         let one = driver.mended().passes("bfloat16").guest(offer, ()).unwrap();
-        assert_eq!(one, ([false, true], [0, 0, 1, 1, 0]));
+        assert_eq!(one, ([false, true], [0, 0, 1, 1, matrices]));
         emulating(&driver).guest(enumerate_with_too_little_room, ()).unwrap();
     }
 }
@@ -233,7 +233,7 @@ fn an_application_that_never_asks_gets_an_unchanged_device() {
 
 #[test]
 fn a_feature_that_is_not_offered_is_not_present() {
-    let run = emulating(&need!(Driver::named("lavapipe-26.2")));
+    let run = emulating(&need!(Driver::named("lavapipe-25.0")));
     let refused = Err(vk::Result::ERROR_FEATURE_NOT_PRESENT.as_raw());
     assert_eq!(run.guest(create, (Style::Bfloat16Matrices, vec![])).unwrap(), refused);
 }

@@ -1,5 +1,6 @@
 //! The `float8` and `bfloat16` passes, and the extensions that the layer offers with them.
 
+mod accumulators;
 mod conversions;
 mod device;
 mod matrices;

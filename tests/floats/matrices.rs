@@ -1,4 +1,4 @@
-//! Cooperative matrices of 8-bit floats, on the one driver here that has matrices.
+//! Cooperative matrices of small floats, on the one driver here that runs matrices.
 
 use ash::{khr, vk};
 use vkmend_gpu::{Extension, Instance};
@@ -9,14 +9,25 @@ use crate::reference::{Mode, Number};
 use crate::{PRELUDE, emulating, lowered, run_each};
 
 /// Lavapipe's matrices are 8 by 8, and its subgroups 8 wide.
-const ELEMENTS: usize = 64;
+pub(crate) const ELEMENTS: usize = 64;
 
-fn matrix(number: Number, usage: &str) -> String {
+pub(crate) fn matrix(number: Number, usage: &str) -> String {
     format!("coopmat<{}, gl_ScopeSubgroup, 8, 8, gl_MatrixUse{usage}>", number.glsl()[0])
 }
 
 /// A shader whose buffer is the arrays `m0`, `m1` and so on, each as long as `count` matrices.
-fn shader(tools: &Tools, arrays: &[Number], count: usize, body: &str) -> Vec<u32> {
+pub(crate) fn shader(tools: &Tools, arrays: &[Number], count: usize, body: &str) -> Vec<u32> {
+    shader_with(tools, "", arrays, count, body)
+}
+
+/// Two subgroups take turns at the matrices, so that they would clash in shared room.
+pub(crate) fn shader_with(
+    tools: &Tools,
+    functions: &str,
+    arrays: &[Number],
+    count: usize,
+    body: &str,
+) -> Vec<u32> {
     let array = |(i, it): (usize, &Number)| format!("{} m{i}[{}];", it.glsl()[0], count * ELEMENTS);
     let arrays: String = arrays.iter().enumerate().map(array).collect();
     let source = format!(
@@ -24,18 +35,22 @@ fn shader(tools: &Tools, arrays: &[Number], count: usize, body: &str) -> Vec<u32
         #extension GL_KHR_cooperative_matrix : require
         #extension GL_KHR_memory_scope_semantics : require
         #extension GL_NV_cooperative_matrix2 : require
-        layout(local_size_x = 8) in;
+        #extension GL_KHR_shader_subgroup_basic : require
+        layout(local_size_x = 16) in;
         layout(binding = 0) buffer B {{ {arrays} }};
         #define LOAD(matrix, array) coopMatLoad(matrix, array, at, 8, gl_CooperativeMatrixLayoutRowMajor)
         #define STORE(matrix, array) coopMatStore(matrix, array, at, 8, gl_CooperativeMatrixLayoutRowMajor)
-        void main() {{ for (uint at = 0; at < {count} * {ELEMENTS}; at += {ELEMENTS}) {{ {body} }} }}"
+        {functions}
+        void main() {{
+            for (uint at = gl_SubgroupID * {ELEMENTS}; at < {count} * {ELEMENTS}; at += 2 * {ELEMENTS}) {{ {body} }}
+        }}"
     );
     let code = tools.glslang(&["-S", "comp", "--target-env", "vulkan1.3"], &source);
     lowered(tools, &code);
     code
 }
 
-fn pack(arrays: &[(Number, &[u64])]) -> Vec<u32> {
+pub(crate) fn pack(arrays: &[(Number, &[u64])]) -> Vec<u32> {
     let bytes = arrays.iter().flat_map(|&(number, values)| {
         values
             .iter()
@@ -45,7 +60,7 @@ fn pack(arrays: &[(Number, &[u64])]) -> Vec<u32> {
 }
 
 /// The last `count` values of the buffer.
-fn tail(words: &[u32], number: Number, count: usize) -> Vec<u64> {
+pub(crate) fn tail(words: &[u32], number: Number, count: usize) -> Vec<u64> {
     let values =
         bytemuck::cast_slice::<_, u8>(words).rchunks(number.bits() as usize / 8).take(count);
     values
@@ -57,16 +72,28 @@ fn tail(words: &[u32], number: Number, count: usize) -> Vec<u64> {
 #[test]
 fn matrices_convert_element_by_element() {
     let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
-    let mut all = vec![(E4M3, E5M2, Mode::Nearest), (E5M2, E4M3, Mode::Nearest)];
-    for (small, other) in [(E4M3, F16), (E5M2, F16), (E4M3, Signed(8)), (E5M2, Unsigned(8))] {
-        all.extend([(small, other, Mode::Nearest), (other, small, Mode::Nearest)]);
+    let mut all = Vec::new();
+    let factors = [(E4M3, E5M2), (E4M3, F16), (E5M2, F16), (E4M3, Signed(8)), (E5M2, Unsigned(8))];
+    let with_bfloat16 = [F16, E4M3, Signed(8), Unsigned(8)].map(|other| (Bf16, other));
+    for ((one, other), usage) in
+        factors.into_iter().chain(with_bfloat16).zip(["A", "B"].into_iter().cycle())
+    {
+        all.extend([(one, other, Mode::Nearest, usage), (other, one, Mode::Nearest, usage)]);
     }
-    all.push((F16, E4M3, Mode::Saturated));
+    for (one, other) in [(E4M3, E5M2), (E4M3, F16), (E5M2, F32), (E4M3, Signed(32)), (Bf16, F32)] {
+        all.extend(
+            [(one, other), (other, one)].map(|(from, to)| (from, to, Mode::Nearest, "Accumulator")),
+        );
+    }
+    all.extend([(F16, E4M3, Mode::Saturated, "A"), (F32, E4M3, Mode::Saturated, "Accumulator")]);
 
-    let inputs = |from: Number| {
-        Vec::from_iter((0..1 << from.bits()).step_by(if from == F16 { 8 } else { 1 }))
+    let inputs = |from: Number| match from {
+        F32 => Vec::from_iter((0..1 << 13).map(|it| it * 0x8_0021)),
+        Signed(32) => Vec::from_iter((-512..512).map(|it: i32| u64::from(it as u32))),
+        F16 => Vec::from_iter((0..1 << 16).step_by(8)),
+        _ => Vec::from_iter(0..1 << from.bits()),
     };
-    let jobs = (all.iter().zip(["A", "B"].iter().cycle())).map(|(&(from, to, mode), usage)| {
+    let jobs = all.iter().map(|&(from, to, mode, usage)| {
         let (source, target, inputs) = (matrix(from, usage), matrix(to, usage), inputs(from));
         let convert = match mode {
             Mode::Saturated => "saturatedConvertEXT(y, x)".into(),
@@ -77,11 +104,14 @@ fn matrices_convert_element_by_element() {
         (code, pack(&[(from, &inputs), (to, &vec![0; inputs.len()])]))
     });
     let results = emulating(&driver).guest(run_each, jobs.collect()).unwrap();
-    for ((from, to, mode), after) in all.into_iter().zip(results) {
+    for ((from, to, mode, usage), after) in all.into_iter().zip(results) {
         let inputs = inputs(from);
         for (got, input) in tail(&after, to, inputs.len()).into_iter().zip(inputs) {
             let Some(expected) = from.convert(input, to, mode) else { continue };
-            assert!(to.agree(got, expected), "{from:?} {input:#x} to {to:?} gives {got:#x}");
+            assert!(
+                to.agree(got, expected),
+                "{usage}: {from:?} {input:#x} to {to:?} gives {got:#x}"
+            );
         }
     }
 }
@@ -89,19 +119,24 @@ fn matrices_convert_element_by_element() {
 #[test]
 fn elements_can_be_read_and_written() {
     let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
-    let ty = matrix(E4M3, "A");
-    let body = format!(
-        "{ty} x, y = {ty}(floate4m3_t(2.0));
-        LOAD(x, m0);
-        for (int i = 0; i < x.length(); i++) y[i] = floate4m3_t(float(x[i]) * float(y[i]));
-        STORE(y, m1);"
-    );
-    let inputs = Vec::from_iter(0..256);
-    let job = (shader(&tools, &[E4M3; 2], 4, &body), pack(&[(E4M3, &inputs), (E4M3, &[0; 256])]));
-    let after = emulating(&driver).guest(run_each, vec![job]).unwrap();
-    for (got, input) in tail(&after[0], E4M3, 256).into_iter().zip(inputs) {
-        let expected = E4M3.encode(2.0 * E4M3.value(input), Mode::Nearest).unwrap();
-        assert!(E4M3.agree(got, expected), "twice {input:#x} gives {got:#x}");
+    for (number, usage) in [(E4M3, "A"), (E4M3, "Accumulator"), (Bf16, "B")] {
+        let (ty, [scalar, _]) = (matrix(number, usage), number.glsl());
+        let body = format!(
+            "struct {{ int before; {ty} x[2]; }} s;
+            LOAD(s.x[1], m0);
+            {ty} y = {ty}({scalar}(2.0)), z = {ty}({scalar}(float(at / 1024 + 3)));
+            for (int i = 0; i < y.length(); i++) y[i] = {scalar}(float(s.x[1][i]) * float(y[i]) * float(z[i]));
+            STORE(y, m1);"
+        );
+        let inputs =
+            Vec::from_iter((0..256).map(|it| if number == Bf16 { 0x3f00 + it } else { it }));
+        let code = shader(&tools, &[number; 2], 4, &body);
+        let job = (code, pack(&[(number, &inputs), (number, &[0; 256])]));
+        let after = emulating(&driver).guest(run_each, vec![job]).unwrap();
+        for (got, input) in tail(&after[0], number, 256).into_iter().zip(inputs) {
+            let expected = number.encode(6.0 * number.value(input), Mode::Nearest).unwrap();
+            assert!(number.agree(got, expected), "{usage}: six times {input:#x} gives {got:#x}");
+        }
     }
 }
 
@@ -151,18 +186,19 @@ fn every_product_on_offer_is_right() {
     let listed = emulating(&driver).guest(products, ()).unwrap();
     assert_eq!(listed[..own.len()], own);
     // Debian 12's loader is older than the query.
-    let under_old_loader = driver.mended().passes("float8").loader(Loader::System);
+    let under_old_loader = driver.mended().passes("float8,bfloat16").loader(Loader::System);
     assert_eq!(under_old_loader.guest(products, ()).unwrap(), listed);
 
     let number = |raw| match raw {
         0 => F16,
         1 => F32,
+        1_000_141_000 => Bf16,
         1_000_491_002 => E4M3,
         1_000_491_003 => E5M2,
         _ => panic!("the component type {raw} is on offer"),
     };
     let offered: Vec<[Number; 3]> = listed[own.len()..].iter().map(|it| it.map(number)).collect();
-    assert_eq!(offered.len(), 8);
+    assert_eq!(offered.len(), 9);
 
     let mut rng = fastrand::Rng::with_seed(8);
     let (mut jobs, mut expected) = (Vec::new(), Vec::new());
@@ -190,5 +226,41 @@ fn every_product_on_offer_is_right() {
         emulating(&driver).guest(run_each, jobs).unwrap().iter().zip(expected)
     {
         assert_eq!(tail(after, types[2], ELEMENTS), expected, "{types:?}");
+    }
+}
+
+#[test]
+fn bfloat16_products_have_its_whole_range() {
+    const COUNT: usize = 128;
+    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let mut rng = fastrand::Rng::with_seed(16);
+    let (mut left, mut right) = (vec![0; COUNT * ELEMENTS], vec![0; COUNT * ELEMENTS]);
+    // One element in each row, so that every sum is one product and has one right answer.
+    for row in left.chunks_mut(8) {
+        row[rng.usize(..8)] = rng.u64(..1 << 16) & 0xbfff | rng.u64(..2) << 14;
+    }
+    right.fill_with(|| rng.u64(..1 << 16));
+    for (i, special) in [0x7f80, 0xff80, 0x7fc0, 0x0001, 0x7f7f, 0x8000].into_iter().enumerate() {
+        left[i * ELEMENTS..][..8].copy_from_slice(&[special, 0, 0, 0, 0, 0, 0, 0]);
+        right[(i + 8) * ELEMENTS + 9] = special;
+    }
+    let [a, b, c] = [matrix(Bf16, "A"), matrix(Bf16, "B"), matrix(F32, "Accumulator")];
+    let body = format!(
+        "{a} a; {b} b; LOAD(a, m0); LOAD(b, m1); STORE(coopMatMulAdd(a, b, {c}(0.0)), m2);"
+    );
+    let buffer = pack(&[(Bf16, &left), (Bf16, &right), (F32, &vec![0; COUNT * ELEMENTS])]);
+    let job = (shader(&tools, &[Bf16, Bf16, F32], COUNT, &body), buffer);
+    let after = emulating(&driver).guest(run_each, vec![job]).unwrap();
+
+    for (i, got) in tail(&after[0], F32, COUNT * ELEMENTS).into_iter().enumerate() {
+        let (start, row, column) = (i / ELEMENTS * ELEMENTS, i / 8 % 8, i % 8);
+        let term =
+            |k| Bf16.value(left[start + row * 8 + k]) * Bf16.value(right[start + k * 8 + column]);
+        let (got, expected) = (f32::from_bits(got as u32), (0..8).map(term).sum::<f64>() as f32);
+        // A driver may flush a denormal sum.
+        let is_right = got == expected
+            || (got.is_nan() && expected.is_nan())
+            || (expected.is_subnormal() && got == 0.0);
+        assert!(is_right, "element {i} is {got:e}, not {expected:e}");
     }
 }

@@ -94,7 +94,8 @@ fn an_unknown_instruction_that_may_touch_a_small_float_stops_the_pass() {
 #[test]
 fn what_integers_cannot_do_is_refused_by_name() {
     let tools = need!(Tools::find());
-    let matrix = "%n = OpConstant %uint 3\n%m = OpTypeCooperativeMatrixKHR %bf16 %n %n %n %n";
+    let matrix =
+        "%n = OpConstant %uint 2\n%m = OpTypeCooperativeMatrixKHR %50 %n %n %n %n\n%u = OpUndef %m";
     for (declarations, body, cause) in [
         ("", "%r = OpFAdd %bf16 %short %short", "FAdd on bf16"),
         ("%bool = OpTypeBool", "%r = OpIsNan %bool %51", "IsNan on e4m3"),
@@ -107,7 +108,7 @@ fn what_integers_cannot_do_is_refused_by_name() {
             "%r = OpFConvert %v %u",
             "long vector",
         ),
-        (matrix, "", "cooperative matrix of bfloat16"),
+        (matrix, "%r = OpCooperativeMatrixMulAddKHR %m %u %u %u", "accumulates in e4m3"),
     ] {
         let why = why_not(&tools.compute(&module(declarations, body)));
         assert!(why.contains(cause), "{why}");

@@ -104,7 +104,8 @@ impl Sample {
             bindings: &[Binding { set: 0, binding: 0, count: 1, ..Binding::default() }],
         });
         let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
-        let context = Context { pipeline, capabilities: &Vec::from_iter(needs), polyfill: None };
+        let context =
+            Context { pipeline, capabilities: &Vec::from_iter(needs), ..Context::default() };
         let mended = mend_for(&self.shader.code, passes, &context).map_err(|it| it.to_string())?;
         if mended.skipped.is_empty() {
             Ok(mended.code)

@@ -96,7 +96,12 @@ fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
     mend_for(
         code,
         passes,
-        &Context { pipeline, capabilities: &capabilities, polyfill: polyfill.as_ref() },
+        &Context {
+            pipeline,
+            capabilities: &capabilities,
+            polyfill: polyfill.as_ref(),
+            matrices: None,
+        },
     )
     .unwrap()
 }
@@ -150,5 +155,8 @@ fn disassemble(tools: &Tools, file: &File, code: &[u32]) -> String {
         named.extend(bytemuck::pod_collect_to_vec::<u8, u32>(&bytes));
     }
     named.extend(&code[5..]);
-    tools.disassemble(&named).split_inclusive('\n').skip(file.names.len()).collect()
+    // Debug information names the folder that glslang ran in.
+    let folder = format!("OpString \"{}", env::temp_dir().display());
+    let text = tools.disassemble(&named);
+    text.split_inclusive('\n').skip(file.names.len()).filter(|it| !it.contains(&folder)).collect()
 }

@@ -136,7 +136,7 @@ impl Builder<'_, '_> {
         self.instruction(Op::Store, &operands);
     }
 
-    fn memory_operands(&self, pointer: Pointer) -> Vec<u32> {
+    pub(crate) fn memory_operands(&self, pointer: Pointer) -> Vec<u32> {
         use StorageClass::*;
         let module = self.editor.module;
         let mut access = MemoryAccess::NONE;
@@ -193,5 +193,15 @@ impl Builder<'_, '_> {
         let scope = self.constant(Type::U32, scope as u64).id;
         let ordering = self.ordering(MemorySemantics::WORKGROUP_MEMORY);
         self.instruction(Op::ControlBarrier, &[scope, scope, ordering]);
+    }
+
+    /// Orders a subgroup's accesses to workgroup memory. Not by a control barrier: lavapipe counts
+    /// those as the workgroup's, whatever their scope.
+    pub(crate) fn order_for_subgroup(&mut self) {
+        let has_subgroups = self.editor.module.minor_version() >= 3;
+        let scope = if has_subgroups { Scope::Subgroup } else { Scope::Workgroup };
+        let scope = self.constant(Type::U32, scope as u64);
+        let ordering = self.ordering(MemorySemantics::WORKGROUP_MEMORY);
+        self.instruction(Op::MemoryBarrier, &[scope.id, ordering]);
     }
 }

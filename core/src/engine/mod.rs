@@ -28,6 +28,7 @@ mod interface;
 mod operands;
 mod sampling;
 mod uniformity;
+mod workgroups;
 
 // Writing.
 mod arithmetic;
@@ -66,6 +67,7 @@ pub(crate) use spirv::{GlslStd450Op as Glsl, Op};
 pub(crate) use types::{Kind, Lanes, Type, Value};
 pub(crate) use uniformity::Uniformity;
 pub(crate) use watch::{Watch, Watchlist};
+pub(crate) use workgroups::{Rank, Size, Sizes};
 
 pub(crate) type Id = u32;
 

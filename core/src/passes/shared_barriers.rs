@@ -16,10 +16,10 @@
 mod cases;
 mod events;
 
-use spirv::{MemoryAccess, MemorySemantics, Scope, StorageClass};
+use spirv::{MemoryAccess, Scope, StorageClass};
 
 use super::{Pass, Symptom};
-use crate::engine::{Builder, Editor, Flow, Op, Result, Type, Uniformity, Watch};
+use crate::engine::{Editor, Flow, Op, Result, Uniformity, Watch};
 use events::{Events, Kinds, What};
 
 pub(super) const PASS: Pass = Pass {
@@ -60,7 +60,7 @@ fn run(editor: &mut Editor) -> Result<()> {
         _ => (Kinds::NONE, Kinds::ANY),
     });
     for &index in &for_subgroup {
-        editor.insert(events.list[index].offset, order_for_subgroup);
+        editor.insert(events.list[index].offset, |b| b.order_for_subgroup());
         editor.count_site()?;
     }
     if for_workgroup.len() + for_subgroup.len() > 0 && module.has_vulkan_memory_model() {
@@ -70,13 +70,4 @@ fn run(editor: &mut Editor) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Not a control barrier: lavapipe counts those as the workgroup's, whatever their scope.
-fn order_for_subgroup(b: &mut Builder) {
-    let scope =
-        if b.editor.module.minor_version() < 3 { Scope::Workgroup } else { Scope::Subgroup };
-    let scope = b.constant(Type::U32, scope as u64);
-    let ordering = b.ordering(MemorySemantics::WORKGROUP_MEMORY);
-    b.instruction(Op::MemoryBarrier, &[scope.id, ordering]);
 }

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 use std::sync::LazyLock;
 
-use vkmend_core::{Pass, PassKind, PassSet, capabilities};
+use vkmend_core::{DeviceMatrices, Pass, PassKind, PassSet, capabilities};
 
 /// An extension that the layer offered and the driver lacks.
 pub(crate) struct Offered {
@@ -16,6 +16,8 @@ pub(crate) struct Offered {
 #[derive(Default)]
 pub(crate) struct Lowering {
     pub offered: Vec<Offered>,
+    /// The driver's own, which alone may stand in for others.
+    pub matrices: Option<DeviceMatrices>,
 }
 
 impl Lowering {

@@ -104,16 +104,13 @@ impl Rewriter {
         (passes, polyfill): (PassSet, Option<&Polyfill>),
         usage: Option<&Usage>,
     ) -> Result<Mended, String> {
-        let capabilities = &self.capabilities[..];
+        let (capabilities, matrices) = (&self.capabilities[..], self.lowering.matrices.as_ref());
+        let context = Context { pipeline: None, capabilities, polyfill, matrices };
         let mended = catch(|| match usage.filter(|_| self.needs_pipelines) {
             Some(usage) => usage.with_pipeline(|pipeline| {
-                mend_for(
-                    code,
-                    passes,
-                    &Context { pipeline: Some(pipeline), capabilities, polyfill },
-                )
+                mend_for(code, passes, &Context { pipeline: Some(pipeline), ..context })
             }),
-            None => mend_for(code, passes, &Context { pipeline: None, capabilities, polyfill }),
+            None => mend_for(code, passes, &context),
         });
         mended?.map_err(|damage| damage.to_string())
     }

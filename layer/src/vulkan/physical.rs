@@ -69,6 +69,23 @@ impl Physical {
         }
     }
 
+    /// With the fewest invocations that a subgroup can have. All zero under Vulkan 1.0.
+    pub(crate) fn subgroups(&self) -> (vk::PhysicalDeviceSubgroupProperties<'static>, u32) {
+        let mut plain = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+        let mut all = vk::PhysicalDeviceProperties2::default();
+        if self.version() >= vk::API_VERSION_1_1 {
+            all = all.push_next(&mut plain);
+        }
+        let sizes_vary = self.has_extension(ash::ext::subgroup_size_control::NAME);
+        if sizes_vary {
+            all = all.push_next(&mut sizes);
+        }
+        self.fill_properties(&mut all);
+        plain.p_next = ptr::null_mut();
+        (plain, if sizes_vary { sizes.min_subgroup_size } else { plain.subgroup_size })
+    }
+
     /// The features of Vulkan 1.0.
     pub(crate) fn core_features(&self) -> vk::PhysicalDeviceFeatures {
         self.fill_features(Default::default())

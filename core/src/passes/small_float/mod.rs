@@ -22,6 +22,9 @@ mod types;
 pub(super) use cases::all as cases;
 pub(super) use format::{BFLOAT16, E4M3, E5M2, Family};
 
+use rustc_hash::FxHashSet;
+
+use self::types::{Holding, SmallTypes};
 use crate::engine::{Editor, Op, Result, Watch};
 
 pub(super) const WATCHES: Watch = Watch::ops(&[Op::Capability, Op::TypeFloat]);
@@ -31,13 +34,22 @@ pub(super) fn lower(editor: &mut Editor, family: &'static Family) -> Result<()> 
     if !editor.module.watched().any(present) {
         return Ok(());
     }
-    let (module, types) = (editor.module, types::SmallTypes::of(editor.module, family)?);
+    let (module, types) = (editor.module, SmallTypes::of(editor.module, family)?);
     let is_small = |to, x| Ok(types.contains(to) || types.of_value(module, x)?.is_some());
     editor.move_conversions_into_functions(is_small)?;
     editor.then(|editor| operations::lower(editor, family));
+    if types.has(Holding::Numbers) {
+        editor.then(|editor| matrix::hold_accumulators(editor, family));
+    }
     editor.then(|editor| {
         capabilities::exchange(editor, family)?;
-        retype::to_integers(editor, family)
+        retype::to_stand_ins(editor, family)
     });
+    let (changed, bound) = (FxHashSet::from_iter(types.matrices()), module.bound());
+    if !changed.is_empty() {
+        editor.then(move |editor| {
+            matrix::check_listed(editor, |id| id >= bound || changed.contains(&id))
+        });
+    }
     Ok(())
 }

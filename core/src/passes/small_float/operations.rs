@@ -1,6 +1,6 @@
 //! Replaces the instructions that look inside a small float, and refuses those that it cannot.
 //!
-//! The new code treats small floats as the integers that they are about to become.
+//! The new code treats small floats as the types that they are about to become.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Capability, Decoration, FPRoundingMode};
@@ -9,16 +9,24 @@ use super::arithmetic::Rounding;
 use super::conversion::{self, Conversion, Scalar};
 use super::format::{Family, Format};
 use super::matrix::Matrices;
-use super::types::{Shape, SmallTypes};
-use crate::engine::{Editor, Error, Id, Instruction, Module, Op, Operation, Result, Value};
+use super::types::{Holding, Shape, SmallTypes};
+use crate::engine::{
+    Builder, Editor, Error, Id, Instruction, Module, Op, Operation, Result, Type, Value,
+};
 
 pub(super) fn lower(editor: &mut Editor, family: &Family) -> Result<()> {
     let module = editor.module;
     let types = SmallTypes::of(module, family)?;
+    let holds_halves = types.has(Holding::Numbers) || types.has(Holding::Bits);
+    if holds_halves {
+        editor.require(Capability::Float16);
+        editor.type_id(Type::float(16));
+    }
     let mut lowering = Lowering {
         types: &types,
-        matrices: Matrices::default(),
-        has_float16: module.declares(Capability::Float16),
+        matrices: Matrices::new(&types),
+        has_float16: holds_halves || module.declares(Capability::Float16),
+        become_halves: types.become_halves(),
         rounding_modes: module.decorations(Decoration::FPRoundingMode),
         saturated: module.decorated_with(Decoration::SaturatedToLargestFloat8NormalConversionEXT),
         replaced: FxHashSet::default(),
@@ -97,8 +105,9 @@ fn refuse_if_touched(module: &Module, types: &SmallTypes, unknown: Instruction) 
 
 struct Lowering<'a> {
     types: &'a SmallTypes,
-    matrices: Matrices,
+    matrices: Matrices<'a>,
     has_float16: bool,
+    become_halves: bool,
     rounding_modes: FxHashMap<(Id, Option<u32>), &'a [u32]>,
     saturated: FxHashSet<Id>,
     /// The results that are no longer those of a conversion.
@@ -121,37 +130,48 @@ impl Lowering<'_> {
             Shape::Lanes(lanes) if converts => {
                 let [x] = operation.take()?;
                 let conversion = self.conversion(editor.module, op, operation)?;
+                let convert = |b: &mut Builder| {
+                    let x = match conversion.from {
+                        Scalar::Small(format) => self.bits(b, x, format, lanes).id,
+                        _ => x,
+                    };
+                    conversion.build(b, x, lanes)
+                };
                 if conversion.to == Scalar::Foreign {
                     // Still a conversion, so its decorations stay.
                     editor.substitute(instruction, |b| {
-                        let single = conversion.build(b, x, lanes);
+                        let single = convert(b);
                         b.instruction(FConvert, &[type_id, result, single.id]);
                     });
                     return editor.count_site();
                 }
-                editor.replace(operation, |b| conversion.build(b, x, lanes))?;
+                editor.replace(operation, convert)?;
             }
             Shape::Lanes(lanes) if op == Dot && format.bits == 16 => {
-                let ty = format.storage().with_lanes(lanes);
-                let vectors = operation.take()?.map(|id| Value { id, ty });
-                editor.replace(operation, |b| conversion::dot(b, vectors, format))?;
+                let vectors = operation.take()?;
+                editor.replace(operation, |b| {
+                    let vectors = vectors.map(|x| self.bits(b, x, format, lanes));
+                    conversion::dot(b, vectors, format)
+                })?;
             }
-            Shape::Matrix if converts => {
+            Shape::Matrix(_) if converts => {
                 let conversion = self.conversion(editor.module, op, operation)?;
                 self.matrices.convert(editor, operation, conversion, None)?;
             }
             // These may change the component type on the way.
-            Shape::Matrix
+            Shape::Matrix(_)
                 if matches!(op, CooperativeMatrixTransposeNV | CooperativeMatrixConvertNV) =>
             {
                 let conversion = self.conversion(editor.module, op, operation)?;
-                if conversion.from == conversion.to {
+                let holding = |type_id| self.types.holding(type_id);
+                let source = editor.module.type_id_of(operation.take::<1>()?[0])?;
+                if conversion.from == conversion.to && holding(source) == holding(type_id) {
                     return Ok(());
                 }
                 self.matrices.convert(editor, operation, conversion.by_types(), Some(op))?;
             }
-            Shape::Matrix if op == CooperativeMatrixMulAddKHR => {
-                return self.matrices.multiply_add(editor, operation, self.types);
+            Shape::Matrix(_) if op == CooperativeMatrixMulAddKHR => {
+                return self.matrices.multiply_add(editor, operation);
             }
             _ => {
                 let long = if shape == Shape::Long { "a long vector of " } else { "" };
@@ -162,6 +182,11 @@ impl Lowering<'_> {
         }
         self.replaced.insert(result);
         Ok(())
+    }
+
+    fn bits(&self, b: &mut Builder, x: Id, format: &Format, lanes: u8) -> Value {
+        let ty = format.storage().with_lanes(lanes);
+        if self.become_halves { b.emit(Op::Bitcast, ty, &[x]) } else { Value { id: x, ty } }
     }
 
     fn conversion(&self, module: &Module, op: Op, operation: &Operation) -> Result<Conversion> {

@@ -1,10 +1,10 @@
-//! Declares each small float as an integer, and merges the types that then come out equal.
+//! Declares each small float as what stands in for it, and merges the types that then come out equal.
 //!
 //! SPIR-V forbids two equal scalar, vector, matrix or function types. Pointers, arrays and structs
 //! may repeat, and their decorations tell them apart, so they stay as they are.
 //!
-//! Of equal types, the module's own integer type keeps its id and moves up to where the first of
-//! them stood. Only ids of small floats disappear, so an unknown instruction that names the integer
+//! Of equal types, the module's own type keeps its id and moves up to where the first of
+//! them stood. Only ids of small floats disappear, so an unknown instruction that names the other
 //! type is right as it is.
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,7 +16,7 @@ use crate::engine::{Editor, Error, Id, Instruction, Module, Op, Result};
 
 const FAST_MATH_DEFAULT: u32 = ExecutionMode::FPFastMathDefault as u32;
 
-pub(super) fn to_integers(editor: &mut Editor, family: &Family) -> Result<()> {
+pub(super) fn to_stand_ins(editor: &mut Editor, family: &Family) -> Result<()> {
     let module = editor.module;
     let types = SmallTypes::of(module, family)?;
     let Merges { renamed, repeats } = Merges::find(module, family, &types);
@@ -25,7 +25,7 @@ pub(super) fn to_integers(editor: &mut Editor, family: &Family) -> Result<()> {
     let gone: FxHashSet<Id> = renamed.keys().copied().collect();
     editor.forget(|id| gone.contains(&id));
 
-    let mut operands = Vec::new();
+    let (mut operands, halves) = (Vec::new(), types.become_halves());
     for instruction in module.globals().chain(module.functions()) {
         let Some(mut op) = instruction.op() else {
             refuse_if_named(instruction, &gone)?;
@@ -56,7 +56,11 @@ pub(super) fn to_integers(editor: &mut Editor, family: &Family) -> Result<()> {
             operands[0] = rename(first);
         }
         if is_small {
-            (op, operands[2]) = (Op::TypeInt, 0);
+            operands.truncate(2);
+            if !halves {
+                op = Op::TypeInt;
+                operands.push(0);
+            }
         } else if let (Op::Bitcast, &[type_id, _, x]) = (op, &operands[..])
             && module.origin(x)?.is_some_and(|it| rename(it.type_id) == type_id)
         {
@@ -90,15 +94,18 @@ impl Merges {
         let mut by_declaration = FxHashMap::<(Op, Vec<u32>), Id>::default();
         let mut first_of = FxHashMap::<Id, Id>::default();
         let mut survivor_of = FxHashMap::<Id, Id>::default();
+        let halves = types.become_halves();
         for declaration in module.globals() {
             let (Some(op), Some(&id)) = (declaration.op(), declaration.operands().first()) else {
                 continue;
             };
             let mut small = types.contains(id);
             let key = match (op, family.format_of(declaration)) {
+                (_, Some(format)) if halves => (TypeFloat, vec![format.bits]),
                 (_, Some(format)) => (TypeInt, vec![format.bits, 0]),
                 (
                     TypeInt
+                    | TypeFloat
                     | TypeVector
                     | TypeVectorIdEXT
                     | TypeCooperativeMatrixKHR

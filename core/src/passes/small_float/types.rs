@@ -6,14 +6,28 @@ use super::conversion::Scalar;
 use super::format::{Family, Format};
 use crate::engine::{Error, Id, Module, Op, Result};
 
+const ACCUMULATOR: u64 = spirv::CooperativeMatrixUse::MatrixAccumulatorKHR as u64;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
     /// A scalar, or a vector of up to four.
     Lanes(u8),
     /// Of SPV_KHR_cooperative_matrix.
-    Matrix,
+    Matrix(Holding),
     /// A longer vector. It can be moved, but not converted.
     Long,
+}
+
+/// How a matrix of a type that devices list holds small floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Holding {
+    /// An 8-bit factor: as bytes.
+    Bytes,
+    /// An 8-bit accumulator, since no device lists one of bytes: as halves, whose values are the
+    /// bytes' numbers, 0 to 255.
+    Numbers,
+    /// bfloat16, since no device lists 16-bit integers: as halves with the same bits.
+    Bits,
 }
 
 pub(super) struct SmallTypes(FxHashMap<Id, (&'static Format, Shape)>);
@@ -35,11 +49,12 @@ impl SmallTypes {
             let shape = match (op, rest) {
                 (Op::TypeVector, &[lanes @ 2..=4]) => Shape::Lanes(lanes as u8),
                 (Op::TypeVector | Op::TypeVectorIdEXT, _) => Shape::Long,
-                (Op::TypeCooperativeMatrixKHR, _) if format.bits == 8 => Shape::Matrix,
-                (Op::TypeCooperativeMatrixKHR, _) => {
-                    return Err(Error::unsupported(format!(
-                        "%{id} is a cooperative matrix of bfloat16, whose range no half matrix has"
-                    )));
+                (Op::TypeCooperativeMatrixKHR, &[_, _, _, usage]) => {
+                    Shape::Matrix(match module.literal(usage)? {
+                        _ if format.bits == 16 => Holding::Bits,
+                        Some(ACCUMULATOR) => Holding::Numbers,
+                        _ => Holding::Bytes,
+                    })
                 }
                 (
                     Op::TypeMatrix
@@ -64,6 +79,26 @@ impl SmallTypes {
 
     pub(super) fn contains(&self, type_id: Id) -> bool {
         self.0.contains_key(&type_id)
+    }
+
+    pub(super) fn holding(&self, type_id: Id) -> Option<Holding> {
+        match self.get(type_id)? {
+            (_, Shape::Matrix(holding)) => Some(holding),
+            _ => None,
+        }
+    }
+
+    pub(super) fn matrices(&self) -> impl Iterator<Item = Id> {
+        self.0.keys().copied().filter(|&id| self.holding(id).is_some())
+    }
+
+    pub(super) fn has(&self, holding: Holding) -> bool {
+        self.0.values().any(|&(_, shape)| shape == Shape::Matrix(holding))
+    }
+
+    /// Whether scalars become halves and not integers, so as to be the elements of their matrices.
+    pub(super) fn become_halves(&self) -> bool {
+        self.has(Holding::Bits)
     }
 
     /// The type of `value`, if that is small.

@@ -100,8 +100,8 @@ struct Wishes {
 #[derive(Default)]
 pub(crate) struct Offer {
     extensions: Vec<(Emulated, &'static Pass)>,
-    /// Products of 8-bit float matrices.
-    pub matrices: Vec<vk::CooperativeMatrixPropertiesKHR<'static>>,
+    pub matrices: Vec<matrices::Product>,
+    with_matrices: Vec<Emulated>,
 }
 
 impl Offer {
@@ -123,8 +123,16 @@ impl Offer {
                 )),
             }
         }
-        if offer.has(Emulated::Float8) {
-            offer.matrices = matrices::float8_products(&gpu.physical);
+        for &(emulated, pass) in &offer.extensions {
+            match matrices::products(emulated, &gpu.physical) {
+                Ok(products) => {
+                    offer.matrices.extend(products);
+                    offer.with_matrices.push(emulated);
+                }
+                Err(why) => {
+                    log::info!("{}: {pass} offers no cooperative matrices: {why}", gpu.name)
+                }
+            }
         }
         offer
     }
@@ -150,7 +158,8 @@ impl Offer {
         if let Some(features) = bfloat16.filter(|_| self.has(Emulated::Bfloat16)) {
             features.shader_b_float16_type = vk::TRUE;
             features.shader_b_float16_dot_product = vk::TRUE;
-            features.shader_b_float16_cooperative_matrix = vk::FALSE;
+            features.shader_b_float16_cooperative_matrix =
+                self.has_matrices(Emulated::Bfloat16).into();
         }
     }
 
@@ -179,6 +188,7 @@ impl Offer {
                 .try_for_each(|need| need.turn_on(&gpu.physical, request))
                 .map_err(|unknown: UnknownStruct| refuse(&unknown))?;
             request.remove_extension(extension);
+            lowering.matrices.get_or_insert_with(|| matrices::own_types(&gpu.physical));
         }
         Ok(lowering)
     }
@@ -188,6 +198,6 @@ impl Offer {
     }
 
     fn has_matrices(&self, emulated: Emulated) -> bool {
-        emulated == Emulated::Float8 && !self.matrices.is_empty()
+        self.with_matrices.contains(&emulated)
     }
 }
