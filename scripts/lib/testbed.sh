@@ -13,6 +13,20 @@ as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+ARM=aarch64-unknown-linux-gnu
+
+has_rust_target() { [[ -d $(rustc --print target-libdir --target "$1") ]]; }
+
+# Lets cargo build for $ARM, with rustup's target or the testbed's. Fails if there is neither, or no linker.
+use_arm_target() {
+    local sysroot=$TESTBED/packages/arm-sysroot
+    command -v aarch64-linux-gnu-gcc >/dev/null || return 1
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+    has_rust_target "$ARM" && return
+    grep -qs " $(rustc --version | cut -d' ' -f2)\$" "$sysroot/.recipe" || return 1
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS=--sysroot=$sysroot
+}
+
 # Asks by label, because other vendors' repositories also have a suite called bookworm.
 debian_mirror() {
     # shellcheck disable=SC2016 # apt expands this itself
@@ -20,8 +34,9 @@ debian_mirror() {
 }
 
 # suite_apt SUITE ARG...: apt-get on that suite alone. It needs no root and leaves the system's apt state as it is.
+# ARCHITECTURE chooses another than the machine's.
 suite_apt() {
-    local state=$work/apt/$1 mirror
+    local state=$work/apt/$1${ARCHITECTURE:+-$ARCHITECTURE} mirror
     if [[ ! -d $state ]]; then
         mirror=$(debian_mirror)
         [[ $mirror ]] || die "apt knows no Debian mirror: run 'apt-get update' as root, then try again"
@@ -32,7 +47,8 @@ suite_apt() {
     fi
     apt-get -qq -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=- \
         -o Dir::State::Lists="$state/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$state" \
-        -o APT::Sandbox::User="$(id -un)" "${@:2}"
+        -o APT::Sandbox::User="$(id -un)" \
+        ${ARCHITECTURE:+-o "APT::Architecture=$ARCHITECTURE" -o "APT::Architectures=$ARCHITECTURE"} "${@:2}"
 }
 
 # unpack_debs DIR SUITE PACKAGE...

@@ -1,5 +1,6 @@
 //! Every case of every pass, on real drivers, against its CPU reference.
 
+mod arm;
 mod bare;
 mod valid;
 
