@@ -17,12 +17,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         let code = read(&file)?;
         let pairs = code.get(5..).unwrap_or_default().as_chunks().0.iter();
         let declared = pairs.take_while(|[first, _]| first & 0xffff == Op::Capability as u32);
-        let lacked = declared.filter_map(|&[_, it]| Capability::from_u32(it)).find(|&it| !device.allows(it));
+        let lacked =
+            declared.filter_map(|&[_, it]| Capability::from_u32(it)).find(|&it| !device.allows(it));
         // The name comes first, in case the driver crashes.
         eprintln!("{file}");
         match lacked {
             Some(capability) => println!("{file}: the device lacks {capability:?}"),
-            None if code.get(1).is_some_and(|it| it.to_le_bytes()[1] > device.adapter().spirv_minor()) => {
+            None if code
+                .get(1)
+                .is_some_and(|it| it.to_le_bytes()[1] > device.adapter().spirv_minor()) =>
+            {
                 println!("{file}: the device lacks its version");
             }
             None => {

@@ -33,14 +33,18 @@ impl Arm {
         let (run, built) = (driver.bare(), built()?);
         let library = serde_json::to_string(&built.join("libvkmend_layer.so")).unwrap();
         let manifest = include_str!("../../manifest/implicit.json");
-        run.write(".local/share/vulkan/implicit_layer.d/vkmend.json", manifest.replace("\"libvkmend_layer.so\"", &library));
+        run.write(
+            ".local/share/vulkan/implicit_layer.d/vkmend.json",
+            manifest.replace("\"libvkmend_layer.so\"", &library),
+        );
         Ok(Self { run, line: [qemu, built.join("examples/compile")] })
     }
 
     fn compile(&self, variables: &[(&str, &str)], modules: &[(String, Vec<u32>)]) -> Outcome {
         modules.iter().for_each(|(name, code)| write_spirv(self.run.home().join(name), code));
         let run = variables.iter().fold(self.run.clone(), |run, (key, value)| run.env(key, value));
-        let outcome = run.command(self.line.iter().cloned().chain(modules.iter().map(|(name, _)| name.into())));
+        let outcome = run
+            .command(self.line.iter().cloned().chain(modules.iter().map(|(name, _)| name.into())));
         assert!(outcome.status.success(), "{outcome}");
         outcome
     }
@@ -58,9 +62,11 @@ fn turnip_counts_half_of_a_relaxed_operand_until_mended() {
         let (arm, modules) = (need!(Arm::on(driver)), [("count".into(), code.clone())]);
         // The instruction counts 16 bits.
         let counts = |is_on| {
-            let outcome = arm.compile(&[("IR3_SHADER_DEBUG", "cs,disasm"), ("VKMEND", is_on)], &modules);
+            let outcome =
+                arm.compile(&[("IR3_SHADER_DEBUG", "cs,disasm"), ("VKMEND", is_on)], &modules);
             let listing = outcome.stdout + &outcome.stderr;
-            let (_, native) = listing.rsplit_once("Native code for").expect("Turnip lists its code");
+            let (_, native) =
+                listing.rsplit_once("Native code for").expect("Turnip lists its code");
             native.matches("cbits.b").count()
         };
         assert_eq!([counts("0"), counts("1")], [1, 2], "{driver}");
@@ -72,7 +78,10 @@ fn every_case_compiles(driver: &str) {
     write_spirv(arm.run.home().join("vertex"), &Case::vertex_shader(3));
     let module = |case: &Case| {
         let stage = if case.is_drawn { "frag" } else { "comp" };
-        (format!("{}.{stage}", case.name.replace('/', " ")), case.shader(2, case.least_minor.max(3)))
+        (
+            format!("{}.{stage}", case.name.replace('/', " ")),
+            case.shader(2, case.least_minor.max(3)),
+        )
     };
     for pass in PassSet::EVERY.iter().filter(|pass| !pass.cases().is_empty()) {
         let modules = Vec::from_iter(pass.cases().iter().map(module));
