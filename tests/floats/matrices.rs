@@ -198,7 +198,7 @@ fn every_product_on_offer_is_right() {
         _ => panic!("the component type {raw} is on offer"),
     };
     let offered: Vec<[Number; 3]> = listed[own.len()..].iter().map(|it| it.map(number)).collect();
-    assert_eq!(offered.len(), 9);
+    assert_eq!(offered.len(), 10);
 
     let mut rng = fastrand::Rng::with_seed(8);
     let (mut jobs, mut expected) = (Vec::new(), Vec::new());

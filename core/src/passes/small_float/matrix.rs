@@ -28,7 +28,7 @@ pub(super) struct Matrices<'a> {
     /// The function that takes each route,
     conversions: FxHashMap<Route, Id>,
     /// and that multiplies bfloat16 factors of these types.
-    products: FxHashMap<[Matrix; 3], Id>,
+    products: FxHashMap<[Matrix; 4], Id>,
 }
 
 impl<'a> Matrices<'a> {
@@ -67,10 +67,11 @@ impl<'a> Matrices<'a> {
         if let Some((format, _)) = sum.small.or(addend.small) {
             return refuse(format!("accumulates in {}", format.name));
         }
+        let is_half_or_single = |it: Matrix| matches!(it.scalar, Scalar::Plain(HALF | Type::F32));
         match [left, right].map(|it| it.holding() == Some(Holding::Bits)) {
             [false, false] => self.multiply_as_halves(editor, operation, [left, right]),
-            [true, true] if sum.scalar == Scalar::Plain(Type::F32) && addend == sum => {
-                let types = [left, right, sum];
+            [true, true] if is_half_or_single(addend) && is_half_or_single(sum) => {
+                let types = [left, right, addend, sum];
                 let function = match self.products.get(&types) {
                     Some(&function) => function,
                     None => bands::multiply_add(editor, types)?,
@@ -78,7 +79,9 @@ impl<'a> Matrices<'a> {
                 self.products.insert(types, function);
                 call(editor, operation, function, &arguments)
             }
-            _ => refuse("multiplies bf16 by another type, or sums it in other than 32 bits".into()),
+            _ => {
+                refuse("multiplies bf16 by another type, or sums it in neither f16 nor f32".into())
+            }
         }
     }
 

@@ -51,6 +51,7 @@ pub(super) fn own_types(physical: &Physical) -> DeviceMatrices {
             // No lowering makes a matrix of another type.
             let (is_float, bits) = match component {
                 Component::FLOAT16 => (true, 16),
+                Component::FLOAT32 => (true, 32),
                 Component::UINT8 => (false, 8),
                 _ => return None,
             };
@@ -61,12 +62,19 @@ pub(super) fn own_types(physical: &Physical) -> DeviceMatrices {
     DeviceMatrices { types: types.flatten().collect(), least_subgroup: physical.subgroups().1 }
 }
 
-/// Only a 32-bit sum has the range of these products.
+/// Only a 32-bit sum has the range of these products. A sum of halves is rounded from one.
 fn of_bfloat16(own: &[Product]) -> Vec<Product> {
-    let serves = |it: &&Product| {
+    let sums_halves = |it: &Product, sum| {
         [it.a_type, it.b_type] == [Component::FLOAT16; 2]
-            && [it.c_type, it.result_type] == [Component::FLOAT32; 2]
+            && [it.c_type, it.result_type] == [sum; 2]
             && it.scope == vk::ScopeKHR::SUBGROUP
+    };
+    let shape = |it: &Product| [it.m_size, it.n_size, it.k_size];
+    let serves = |it: &&Product| {
+        (sums_halves(it, Component::FLOAT16) || sums_halves(it, Component::FLOAT32))
+            && own
+                .iter()
+                .any(|wide| sums_halves(wide, Component::FLOAT32) && shape(wide) == shape(it))
     };
     own.iter()
         .filter(serves)

@@ -18,14 +18,20 @@ const WIDTH: u32 = 30;
 const SHIFT: u32 = 15;
 const NOT_FINITE: u32 = 9;
 
-/// Adds a function of the two factors and the addend.
-pub(super) fn multiply_add(editor: &mut Editor, [left, right, sum]: [Matrix; 3]) -> Result<Id> {
-    let module = editor.module;
+/// Adds a function of the two factors and the addend. Only 32 bits have the range for its sums, so
+/// a result of halves is rounded at the end.
+pub(super) fn multiply_add(editor: &mut Editor, types: [Matrix; 4]) -> Result<Id> {
+    let [left, right, addend, result] = types;
+    let (module, sum) = (editor.module, result.with(editor, Type::F32, result.usage));
+    let convert = |b: &mut Builder, x, from: Matrix, to: Matrix| {
+        if from.id == to.id { x } else { b.emit_id(Op::FConvert, to.id, &[x]) }
+    };
     let can_vote = module.minor_version() >= 3
         && module.literal(sum.shape[0])? == Some(Scope::Subgroup as u64);
-    Ok(editor.add_function(sum.id, &[left.id, right.id, sum.id], |b, arguments| {
+    Ok(editor.add_function(result.id, &[left.id, right.id, addend.id], |b, arguments| {
         let total = b.variable(sum.id);
-        b.store(total, arguments[2]);
+        let start = convert(b, arguments[2], addend, sum);
+        b.store(total, start);
         let [in_left, in_right] = [(left, 0), (right, 1)].map(|(matrix, i)| match can_vote {
             true => bands_in(b, matrix, arguments[i]),
             false => b.constant(Type::U32, (2 << NOT_FINITE) - 1),
@@ -53,7 +59,8 @@ pub(super) fn multiply_add(editor: &mut Editor, [left, right, sum]: [Matrix; 3])
                 b.store(total, after);
             });
         });
-        b.load(total)
+        let total = b.load(total);
+        convert(b, total, sum, result)
     }))
 }
 
