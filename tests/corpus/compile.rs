@@ -74,10 +74,11 @@ fn compile_once(device: &Device, code: &[u32]) -> Option<f64> {
     }
 }
 
+/// The thread's, since under a CPU limit the process's clock moves only with the scheduler's ticks.
 fn cpu_seconds() -> f64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is a live local.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
     time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }
 
