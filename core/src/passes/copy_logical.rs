@@ -34,15 +34,17 @@ fn run(editor: &mut Editor) -> Result<()> {
         if let Some(types) = part_types(module, from, to)? {
             editor.substitute(operation.instruction, |b| {
                 let parts = copy_parts(b, source, &types, Contents::MAX_DEPTH)?;
-                b.instruction(
-                    Op::CompositeConstruct,
-                    &[&[to, operation.result], &parts[..]].concat(),
-                );
+                b.instruction(constructor(&parts), &[&[to, operation.result], &parts[..]].concat());
                 b.editor.count_site()
             })?;
         }
     }
     Ok(())
+}
+
+/// Mesa refuses to construct an empty struct. That has one value, so an undefined one is as good.
+fn constructor(parts: &[Id]) -> Op {
+    if parts.is_empty() { Op::Undef } else { Op::CompositeConstruct }
 }
 
 /// The type of each part, before and after.
@@ -71,7 +73,7 @@ fn copy_parts(b: &mut Builder, whole: Id, types: &[[Id; 2]], depth: u32) -> Resu
         Ok(match part_types(b.editor.module, from, to)?.filter(|_| depth > 0) {
             Some(types) => {
                 let parts = copy_parts(b, part, &types, depth - 1)?;
-                b.emit_id(Op::CompositeConstruct, to, &parts)
+                b.emit_id(constructor(&parts), to, &parts)
             }
             None => b.emit_id(Op::CopyLogical, to, &[part]),
         })
