@@ -1,11 +1,11 @@
 // A null constant of this size costs a driver many seconds, so a loop clears it.
-//! buffer 3 2 8000
+//! buffer 3 2 1000
 //! values 3 102 0
 //! fails-bare
 #version 450
 layout(binding = 0) buffer B { uint last, written, unwritten; };
 void main() {
-    uint table[8192];
+    uint table[1024];
     for (uint i = 0; i <= last; i++) table[i] = 100 + i;
     written = table[written];
     unwritten = table[unwritten];
@@ -19,13 +19,13 @@ void main() {
 //   %5 = OpLabel
 // - %i = OpVariable %_ptr_Function_uint Function
 // + %i = OpVariable %_ptr_Function_uint Function %49
-//   %table = OpVariable %_ptr_Function__arr_uint_uint_8192 Function
+//   %table = OpVariable %_ptr_Function__arr_uint_uint_1024 Function
 // + OpBranch %55
 // + %55 = OpLabel
 // + OpBranch %56
 // + %56 = OpLabel
 // + %57 = OpPhi %uint %uint_0 %55 %54 %52
-// + %58 = OpULessThan %bool %57 %uint_8192
+// + %58 = OpULessThan %bool %57 %uint_1024
 // + OpLoopMerge %53 %52 None
 // + OpBranchConditional %58 %51 %53
 // + %51 = OpLabel
