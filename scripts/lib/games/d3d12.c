@@ -24,7 +24,11 @@ static ID3D12Resource *resource(D3D12_HEAP_TYPE heap, D3D12_RESOURCE_STATES stat
 
 int main(void)
 {
-    void *root, *pipeline, *queue, *allocator, *list, *views, *fence, *pixels;
+    void *root, *pipeline, *allocator, *pixels;
+    ID3D12CommandQueue *queue;
+    ID3D12GraphicsCommandList *list;
+    ID3D12DescriptorHeap *views;
+    ID3D12Fence *fence;
     ID3DBlob *signature;
     CHECK(D3D12CreateDevice(NULL, D3D_FEATURE_LEVEL_11_0, &IID_ID3D12Device, (void **)&device));
     CHECK(D3D12SerializeRootSignature(&(D3D12_ROOT_SIGNATURE_DESC){ 0 }, D3D_ROOT_SIGNATURE_VERSION_1, &signature, NULL));
@@ -38,28 +42,32 @@ int main(void)
         .NumRenderTargets = 1, .RTVFormats = { FORMAT }, .SampleDesc = { 1 },
     };
     CHECK(ID3D12Device_CreateGraphicsPipelineState(device, &state, &IID_ID3D12PipelineState, &pipeline));
-    CHECK(ID3D12Device_CreateCommandQueue(device, &(D3D12_COMMAND_QUEUE_DESC){ 0 }, &IID_ID3D12CommandQueue, &queue));
+    CHECK(ID3D12Device_CreateCommandQueue(device, &(D3D12_COMMAND_QUEUE_DESC){ 0 }, &IID_ID3D12CommandQueue, (void **)&queue));
     CHECK(ID3D12Device_CreateCommandAllocator(device, 0, &IID_ID3D12CommandAllocator, &allocator));
-    CHECK(ID3D12Device_CreateCommandList(device, 0, 0, allocator, pipeline, &IID_ID3D12GraphicsCommandList, &list));
-    CHECK(ID3D12Device_CreateFence(device, 0, 0, &IID_ID3D12Fence, &fence));
+    CHECK(ID3D12Device_CreateCommandList(device, 0, 0, allocator, pipeline, &IID_ID3D12GraphicsCommandList, (void **)&list));
+    CHECK(ID3D12Device_CreateFence(device, 0, 0, &IID_ID3D12Fence, (void **)&fence));
     D3D12_DESCRIPTOR_HEAP_DESC one_view = { D3D12_DESCRIPTOR_HEAP_TYPE_RTV, 1 };
-    CHECK(ID3D12Device_CreateDescriptorHeap(device, &one_view, &IID_ID3D12DescriptorHeap, &views));
+    CHECK(ID3D12Device_CreateDescriptorHeap(device, &one_view, &IID_ID3D12DescriptorHeap, (void **)&views));
 
     ID3D12Resource *target = resource(D3D12_HEAP_TYPE_DEFAULT, D3D12_RESOURCE_STATE_RENDER_TARGET, (D3D12_RESOURCE_DESC){
         D3D12_RESOURCE_DIMENSION_TEXTURE2D, 0, SIDE, SIDE, .Format = FORMAT, .Flags = D3D12_RESOURCE_FLAG_ALLOW_RENDER_TARGET });
     ID3D12Resource *copy = resource(D3D12_HEAP_TYPE_READBACK, D3D12_RESOURCE_STATE_COPY_DEST, (D3D12_RESOURCE_DESC){
         D3D12_RESOURCE_DIMENSION_BUFFER, 0, 4 * SIDE * SIDE, 1, .Layout = D3D12_TEXTURE_LAYOUT_ROW_MAJOR });
-    D3D12_CPU_DESCRIPTOR_HANDLE view = ID3D12DescriptorHeap_GetCPUDescriptorHandleForHeapStart(views);
+    /* MinGW has no macro for a method that returns a struct. */
+    D3D12_CPU_DESCRIPTOR_HANDLE view;
+    views->lpVtbl->GetCPUDescriptorHandleForHeapStart(views, &view);
     ID3D12Device_CreateRenderTargetView(device, target, NULL, view);
 
     ID3D12GraphicsCommandList_SetGraphicsRootSignature(list, root);
     ID3D12GraphicsCommandList_OMSetRenderTargets(list, 1, &view, FALSE, NULL);
-    ID3D12GraphicsCommandList_RSSetViewports(list, 1, &(D3D12_VIEWPORT){ 0, 0, SIDE, SIDE, 0, 1 });
-    ID3D12GraphicsCommandList_RSSetScissorRects(list, 1, &(D3D12_RECT){ 0, 0, SIDE, SIDE });
+    D3D12_VIEWPORT viewport = { 0, 0, SIDE, SIDE, 0, 1 };
+    D3D12_RECT scissor = { 0, 0, SIDE, SIDE };
+    ID3D12GraphicsCommandList_RSSetViewports(list, 1, &viewport);
+    ID3D12GraphicsCommandList_RSSetScissorRects(list, 1, &scissor);
     ID3D12GraphicsCommandList_IASetPrimitiveTopology(list, D3D_PRIMITIVE_TOPOLOGY_TRIANGLELIST);
     ID3D12GraphicsCommandList_DrawInstanced(list, 3, 1, 0, 0);
-    ID3D12GraphicsCommandList_ResourceBarrier(list, 1, &(D3D12_RESOURCE_BARRIER){
-        .Transition = { target, 0, D3D12_RESOURCE_STATE_RENDER_TARGET, D3D12_RESOURCE_STATE_COPY_SOURCE } });
+    D3D12_RESOURCE_BARRIER drawn = { .Transition = { target, 0, D3D12_RESOURCE_STATE_RENDER_TARGET, D3D12_RESOURCE_STATE_COPY_SOURCE } };
+    ID3D12GraphicsCommandList_ResourceBarrier(list, 1, &drawn);
     D3D12_TEXTURE_COPY_LOCATION from = { target }, to = {
         copy, D3D12_TEXTURE_COPY_TYPE_PLACED_FOOTPRINT, .PlacedFootprint = { 0, { FORMAT, SIDE, SIDE, 1, 4 * SIDE } } };
     ID3D12GraphicsCommandList_CopyTextureRegion(list, &to, 0, 0, 0, &from, NULL);

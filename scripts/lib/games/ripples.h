@@ -2,7 +2,6 @@
 
 #define COBJMACROS
 #define INITGUID
-#define WIDL_C_INLINE_WRAPPERS
 #include <d3dcompiler.h>
 #include <stdio.h>
 #include <string.h>
