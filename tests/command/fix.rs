@@ -180,7 +180,7 @@ fn it_takes_rules_and_is_told_what_they_should_match() {
 
 #[test]
 fn it_says_which_features_its_output_newly_needs_and_what_it_cannot_do() {
-    let (tools, run) = (need!(Tools::find()), Run::new());
+    let (tools, run) = (need!(Tools::pinned()), Run::new());
     let source = "#version 450
         #extension GL_EXT_bfloat16 : require
         layout(binding = 0) buffer B { float x; };

@@ -1,7 +1,7 @@
 //! Rules as the layer follows them on real drivers.
 
 use vkmend_core::ShaderId;
-use vkmend_testbed::{Driver, Outcome, Run, need};
+use vkmend_testbed::{Driver, Lacking, Outcome, Run, need};
 
 use crate::{assert_refused, create_module, shader_for};
 
@@ -21,14 +21,17 @@ fn applied(outcome: &Outcome, code: &[u32], pass: &str) -> bool {
 
 #[test]
 fn built_in_rules_follow_lavapipes_real_version() {
-    let drivers = need!(Driver::lavapipes());
-    for (pass, expected) in
-        [("remainder", [true, true, false]), ("saturate-casts", [true, false, false])]
-    {
-        let code = shader_for(pass);
-        let found =
-            drivers.iter().map(|driver| applied(&create(driver.mended(), &code), &code, pass));
-        assert_eq!(found.collect::<Vec<_>>(), expected, "{pass}");
+    for (name, expected) in [
+        ("lavapipe-22.3", [true, true]),
+        ("lavapipe-25.0", [true, false]),
+        ("lavapipe-26.2", [false, false]),
+    ] {
+        let Ok(driver) = Driver::named(name).inspect_err(Lacking::skip_part) else { continue };
+        let found = ["remainder", "saturate-casts"].map(|pass| {
+            let code = shader_for(pass);
+            applied(&create(driver.mended(), &code), &code, pass)
+        });
+        assert_eq!(found, expected, "{name}");
     }
 }
 

@@ -90,6 +90,7 @@ fn a_mistake_is_refused_before_the_program_starts() {
 
 #[test]
 fn it_needs_no_install_and_keeps_the_users_layers() {
+    need!(vkmend_testbed::path("validation"));
     let driver = need!(Driver::named("lavapipe-22.3"));
     for loader in [Loader::System, Loader::Current] {
         let run = driver.mended().loader(loader).validation(Validation::Below);

@@ -10,7 +10,7 @@ use crate::{PRELUDE, emulating, lowered, run_each};
 
 #[test]
 fn a_product_is_stored_in_8_bits() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     let [a, b] = ["A", "B"].map(|usage| matrix(E4M3, usage));
     let [sum, narrow] = [F32, E4M3].map(|number| matrix(number, "Accumulator"));
     let body = format!(
@@ -34,7 +34,7 @@ fn a_product_is_stored_in_8_bits() {
 
 #[test]
 fn every_byte_survives_memory_in_either_layout() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     let body = format!(
         "{} x; LOAD(x, m0); coopMatStore(x, m1, at, 8, gl_CooperativeMatrixLayoutColumnMajor);",
         matrix(E5M2, "Accumulator")
@@ -49,7 +49,7 @@ fn every_byte_survives_memory_in_either_layout() {
 
 #[test]
 fn dxil_spirvs_transfer_holds_whatever_the_layouts() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     for uses in [["Accumulator", "B"], ["B", "Accumulator"]] {
         let [from, to] = uses.map(|usage| matrix(E4M3, usage));
         // Reversed, as if the two layouts differed.

@@ -152,7 +152,7 @@ fn small_targets(from: Number) -> Vec<(Number, Mode)> {
 
 #[test]
 fn every_value_decodes() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let wide = [F16, F32, F64].into_iter().chain(INTEGERS).map(|to| (to, Mode::Nearest));
     let sweeps = [(E4M3, 1), (E4M3, 4), (E5M2, 1), (E5M2, 3), (Bf16, 2)].map(|(from, lanes)| {
         Sweep::new(&tools, from, wide.clone().chain(small_targets(from)).collect(), lanes)
@@ -162,7 +162,7 @@ fn every_value_decodes() {
 
 #[test]
 fn floats_round_once_to_nearest_even() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let sweeps = [(F16, 3), (F32, 1), (F64, 2)];
     let sweeps = sweeps.map(|(from, lanes)| Sweep::new(&tools, from, small_targets(from), lanes));
     check_everywhere(&tools, sweeps.into());
@@ -170,7 +170,7 @@ fn floats_round_once_to_nearest_even() {
 
 #[test]
 fn integers_round_to_nearest_even() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let sweeps = (INTEGERS.into_iter().zip([1, 4, 2, 1, 1, 3]))
         .map(|(from, lanes)| Sweep::new(&tools, from, small_targets(from), lanes));
     check_everywhere(&tools, sweeps.collect());
@@ -191,7 +191,7 @@ fn decorated(text: &str, decoration: &str, grouped: bool) -> String {
 
 #[test]
 fn decorations_choose_the_rounding_and_saturation() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let zero = (Mode::TowardZero, "FPRoundingMode RTZ");
     let saturated = (Mode::Saturated, "SaturatedToLargestFloat8NormalConversionEXT");
     let all: [(_, &[_], _, _); 6] = [
@@ -212,7 +212,7 @@ fn decorations_choose_the_rounding_and_saturation() {
 
 #[test]
 fn halves_that_can_only_be_stored_need_no_arithmetic() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     // glslang's Function variables would need the capability.
     let storage_only = |from: Number, to: Number| {
         let [from_name, to_name] = [from, to].map(|it| it.glsl()[0].clone());
@@ -236,7 +236,7 @@ fn halves_that_can_only_be_stored_need_no_arithmetic() {
 /// Vulkan lets a driver flush a half's denormals in both of these, though lavapipe never does.
 #[test]
 fn no_denormal_passes_through_the_drivers_own_conversions() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     for (from, to) in [(E4M3, F32), (E5M2, F32), (E5M2, F16), (E5M2, Bf16), (F16, Bf16)] {
         let sweep = Sweep::new(&tools, from, vec![(to, Mode::Nearest)], 1);
         let text = tools.disassemble(&lowered(&tools, &sweep.code));
@@ -246,7 +246,7 @@ fn no_denormal_passes_through_the_drivers_own_conversions() {
 
 #[test]
 fn conversions_do_not_branch() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     for from in [F64, F16, E4M3, E5M2, Bf16] {
         let text = tools
             .disassemble(&lowered(&tools, &Sweep::new(&tools, from, small_targets(from), 2).code));

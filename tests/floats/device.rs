@@ -183,7 +183,7 @@ fn in_every_buffer(tools: &Tools) -> Vec<u32> {
 #[test]
 fn the_features_are_turned_on_whichever_structs_the_application_used() {
     use Style::*;
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let in_buffers = in_every_buffer(&tools);
     let in_buffers_of_1_3 = compute(
         &tools,
@@ -210,7 +210,7 @@ fn the_features_are_turned_on_whichever_structs_the_application_used() {
 
 #[test]
 fn an_application_that_never_asks_gets_an_unchanged_device() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let run = emulating(&need!(Driver::named("lavapipe-25.0")));
     run.guest(create, (Style::NeverAsks, vec![])).unwrap().unwrap();
 
@@ -253,7 +253,7 @@ guest! {
 
 #[test]
 fn what_cannot_be_lowered_never_reaches_the_driver() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let run = emulating(&need!(Driver::named("lavapipe-26.2")));
     let sum = tools.compute(&module("", "%r = OpFAdd %50 %51 %51"));
     let mut cut = in_every_buffer(&tools);
@@ -297,7 +297,7 @@ fn above_a_copy(run: Run) -> Run {
 
 #[test]
 fn the_layer_steps_aside_where_the_driver_has_the_extension() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let run =
         need!(Driver::named("lavapipe-25.0")).mended().passes("float8").env("VKMEND_LOG", "info");
     let outcome = above_a_copy(run).guest(run_each, decoder(&tools));
@@ -314,7 +314,7 @@ fn the_layer_steps_aside_where_the_driver_has_the_extension() {
 
 #[test]
 fn a_rule_for_single_shaders_cannot_turn_the_lowering_off() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let run = emulating(&need!(Driver::named("lavapipe-25.0")));
     let rules = run
         .write("rules.toml", "version = 1\n[[rule]]\nstage = \"compute\"\ndisable = \"float8\"\n");

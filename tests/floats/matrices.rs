@@ -71,7 +71,7 @@ pub(crate) fn tail(words: &[u32], number: Number, count: usize) -> Vec<u64> {
 
 #[test]
 fn matrices_convert_element_by_element() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     let mut all = Vec::new();
     let factors = [(E4M3, E5M2), (E4M3, F16), (E5M2, F16), (E4M3, Signed(8)), (E5M2, Unsigned(8))];
     let with_bfloat16 = [F16, E4M3, Signed(8), Unsigned(8)].map(|other| (Bf16, other));
@@ -118,7 +118,7 @@ fn matrices_convert_element_by_element() {
 
 #[test]
 fn elements_can_be_read_and_written() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     for (number, usage) in [(E4M3, "A"), (E4M3, "Accumulator"), (Bf16, "B")] {
         let (ty, [scalar, _]) = (matrix(number, usage), number.glsl());
         let body = format!(
@@ -151,7 +151,7 @@ guest! {
 
 #[test]
 fn an_accumulator_becomes_a_factor_plainly_or_transposed() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     let (source, target) = (matrix(F32, "Accumulator"), matrix(E4M3, "B"));
     let body = format!(
         "{source} x; LOAD(x, m0); {target} y = {target}(x); STORE(y, m1); coopMatTransposeNV(y, x); STORE(y, m2);"
@@ -181,7 +181,7 @@ guest! {
 
 #[test]
 fn every_product_on_offer_is_right() {
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     let own = driver.bare().guest(products, ()).unwrap();
     let listed = emulating(&driver).guest(products, ()).unwrap();
     assert_eq!(listed[..own.len()], own);
@@ -232,7 +232,7 @@ fn every_product_on_offer_is_right() {
 #[test]
 fn bfloat16_products_have_its_whole_range() {
     const COUNT: usize = 128;
-    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
     let mut rng = fastrand::Rng::with_seed(16);
     let (mut left, mut right) = (vec![0; COUNT * ELEMENTS], vec![0; COUNT * ELEMENTS]);
     // One element in each row, so that every sum is one product and has one right answer.

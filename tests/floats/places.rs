@@ -53,7 +53,7 @@ const EVERYWHERE: &str = "
 
 #[test]
 fn values_move_through_composites_functions_and_memory() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let first = packed(E4M3, &[-22.0]) | packed(E5M2, &[1.0, 6.0, 7.0]) << 8;
     let given = [first, packed(Bf16, &[3.0, 17.0])];
     let bytes = 0x100 | packed(E4M3, &[0.0, 0.0, 0.8125, 2.0]);
@@ -86,7 +86,7 @@ guest! {
 
 #[test]
 fn each_kind_of_buffer_gets_its_capability_and_feature() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let mut modules = Vec::new();
     for (declaration, capabilities) in [
         (
@@ -188,7 +188,7 @@ const SPECIALIZED: &str = r#"
 
 #[test]
 fn specialization_constants_convert_after_they_are_set() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let store = |i| format!("%w{i} = OpBitcast %uint %r{i}\nOpStore %word_{i} %w{i}\n");
     let text = SPECIALIZED.to_owned() + &String::from_iter((0..6).map(store));
     let data = [100f32.to_bits(), packed(Bf16, &[19.0]) | packed(E4M3, &[-0.25]) << 16];

@@ -37,7 +37,7 @@ fn why_not(code: &[u32]) -> String {
 
 #[test]
 fn a_matrix_capability_without_matrices_leaves_nothing_behind() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     for (plain, implying) in [
         ("Float8EXT", "Float8CooperativeMatrixEXT"),
         ("BFloat16TypeKHR", "BFloat16CooperativeMatrixKHR"),
@@ -62,7 +62,7 @@ const TWINS: &str = "%e5m2 = OpTypeFloat 8 Float8E5M2EXT
 
 #[test]
 fn equal_types_merge_beside_an_unknown_instruction() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let body = "%bits = OpBitcast %60 %51\n%x = OpFConvert %e5m2 %51";
     let (code, unknown) = with_unknown(tools.compute(&module(TWINS, body)), &[61, 98, 63, 60, 62]);
     let mut output = mend(&code, both_passes()).unwrap().code.unwrap();
@@ -80,7 +80,7 @@ fn equal_types_merge_beside_an_unknown_instruction() {
 
 #[test]
 fn an_unknown_instruction_that_may_touch_a_small_float_stops_the_pass() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     for (operands, cause) in [
         ([50, 98, 63], "may look inside the small float %50"),
         ([60, 98, 51], "may look inside the small float %51"),
@@ -93,7 +93,7 @@ fn an_unknown_instruction_that_may_touch_a_small_float_stops_the_pass() {
 
 #[test]
 fn what_integers_cannot_do_is_refused_by_name() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let matrix =
         "%n = OpConstant %uint 2\n%m = OpTypeCooperativeMatrixKHR %50 %n %n %n %n\n%u = OpUndef %m";
     for (declarations, body, cause) in [
@@ -117,7 +117,7 @@ fn what_integers_cannot_do_is_refused_by_name() {
 
 #[test]
 fn a_capability_without_its_type_goes_too() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let text = module("", "");
     let kept = text.lines().filter(|it| !["%50", "%bf16"].iter().any(|id| it.contains(id)));
     lowered(&tools, &tools.compute(&Vec::from_iter(kept).join("\n")));
@@ -125,7 +125,7 @@ fn a_capability_without_its_type_goes_too() {
 
 #[test]
 fn fast_math_defaults_go_with_their_type() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let modes = ["%50", "%bf16", "%float"]
         .map(|ty| format!("OpExecutionModeId %main FPFastMathDefault {ty} %none\n"));
     let header = "OpCapability FloatControls2\nOpExtension \"SPV_KHR_float_controls2\"";
@@ -137,7 +137,7 @@ fn fast_math_defaults_go_with_their_type() {
 
 #[test]
 fn an_output_still_starts_with_its_converted_constant() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let declarations = "%small = OpSpecConstant %50 1.5
         %wide = OpSpecConstantOp %float FConvert %small
         %pointer = OpTypePointer Output %float
@@ -151,7 +151,7 @@ fn an_output_still_starts_with_its_converted_constant() {
 
 #[test]
 fn either_pass_leaves_the_other_family_to_the_driver() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let source = "layout(binding = 0) buffer B { bf16vec2 x; fe4m3vec2 y; fe5m2vec2 z; };
         void main() { saturatedConvertEXT(y, x); x = bf16vec2(z); }";
     let code = compute(&tools, source);
@@ -167,7 +167,7 @@ fn either_pass_leaves_the_other_family_to_the_driver() {
 
 #[test]
 fn converted_constants_reach_images_subgroups_and_debug_information() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let source = "#extension GL_KHR_shader_subgroup_arithmetic : require
         #extension GL_KHR_shader_subgroup_shuffle : require
         layout(constant_id = 0) const floate4m3_t a = floate4m3_t(1.5);
@@ -191,7 +191,7 @@ fn converted_constants_reach_images_subgroups_and_debug_information() {
 
 #[test]
 fn untyped_pointers_name_the_merged_types() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let declarations = format!(
         "{TWINS}
         OpCapability UntypedPointersKHR
@@ -213,7 +213,7 @@ fn untyped_pointers_name_the_merged_types() {
 
 #[test]
 fn damage_is_no_cause_to_panic() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let declarations = format!(
         "{TWINS}
         %n = OpConstant %uint 0
@@ -245,7 +245,7 @@ fn damage_is_no_cause_to_panic() {
 
 #[test]
 fn fix_lowers_what_it_can_and_says_why_not_otherwise() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let run = Run::new();
     let code =
         tools.compute(&module("", "%x = OpFConvert %float %51\n%r = OpFAdd %bf16 %short %short"));

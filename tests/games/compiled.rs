@@ -40,7 +40,7 @@ const MESH: &str = "#version 450
 
 #[test]
 fn valid_at_old_and_new_versions() {
-    let tools = need!(Tools::find());
+    let tools = need!(Tools::pinned());
     let arithmetic = ["invariant-position", "no-contraction", "nan-minmax", "full-precision"];
     let shaders: [(&str, &str, u8, &[&str]); 4] = [
         ("vert", VERTEX, 0, &arithmetic),

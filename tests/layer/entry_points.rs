@@ -138,6 +138,7 @@ guest! {
 
 #[test]
 fn every_route_is_faulty_bare_and_valid_beneath_the_layer() {
+    need!(vkmend_testbed::path("validation"));
     let shaders = Shaders::new(&need!(Tools::find()), faulty);
     for driver in need!(Driver::each(&["lavapipe-25.0", "lavapipe-26.2", "radv-25.0"])) {
         let bare =
@@ -153,6 +154,7 @@ fn every_route_is_faulty_bare_and_valid_beneath_the_layer() {
 
 #[test]
 fn the_layer_works_beneath_the_validation_layer() {
+    need!(vkmend_testbed::path("validation"));
     let tools = need!(Tools::find());
     let divide = |tools: &Tools, stage: &str| shader(tools, stage, "y / uint(x)");
     let (shaders, faulty) = (Shaders::new(&tools, divide), Shaders::new(&tools, faulty));

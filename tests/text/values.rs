@@ -4,7 +4,7 @@ use std::ffi::CString;
 
 use vkmend_core::Stage;
 use vkmend_gpu::{Done, Job, Shader, Work};
-use vkmend_testbed::{Driver, Outcome, Run, Tools, Validation, need};
+use vkmend_testbed::{Driver, Lacking, Outcome, Run, Tools, Validation, need};
 
 use crate::directives::Word;
 use crate::file::{self, File};
@@ -80,7 +80,10 @@ fn run_on(name: &str, validation: Option<Validation>) {
         .fold(driver.mended().env("VKMEND_POLYFILL", file::polyfill()), Run::validation);
     expect("mended", mended, true, &|_| true);
     expect("bare", driver.bare(), true, &|failing| failing.is_none());
-    expect("bare", driver.bare(), false, &|failing| failing.is_some_and(is_among));
+    // Another glslang's output need not meet the fault.
+    if Tools::pinned().inspect_err(Lacking::skip_part).is_ok() {
+        expect("bare", driver.bare(), false, &|failing| failing.is_some_and(is_among));
+    }
     report(problems);
 }
 

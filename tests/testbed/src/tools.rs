@@ -89,6 +89,10 @@ impl Tools {
 
     /// Validates many modules with one process for each SPIR-V version, which is much quicker than one each.
     pub fn validate_all(&self, modules: &[Vec<u32>]) -> Result<(), String> {
+        // Older ones take no folder.
+        if Self::pinned().is_err() {
+            return modules.iter().try_for_each(|code| self.validate(code));
+        }
         let targets = BTreeSet::from_iter(modules.iter().map(|code| oldest_vulkan(code)));
         targets.into_iter().try_for_each(|target| {
             let folder = tempfile::tempdir().expect("a temporary folder can be made");
