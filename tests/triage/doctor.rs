@@ -26,6 +26,9 @@ fn it_names_the_manifest_loader_device_passes_and_rules() {
     for (loader, version) in
         [(Loader::System, "loader       1."), (Loader::Current, "loader       1.4.")]
     {
+        if loader == Loader::Current {
+            need!(vkmend_testbed::path("loader-1.4"));
+        }
         let run = driver.bare().loader(loader).passes("-frexp");
         let home = run.home().display().to_string();
         run.write(".config/vkmend/rules.toml", "\n[[rule]]\nstage = 'vertex'\nenable = 'idiv'");

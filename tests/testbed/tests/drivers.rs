@@ -76,6 +76,7 @@ fn radv_counts_instructions() {
 
 #[test]
 fn either_loader_can_be_chosen() {
+    need!(vkmend_testbed::path("loader-1.4"));
     for driver in need!(Driver::each(&["lavapipe-22.3", "lavapipe-26.2"])) {
         assert_eq!(driver.bare().loader(Loader::System).guest(loader_minor, ()).unwrap(), 3);
         assert_eq!(driver.bare().loader(Loader::Current).guest(loader_minor, ()).unwrap(), 4);
@@ -92,6 +93,7 @@ fn an_invalid_module_is_noticed() {
     assert_eq!(tools.validate_all(&[valid.clone(), valid.clone()]), Ok(()));
     assert!(tools.validate_all(&[valid.clone(), invalid.clone(), valid]).is_err());
 
+    need!(vkmend_testbed::path("validation"));
     let run = need!(Driver::named("lavapipe-25.0")).bare().validation(Validation::Below);
     let outcome = run.guest(create_module, invalid.clone());
     assert_eq!(outcome.validation_errors().len(), 1, "{outcome}");
