@@ -57,14 +57,14 @@ pub(crate) struct Family {
 }
 
 impl Family {
+    /// For a family that has yet to be started.
     pub(crate) fn with_birthmark(variable: Vec<u8>) -> Self {
-        Self { birthmark: Some(variable), ..Self::default() }
+        let strangers = pids().into_iter().map(|pid| (pid, false));
+        Self { birthmark: Some(variable), verdicts: strangers.collect() }
     }
 
     pub(crate) fn members(&mut self) -> Vec<Member> {
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-        let pids: HashSet<pid_t> =
-            entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+        let pids = pids();
         self.verdicts.retain(|pid, _| pids.contains(pid));
         pids.into_iter().filter(|&pid| self.has(pid)).filter_map(Member::read).collect()
     }
@@ -78,7 +78,9 @@ impl Family {
             || self.has(parent)
             || self.has_birthmark(pid);
         // A parent that has just gone says nothing: its child has another by the next look.
-        if verdict || parent == 0 || self.verdicts.contains_key(&parent) {
+        let has_known_parent = parent == 0 || self.verdicts.contains_key(&parent);
+        // Nor does a missing birthmark: during `exec`, the environment reads as empty or cut short.
+        if verdict || (has_known_parent && self.birthmark.is_none()) {
             self.verdicts.insert(pid, verdict);
         }
         verdict
@@ -89,5 +91,40 @@ impl Family {
             let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
             environment.split(|&byte| byte == 0).any(|variable| variable == birthmark)
         })
+    }
+}
+
+fn pids() -> HashSet<pid_t> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn an_orphan_is_found_though_its_birthmark_was_missing_at_first() {
+        let mut family = Family::with_birthmark(b"FAMILY=ours".into());
+        let orphan = "echo $$; read _; FAMILY=ours exec sh -c 'echo; read _'";
+        let mut parent = Command::new("sh")
+            .args(["-c", r#"exec 3<&0; sh -c "$0" <&3 &"#, orphan])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut input = parent.stdin.take().unwrap();
+        let mut output = BufReader::new(parent.stdout.take().unwrap()).lines();
+        parent.wait().unwrap();
+        let pid: pid_t = output.next().unwrap().unwrap().parse().unwrap();
+
+        let mut is_member = || family.members().iter().any(|member| member.pid == pid);
+        assert!(!is_member());
+        writeln!(input).unwrap();
+        output.next().unwrap().unwrap();
+        assert!(is_member());
     }
 }
