@@ -29,7 +29,8 @@ fn it_waits_for_a_launchers_game_dat_and_its_own_layer_wins_in_the_container() {
 #[test]
 fn a_game_that_ends_itself_over_a_hang_at_draw_time_has_no_shader_blamed() {
     let Some(game) = need!(Game::under(Dxvk::Three)) else { return };
-    let outcome = game.vkmend("run", "tiles.exe tiles=40 endless=0 patience=1");
+    // Longer than a compile may take: DXVK's background compiles wait for the draw all that time.
+    let outcome = game.vkmend("run", "tiles.exe tiles=40 endless=0 patience=5");
     assert!(outcome.stdout.contains("hangs"), "{outcome}");
     assert!(!outcome.stderr.contains("inside the compiler"), "{outcome}");
 }

@@ -12,6 +12,7 @@
 //!
 //! The file's time of modification is when the process was last known to be alive.
 
+mod pulse;
 mod slots;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+pub use pulse::take_pulse;
 pub use slots::{Compiling, Slots};
 pub use writer::Writer;
 
@@ -81,10 +83,13 @@ pub struct Process {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
     pub shaders: Vec<ShaderId>,
-    /// For at least this long.
+    /// For at least this long, since it began or last waited for a draw.
     pub lasted: Duration,
     /// Its own thread had a fatal signal, or called `exit`.
     pub faulted: bool,
+    /// As the process saw it, or 0.
+    thread: u32,
+    slot: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -113,40 +118,36 @@ pub fn prepare(folder: &Path, detail: Detail) -> io::Result<()> {
 pub fn read(folder: &Path) -> io::Result<Vec<Process>> {
     let mut processes = Vec::new();
     for path in records_in(folder)? {
-        let mut file = File::open(&path)?;
-        let running = is_running(&file);
-        let alive = if running { SystemTime::now() } else { file.metadata()?.modified()? };
-        let mut bytes = Vec::new();
-        file.read_to_end(&mut bytes)?;
-        // A process that died while making its file had compiled nothing.
-        let Some((mapped, events)) = bytes.split_at_checked(Slots::BYTES) else { continue };
-        let known = [(1, MAGIC_1), (2, MAGIC)].into_iter().find(|it| mapped.starts_with(it.1));
-        let Some((version, _)) = known else {
-            let message = format!("{} is not a record of this version", path.display());
-            return Err(io::Error::new(io::ErrorKind::InvalidData, message));
-        };
-        let (calls, saw_fault) = slots::read(mapped, version, alive);
-        let compiling = calls.iter().map(|call| call.shaders.clone()).collect();
-        let mut process = Process { running, compiling, calls, saw_fault, ..Process::default() };
-        // The last line may have been cut short.
-        let lines = events.split(|&byte| byte == b'\n');
-        lines.flat_map(serde_json::from_slice).for_each(|event| process.learn(event));
-        // It knew no threads, and took any end but `exit` for a fault of every call.
-        if version == 1 && !process.exited && !running {
-            process.calls.iter_mut().for_each(|call| call.faulted = true);
-        }
-        processes.push(process);
+        processes.extend(read_process(&path)?);
     }
     processes.sort_by_key(|process| process.pid);
     Ok(processes)
 }
 
-/// Notes which processes are alive now. A process cannot note when it is killed, so this is how a
-/// later [`read`] knows for how long a call had lasted.
-#[doc(hidden)]
-pub fn take_pulse(folder: &Path) -> io::Result<()> {
-    let files = records_in(folder)?.into_iter().flat_map(File::open);
-    files.filter(is_running).try_for_each(|file| file.set_modified(SystemTime::now()))
+fn read_process(path: &Path) -> io::Result<Option<Process>> {
+    let mut file = File::open(path)?;
+    let running = is_running(&file);
+    let alive = if running { SystemTime::now() } else { file.metadata()?.modified()? };
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    // A process that died while making its file had compiled nothing.
+    let Some((mapped, events)) = bytes.split_at_checked(Slots::BYTES) else { return Ok(None) };
+    let known = [(1, MAGIC_1), (2, MAGIC)].into_iter().find(|it| mapped.starts_with(it.1));
+    let Some((version, _)) = known else {
+        let message = format!("{} is not a record of this version", path.display());
+        return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+    };
+    let (calls, saw_fault) = slots::read(mapped, version, alive);
+    let compiling = calls.iter().map(|call| call.shaders.clone()).collect();
+    let mut process = Process { running, compiling, calls, saw_fault, ..Process::default() };
+    // The last line may have been cut short.
+    let lines = events.split(|&byte| byte == b'\n');
+    lines.flat_map(serde_json::from_slice).for_each(|event| process.learn(event));
+    // It knew no threads, and took any end but `exit` for a fault of every call.
+    if version == 1 && !process.exited && !running {
+        process.calls.iter_mut().for_each(|call| call.faulted = true);
+    }
+    Ok(Some(process))
 }
 
 fn is_running(record: &File) -> bool {

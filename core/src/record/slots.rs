@@ -5,12 +5,15 @@
 //! | word | holds |
 //! | --- | --- |
 //! | 0 | 0 while the slot is free. Bits 0-7: 1 more than the number of ids; bit 8: its thread faulted; bits 32-63: its thread |
-//! | 1 | when the call began, in milliseconds of Unix time. Version 1 lacks this word |
+//! | 1 | when the call began or last waited for a draw, in milliseconds of Unix time. Version 1 lacks this word |
 //! | the rest | the ids |
 //!
 //! The header takes the place of the first slot. Its third word is 1 once any thread has faulted.
 
 use std::cell::Cell;
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::{Duration, SystemTime};
@@ -67,7 +70,7 @@ impl<'a> Slots<'a> {
     #[doc(hidden)]
     pub fn enter_on(&self, thread: u32, shaders: &[ShaderId]) -> Compiling<'a> {
         INSIDE_DRIVER.set(true);
-        let began = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        let began = now();
         let (behind, ahead) = self.slots.split_at(HOME.with(|home| *home));
         let mut slots = ahead.iter().chain(behind);
         let mut fill = |ids: &[ShaderId]| {
@@ -116,6 +119,15 @@ impl<'a> Slots<'a> {
     }
 }
 
+fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+}
+
+/// From outside the process. If another call has taken the slot meanwhile, that one has just begun too.
+pub(super) fn restart_clock(record: &File, call: &Call) -> io::Result<()> {
+    record.write_all_at(&now().to_le_bytes(), 8 * (call.slot * SLOT_WORDS + 1) as u64)
+}
+
 fn free(slot: &Slot) {
     // Or the next call would seem old for the moment in which it fills the slot.
     slot[1].store(0, Relaxed);
@@ -142,13 +154,15 @@ impl Drop for Compiling<'_> {
 pub(super) fn read(mapped: &[u8], version: u32, alive: SystemTime) -> (Vec<Call>, bool) {
     let words: Vec<u64> = mapped.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
     let alive = alive.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    let call = |[state, rest @ ..]: &[u64; SLOT_WORDS]| {
+    let call = |(slot, [state, rest @ ..]): (usize, &[u64; SLOT_WORDS])| {
         let count = (state & COUNT).checked_sub(TAKEN)? as usize;
         let (began, ids) = if version == 1 { (0, &rest[..]) } else { (rest[0], &rest[1..]) };
         let began = if began == 0 { alive } else { Duration::from_millis(began) };
         let lasted = alive.saturating_sub(began);
         let shaders = ids.iter().take(count).map(|&id| id.into()).collect();
-        Some(Call { shaders, lasted, faulted: state & FAULTED != 0 })
+        let thread = (state >> THREAD_SHIFT) as u32;
+        Some(Call { shaders, lasted, faulted: state & FAULTED != 0, thread, slot })
     };
-    (words.as_chunks().0.iter().skip(1).filter_map(call).collect(), words[ANY_FAULT] != 0)
+    let calls = words.as_chunks().0.iter().enumerate().skip(1).filter_map(call);
+    (calls.collect(), words[ANY_FAULT] != 0)
 }

@@ -118,3 +118,20 @@ fn version_1_opens_and_another_is_refused() {
     fs::write(folder.path().join("12-a.record"), &bytes).unwrap();
     assert!(read(folder.path()).unwrap_err().to_string().contains("version"));
 }
+
+#[test]
+fn a_pulse_counts_only_while_a_long_calls_thread_lives() {
+    let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1000);
+    for (thread, counts) in [(std::process::id(), true), (u32::MAX, false)] {
+        let folder = tempfile::tempdir().unwrap();
+        let _writer = Writer::create(folder.path(), "game").unwrap();
+        let path = records_in(folder.path()).unwrap().remove(0);
+        let record = File::options().write(true).open(&path).unwrap();
+        let call = [u64::from(thread) << 32 | 1, 1].map(u64::to_le_bytes);
+        std::os::unix::fs::FileExt::write_all_at(&record, call.as_flattened(), 256).unwrap();
+        record.set_modified(long_ago).unwrap();
+
+        take_pulse(folder.path()).unwrap();
+        assert_eq!(path.metadata().unwrap().modified().unwrap() > long_ago, counts);
+    }
+}

@@ -74,6 +74,7 @@ const DRIVERS: [(&str, &str); 29] = [
 
 impl DriverId {
     const NVIDIA: Self = Self(4);
+    pub(crate) const LAVAPIPE: Self = Self(13);
 
     /// The drivers that built-in rules are for went years without reporting an id: Turnip and
     /// v3dv until Mesa 22.0, and panvk beyond 22.3.
