@@ -257,6 +257,20 @@ impl Instruction<'_> {
         self.is(Op::Variable) || self.is(Op::UntypedVariableKHR)
     }
 
+    pub(crate) fn is_spec_constant(self) -> bool {
+        use Op::*;
+        matches!(
+            self.op(),
+            Some(
+                SpecConstant
+                    | SpecConstantTrue
+                    | SpecConstantFalse
+                    | SpecConstantOp
+                    | SpecConstantComposite
+            )
+        )
+    }
+
     /// Whether it ends the invocation, wherever it stands.
     pub(crate) fn is_kill(self) -> bool {
         use Op::*;

@@ -193,19 +193,15 @@ fn objection(
         module.each_use(instruction, |_, id| used.push(id))?;
         for id in used {
             let definition = module.definition(id)?;
-            let what = match definition.op() {
-                _ if function.words.contains(&definition.offset) => continue,
-                Some(Variable | UntypedVariableKHR) => {
-                    "a resource, a built-in or a global variable that is not const"
-                }
-                Some(
-                    SpecConstant
-                    | SpecConstantTrue
-                    | SpecConstantFalse
-                    | SpecConstantOp
-                    | SpecConstantComposite,
-                ) => "a specialization constant",
-                _ => continue,
+            if function.words.contains(&definition.offset) {
+                continue;
+            }
+            let what = if definition.is_variable() {
+                "a resource, a built-in or a global variable that is not const"
+            } else if definition.is_spec_constant() {
+                "a specialization constant"
+            } else {
+                continue;
             };
             let name = Some(name_of(id)).filter(|it| !it.is_empty() && !it.starts_with('%'));
             return Ok(Some(format!(

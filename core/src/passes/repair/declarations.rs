@@ -23,16 +23,7 @@ pub(super) fn specialize_composites(editor: &mut Editor) -> Result<()> {
                 editor.substitute(declaration, |b| b.instruction(SpecConstantComposite, operands));
                 editor.count_site()?;
             }
-            (
-                Some(
-                    SpecConstant
-                    | SpecConstantTrue
-                    | SpecConstantFalse
-                    | SpecConstantOp
-                    | SpecConstantComposite,
-                ),
-                [_, id, ..],
-            ) => {
+            (_, [_, id, ..]) if declaration.is_spec_constant() => {
                 special.insert(*id);
             }
             _ => {}
