@@ -73,7 +73,8 @@ pub(crate) struct Saves {
 impl Saves {
     /// For which the file as it is now is no news.
     pub(crate) fn after(path: &Path) -> Self {
-        Self { told: stamp(path), seen: stamp(path) }
+        let now = stamp(path);
+        Self { told: now, seen: now }
     }
 
     /// True once for each state in which two calls in a row find the file.
