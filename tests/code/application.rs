@@ -8,7 +8,7 @@ use ash::vk::{self, PipelineCreateFlags as Flags};
 use serde::{Deserialize, Serialize};
 use vkmend_core::code::Digest;
 use vkmend_gpu::{Device, Error, Extension, Instance, InstanceOptions};
-use vkmend_testbed::guest;
+use vkmend_testbed::{buffer_layouts, guest};
 
 use crate::ways::{Objects, Way};
 
@@ -159,7 +159,8 @@ fn create_one<'d>(device: &'d Device, wanted: &Pipeline) -> vkmend_gpu::Result<M
         stages[0] = stages[0].push_next(&mut wave32);
     }
 
-    let dynamic = is(Twist::DynamicBuffer).then(|| dynamic_layout(device));
+    let dynamic = is(Twist::DynamicBuffer)
+        .then(|| buffer_layouts(device, vk::DescriptorType::STORAGE_BUFFER_DYNAMIC));
     let layout = dynamic.as_ref().map_or(device.layout(), |(layout, _)| layout.raw());
     if wanted.way.is_objects() {
         let sets = [dynamic.as_ref().map_or(device.set_layout(), |(_, set)| set.raw())];
@@ -211,26 +212,6 @@ fn create_one<'d>(device: &'d Device, wanted: &Pipeline) -> vkmend_gpu::Result<M
     }
     // SAFETY: the info points to live locals.
     unsafe { wanted.way.create(device, info, &stages) }.map(Made::Pipelines)
-}
-
-fn dynamic_layout(
-    device: &Device,
-) -> (vkmend_gpu::Owned<'_, vk::PipelineLayout>, vkmend_gpu::Owned<'_, vk::DescriptorSetLayout>) {
-    let bindings = [vk::DescriptorSetLayoutBinding::default()
-        .descriptor_type(vk::DescriptorType::STORAGE_BUFFER_DYNAMIC)
-        .descriptor_count(1)
-        .stage_flags(vk::ShaderStageFlags::ALL)];
-    // SAFETY: each info borrows live locals, and each handle has one owner.
-    unsafe {
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        let sets = [device.raw().create_descriptor_set_layout(&info, None).unwrap()];
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-        let layout = device.raw().create_pipeline_layout(&info, None).unwrap();
-        (
-            device.own(layout, ash::Device::destroy_pipeline_layout),
-            device.own(sets[0], ash::Device::destroy_descriptor_set_layout),
-        )
-    }
 }
 
 fn statistics(device: &Device, pipeline: &vkmend_gpu::Pipeline) -> Statistics {

@@ -10,7 +10,7 @@ use ash::vk::{
 use ash::{ext, khr};
 use serde::{Deserialize, Serialize};
 use vkmend_gpu::{Canvas, Device, Extension, Instance, Owned, Pipeline};
-use vkmend_testbed::Tools;
+use vkmend_testbed::{Tools, buffer_layouts};
 
 use crate::support::module_info;
 
@@ -127,24 +127,6 @@ fn render_pass(device: &Device) -> Owned<'_, vk::RenderPass> {
     }
 }
 
-/// Like the device's own.
-fn layouts(device: &Device) -> (Owned<'_, vk::PipelineLayout>, Owned<'_, vk::DescriptorSetLayout>) {
-    let bindings = [vk::DescriptorSetLayoutBinding::default()
-        .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
-        .descriptor_count(1)
-        .stage_flags(Stage::ALL)];
-    unsafe {
-        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        let sets = [device.raw().create_descriptor_set_layout(&info, None).unwrap()];
-        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-        let layout = device.raw().create_pipeline_layout(&info, None).unwrap();
-        (
-            device.own(layout, ash::Device::destroy_pipeline_layout),
-            device.own(sets[0], ash::Device::destroy_descriptor_set_layout),
-        )
-    }
-}
-
 /// The pipeline of four libraries.
 fn link<'d>(made: &mut Made<'d>, whole: vk::GraphicsPipelineCreateInfo) -> Pipeline<'d> {
     let device = made.device;
@@ -187,7 +169,7 @@ impl<'d> Made<'d> {
         let constants = vk::SpecializationInfo::default()
             .map_entries(&entries)
             .data(bytemuck::cast_slice(&data));
-        let (layout, set_layout) = layouts(device);
+        let (layout, set_layout) = buffer_layouts(device, vk::DescriptorType::STORAGE_BUFFER);
 
         let (Route::Compute { inline } | Route::Graphics { inline } | Route::Libraries { inline }) =
             route
