@@ -19,6 +19,11 @@ impl Builder<'_, '_> {
         self.instruction(Op::Branch, &[label]);
     }
 
+    /// As [`Self::branch`], in place of a terminator that led nowhere else. That upsets no value.
+    pub(crate) fn branch_as_before(&mut self, label: Id) {
+        self.instruction(Op::Branch, &[label]);
+    }
+
     /// With no merge block, so one way must leave the construct.
     pub(crate) fn branch_if(&mut self, condition: Value, then: Id, otherwise: Id) {
         if then == otherwise {

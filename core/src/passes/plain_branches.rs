@@ -65,8 +65,9 @@ fn rewrite(editor: &mut Editor, flow: &Flow) -> Result<()> {
     // These blocks are reached in new ways.
     let mut spilled = escapes.test_flags(editor)?;
     for header in switches(flow) {
-        Switch::read(flow, header)?.rewrite(editor, flow)?;
-        spilled.extend(ends_of(flow, header));
+        let switch = Switch::read(flow, header)?;
+        switch.rewrite(editor, flow)?;
+        spilled.extend(ends_of(flow, header).filter(|_| !switch.has_one_way()));
     }
     spilled.into_iter().try_for_each(|block| editor.spill_phis(flow, block))?;
 
@@ -117,7 +118,7 @@ impl<'a, 'm> Escapes<'a, 'm> {
         self.flow[self.switches[block]?].merge
     }
 
-    /// Adds the tests after each switch. Returns the blocks that are escaped to.
+    /// Adds the tests after each switch. Returns the blocks at which an escape stops or ends.
     fn test_flags(&mut self, editor: &mut Editor) -> Result<BTreeSet<usize>> {
         let flow = self.flow;
         let mut stops = BTreeSet::new();
@@ -129,7 +130,7 @@ impl<'a, 'm> Escapes<'a, 'm> {
                 }
             }
         }
-        for (merge, target) in stops {
+        for &(merge, target) in &stops {
             let flag = match self.flags.get(&target) {
                 Some(&flag) => flag,
                 None => editor.local_variable(flow.function_of(target), Type::BOOL)?,
@@ -145,7 +146,7 @@ impl<'a, 'm> Escapes<'a, 'm> {
                 b.leave_if(escapes, flow.label(next.unwrap_or(target)));
             });
         }
-        Ok(self.flags.keys().copied().collect())
+        Ok(stops.into_iter().flat_map(<[usize; 2]>::from).collect())
     }
 
     fn rewrite_branch(&self, editor: &mut Editor, block: usize) -> Result<()> {

@@ -61,6 +61,11 @@ impl Switch {
         Ok(Self { header, merge, selector, default, literals, cases })
     }
 
+    /// Optimizers write such a switch only to break from it. Its edges can all stay as they are.
+    pub(super) fn has_one_way(&self) -> bool {
+        self.literals.is_empty() && self.default != self.merge
+    }
+
     pub(super) fn rewrite(&self, editor: &mut Editor, flow: &Flow) -> Result<()> {
         let merge = flow.label(self.merge);
         // Whoever has passed every other test belongs to a default that stands last.
@@ -72,7 +77,7 @@ impl Switch {
         let declaration = flow.block(self.header).tail..flow.terminator(self.header).end();
         editor.edit(declaration, |b| {
             b.once(merge);
-            b.branch(label(0));
+            if self.has_one_way() { b.branch_as_before(label(0)) } else { b.branch(label(0)) }
         });
         let mut before = None;
         let tested = &self.cases[..self.cases.len() - usize::from(ends_with_default)];
