@@ -1,7 +1,7 @@
 //! Running passes over a module.
 
 use crate::Context;
-use crate::engine::{Damage, Editor, Error, Module, Task};
+use crate::engine::{Damage, Editor, Error, Module, Output, Task};
 use crate::passes::{Pass, PassSet};
 
 #[derive(Debug, Default)]
@@ -40,29 +40,32 @@ pub fn mend_offline(code: &[u32], passes: PassSet) -> Result<Mended, Damage> {
 }
 
 /// As [`mend`], knowing more.
-pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<Mended, Damage> {
+pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mended, Damage> {
     let mut mended = Mended { chosen: passes, ..Mended::default() };
-    // One scan serves every pass up to the first that changes something.
-    'scan: while !passes.is_empty() {
-        let module = passes.scan(mended.code.as_deref().unwrap_or(code))?;
+    if passes.is_empty() {
+        return Ok(mended);
+    }
+    let mut module = passes.scan(code)?;
+    // One reading serves every pass up to the first that changes something.
+    'read: loop {
         for pass in PassSet::interested_in(&module).iter() {
             let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
             let task = Task { watch: pass.watches, value, context: *context };
+            passes.focus(&module, pass);
             match apply(pass, &module, task, &mut mended.skipped) {
                 Ok(None) | Err(Error::Needless) => {}
-                Ok(Some((code, sites))) => {
-                    if mended.code.is_none() {
+                Ok(Some(Output { code, sites, learnt })) => {
+                    if mended.applied.is_empty() {
                         // New ids start at the header's bound, so none past it may slip through.
                         module.check()?;
                     }
-                    mended.code = Some(code);
                     mended.applied.push((pass, sites));
-                    passes = passes.after(pass);
-                    continue 'scan;
+                    module = Module::knowing(mended.code.insert(code), learnt);
+                    continue 'read;
                 }
                 Err(Error::AwaitsPipeline) => mended.awaits_pipeline = true,
                 Err(Error::Unsupported(why)) => mended.skipped.push((pass, why)),
-                Err(Error::Damaged(damage)) if mended.code.is_none() => return Err(damage),
+                Err(Error::Damaged(damage)) if mended.applied.is_empty() => return Err(damage),
                 // Its offset is in an earlier pass's output: find it again in the caller's code.
                 Err(Error::Damaged(damage)) => {
                     return Err(mend_for(code, passes & pass.into(), context)
@@ -71,9 +74,8 @@ pub fn mend_for(code: &[u32], mut passes: PassSet, context: &Context) -> Result<
                 }
             }
         }
-        break;
+        return Ok(mended);
     }
-    Ok(mended)
 }
 
 fn apply(
@@ -81,8 +83,7 @@ fn apply(
     module: &Module,
     task: Task,
     skipped: &mut Vec<(&'static Pass, String)>,
-) -> Result<Option<(Vec<u32>, usize)>, Error> {
-    PassSet::from(pass).focus(module);
+) -> Result<Option<Output>, Error> {
     let mut editor = Editor::new(module, task);
     (pass.run)(&mut editor)?;
     skipped.extend(editor.left_out.drain(..).map(|why| (pass, why)));

@@ -64,8 +64,13 @@ impl Sample {
         };
         let (source, minor) = (emit::emit(&program), program.spirv_minor);
         let given = (0..).zip(program.specialization);
+        let mut code = tools.compute_as(minor, &source);
+        // The engine keeps other tables for a module that uses few of its ids.
+        if seed % 4 == 3 {
+            code[3] = 8 * code.len() as u32;
+        }
         let shader = Shader {
-            code: tools.compute_as(minor, &source),
+            code,
             entry: CString::new(emit::name(&program, program.entry)).unwrap(),
             constants: given.filter_map(|(id, it)| Some((id, it?.to_le_bytes().into()))).collect(),
         };
@@ -88,7 +93,7 @@ impl Sample {
         let variant = |passes, code, cap| Variant { sample: self, passes, code, cap };
         let mut variants = vec![variant(PassSet::NONE, self.shader.code.clone(), u32::MAX)];
         for (passes, cap) in sets {
-            match self.mend(passes) {
+            match self.mend(&self.shader.code, passes) {
                 Ok(code) => variants.extend(code.map(|code| variant(passes, code, cap))),
                 Err(why) => problems.push(variants[0].blame(&format!("{passes} declines: {why}"))),
             }
@@ -96,7 +101,7 @@ impl Sample {
         variants
     }
 
-    fn mend(&self, passes: PassSet) -> Result<Option<Vec<u32>>, String> {
+    fn mend(&self, code: &[u32], passes: PassSet) -> Result<Option<Vec<u32>>, String> {
         let constants = Vec::from_iter(self.shader.constants.iter().map(|(id, it)| (*id, &it[..])));
         let pipeline = Some(Pipeline {
             entry: Some((Stage::Compute, self.shader.entry.as_bytes())),
@@ -106,7 +111,7 @@ impl Sample {
         let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
         let context =
             Context { pipeline, capabilities: &Vec::from_iter(needs), ..Context::default() };
-        let mended = mend_for(&self.shader.code, passes, &context).map_err(|it| it.to_string())?;
+        let mended = mend_for(code, passes, &context).map_err(|it| it.to_string())?;
         if mended.skipped.is_empty() {
             Ok(mended.code)
         } else {
@@ -156,6 +161,18 @@ fn the_output_validates() {
         problems.extend(if culprits.is_empty() { vec![message] } else { culprits });
     }
     assert!(problems.is_empty(), "\n{}", problems.join("\n"));
+}
+
+/// Together, each pass inherits what the engine has learnt of the module. Alone, it reads afresh.
+#[test]
+fn passes_together_write_what_they_do_one_by_one() {
+    let tools = need!(Tools::find());
+    for sample in seeds(VALIDATED / 2).map(|seed| Sample::new(&tools, seed)) {
+        let mend = |code: Vec<u32>, passes| sample.mend(&code, passes).unwrap().unwrap_or(code);
+        let code = &sample.shader.code;
+        let one_by_one = PassSet::ALL.iter().map(PassSet::from).fold(code.clone(), mend);
+        assert!(mend(code.clone(), PassSet::ALL) == one_by_one, "seed {}", sample.seed);
+    }
 }
 
 #[test]

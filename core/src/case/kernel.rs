@@ -69,7 +69,7 @@ fn edit(code: Vec<u32>, change: impl FnOnce(&mut Editor) -> Result<()>) -> Resul
     let module = Module::new(&code)?;
     let mut editor = Editor::new(&module, Default::default());
     change(&mut editor)?;
-    Ok(editor.finish()?.map_or_else(|| code.clone(), |(edited, _)| edited))
+    Ok(editor.finish()?.map_or_else(|| code.clone(), |edited| edited.code))
 }
 
 fn empty_shader(model: ExecutionModel, spirv_minor: u8) -> Vec<u32> {

@@ -37,7 +37,7 @@ pub(crate) enum Form<'a> {
 }
 
 impl<'a> Form<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(declaration: Instruction<'a>) -> Self {
         use Op::*;
         let Some((op, [_, operands @ ..])) = declaration.op().zip(Some(declaration.operands()))
@@ -131,19 +131,21 @@ impl<'a> Chain<'a> {
 }
 
 impl<'a> Module<'a> {
+    #[inline(always)]
     pub(crate) fn form(&self, type_id: Id) -> Result<Form<'a>, Damage> {
-        Ok(self.find(type_id)?.map_or(Form::Opaque, Form::of))
+        let Some(declaration) = self.find(type_id)? else { return Ok(Form::Opaque) };
+        Ok(Form::of(declaration))
     }
 
     /// The storage class of `id`, if it is a pointer.
+    #[inline]
     pub(crate) fn storage_class(&self, id: Id) -> Result<Option<StorageClass>, Damage> {
         let Some(value) = self.find(id)?.filter(|it| it.result_place() == Some(1)) else {
             return Ok(None);
         };
-        Ok(match self.form(value.operands()[0])? {
-            Form::Pointer { class, .. } => Some(class),
-            _ => None,
-        })
+        let Some(ty) = self.find(value.operands()[0])? else { return Ok(None) };
+        let is_pointer = ty.is(Op::TypePointer) || ty.is(Op::TypeUntypedPointerKHR);
+        Ok(ty.operands().get(1).filter(|_| is_pointer).and_then(|&it| StorageClass::from_u32(it)))
     }
 
     /// The id of the type that the value `pointer` points to. `None` for an untyped pointer.
@@ -171,7 +173,7 @@ impl<'a> Module<'a> {
     pub(crate) fn variables(&self, class: StorageClass) -> Result<Vec<Pointer>> {
         let is_wanted =
             |it: &Instruction| it.is_variable() && it.operands().get(2) == Some(&(class as u32));
-        let variables = self.globals().filter(is_wanted);
+        let variables = self.declarations().filter(is_wanted);
         variables.filter_map(|it| self.pointer(it.operands()[1]).transpose()).collect()
     }
 
@@ -259,7 +261,7 @@ impl Contents {
             .flat_map(|decoration| module.decorations(decoration).into_keys().map(|(id, _)| id))
             .collect();
         let mut all = FxHashMap::<Id, Self>::default();
-        for declaration in module.globals().filter(|it| it.op().is_some_and(Op::is_type)) {
+        for declaration in module.declarations().filter(|it| it.op().is_some_and(Op::is_type)) {
             let Some(id) = declaration.result() else { continue };
             let form = Form::of(declaration);
             let repeated = |count| Some(Self::EMPTY.and(all.get(&form.element()?)?, count));

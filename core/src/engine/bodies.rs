@@ -1,5 +1,6 @@
 //! A module's functions, their blocks and their calls. Places are offsets into the module.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -53,6 +54,18 @@ pub(crate) struct Call {
 /// Only extensions have instructions that take a function.
 const FIRST_EXTENSION: u32 = 4096;
 
+/// By opcode, with the last for all higher ones. Of any other instruction, only its place matters.
+static NOTABLE: [bool; 512] = {
+    use Op::*;
+    let (mut notable, mut ops): (_, &[Op]) =
+        ([false; 512], &[Label, FunctionEnd, Phi, Line, NoLine, FunctionCall]);
+    while let [op, others @ ..] = ops {
+        (notable[*op as usize], ops) = (true, others);
+    }
+    notable[511] = true;
+    notable
+};
+
 impl Bodies {
     pub(super) fn of(module: &Module) -> Result<Self> {
         let mut bodies = Self::default();
@@ -89,37 +102,38 @@ impl Bodies {
         let [return_type, id] = head.take()?;
         let malformed = || Error::unsupported(format!("function %{id} has a malformed block"));
         let (function, first_block) = (self.functions.len(), self.blocks.len());
-        let (mut block, mut after_merge) = (Block::default(), false);
+        let merges = Op::LoopMerge as u32..=Op::SelectionMerge as u32;
+        let is_merge = |offset: usize| merges.contains(&(module.code()[offset] & 0xffff));
+        // Until a block ends, its `tail` is the instruction before its last.
+        let mut block = Block::default();
         let end = loop {
             let instruction = instructions.next().ok_or_else(malformed)?;
-            match instruction.op() {
-                Some(op @ (Op::Label | Op::FunctionEnd)) => {
-                    if block.start != 0 {
-                        if block.tail < block.body || after_merge {
-                            return Err(malformed());
-                        }
-                        self.blocks.push(Block { end: instruction.offset, ..block });
+            if !NOTABLE[(instruction.opcode() as usize).min(NOTABLE.len() - 1)] {
+                (block.tail, block.terminator) = (block.terminator, instruction.offset);
+            } else if instruction.is(Op::Label) || instruction.is(Op::FunctionEnd) {
+                if block.start != 0 {
+                    let has_merge = is_merge(block.tail);
+                    let tail = select_unpredictable(has_merge, block.tail, block.terminator);
+                    if tail < block.body || is_merge(block.terminator) {
+                        return Err(malformed());
                     }
-                    if op == Op::FunctionEnd {
-                        break instruction.end();
-                    }
-                    let ([label], start) = (instruction.take()?, instruction.offset);
-                    let body = instruction.end();
-                    block = Block { label, function, start, body, ..Block::default() };
+                    self.blocks.push(Block { tail, end: instruction.offset, ..block });
                 }
-                Some(Op::Phi) => block.body = instruction.end(),
-                Some(Op::Line | Op::NoLine) => {}
-                op => {
-                    if !after_merge {
-                        block.tail = instruction.offset;
-                    }
-                    after_merge = matches!(op, Some(Op::LoopMerge | Op::SelectionMerge));
-                    block.terminator = instruction.offset;
-                    if op == Some(Op::FunctionCall) || instruction.opcode() >= FIRST_EXTENSION {
-                        callers
-                            .extend((block.start != 0).then_some((instruction, self.blocks.len())));
-                    }
+                if instruction.is(Op::FunctionEnd) {
+                    break instruction.end();
                 }
+                let ([label], start, body) =
+                    (instruction.take()?, instruction.offset, instruction.end());
+                block = Block { label, function, start, body, ..Block::default() };
+            } else if instruction.is(Op::Phi) {
+                block.body = instruction.end();
+            } else if !instruction.is(Op::Line) && !instruction.is(Op::NoLine) {
+                (block.tail, block.terminator) = (block.terminator, instruction.offset);
+                let may_call =
+                    instruction.is(Op::FunctionCall) || instruction.opcode() >= FIRST_EXTENSION;
+                callers.extend(
+                    (may_call && block.start != 0).then_some((instruction, self.blocks.len())),
+                );
             }
         };
         let Some(entry) = self.blocks.get(first_block) else { return Ok(()) };
@@ -213,6 +227,9 @@ impl Bodies {
     /// The functions that something outside any function describes, such as reflection or debug
     /// information. They cannot be removed.
     pub(crate) fn described(&self, module: &Module) -> Vec<usize> {
+        if module.imports().count() == module.glsl_imports().len() {
+            return Vec::new();
+        }
         let ends = self.functions.iter().map(|it| it.words.end);
         let starts = self.functions.iter().map(|it| it.words.start).chain([module.code().len()]);
         let gaps = [HEADER_WORDS].into_iter().chain(ends).zip(starts);
@@ -267,6 +284,7 @@ impl Instruction<'_> {
                     | SpecConstantFalse
                     | SpecConstantOp
                     | SpecConstantComposite
+                    | SpecConstantCompositeReplicateEXT
             )
         )
     }

@@ -84,6 +84,7 @@ impl<'e, 'm> Builder<'e, 'm> {
 
     /// Emits `instruction` with each id, its result too, as `rename` gives it. Fails for one that
     /// is newer than the grammar.
+    #[inline]
     pub(crate) fn copy(
         &mut self,
         instruction: Instruction,

@@ -54,7 +54,20 @@ impl Type {
 
 impl Module<'_> {
     /// For an instruction that is no numeric type. `None` if it needs nothing, or nothing known here.
+    #[inline]
     pub(crate) fn needs(&self, instruction: Instruction) -> Option<AnyOf> {
+        // One test without a branch rules out nearly all of a module.
+        let within = |first: Op, last: Op| {
+            instruction.opcode().wrapping_sub(first as u32) <= last as u32 - first as u32
+        };
+        let is_plain = within(Op::TypeSampler, Op::InBoundsPtrAccessChain)
+            | within(Op::VectorExtractDynamic, Op::Transpose)
+            | within(Op::ConvertFToU, Op::BitCount)
+            | within(Op::Phi, Op::Unreachable);
+        if is_plain { None } else { self.special_needs(instruction) }
+    }
+
+    fn special_needs(&self, instruction: Instruction) -> Option<AnyOf> {
         use Op::*;
         let (op, operands) = (instruction.op()?, instruction.operands());
         let within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));

@@ -8,35 +8,50 @@ use spirv::StorageClass;
 use super::*;
 
 impl Module<'_> {
-    /// The graph has room for `extra` nodes past the module's bound.
-    pub(crate) fn dataflow(&self, extra: u32) -> Result<Graph> {
-        let bodies = self.bodies()?;
-        let mut graph = Graph::new(self.bound().saturating_add(extra));
-        for function in &bodies.functions {
+    pub(crate) fn dataflow(&self) -> Result<Graph> {
+        let mut graph = Graph::of(self, 0);
+        for function in &self.bodies()?.functions {
             for instruction in self.within(function.words.clone()) {
-                match (instruction.op(), instruction.operands()) {
-                    (Some(Op::ReturnValue), &[value]) => graph.link(value, function.id),
-                    (Some(Op::Store | Op::CopyMemory), &[pointer, value, ..]) => {
-                        if let Some(variable) = self.local_base(pointer)? {
-                            graph.link(value, variable);
-                            graph.link(pointer, variable);
-                        }
-                    }
-                    // Not from its labels, which stand for control flow.
-                    (Some(Op::Phi), [_, result, incoming @ ..]) => {
-                        incoming.iter().step_by(2).for_each(|&value| graph.link(value, *result));
-                    }
-                    (_, &[_, result, ..]) if instruction.result_place() == Some(1) => {
-                        self.each_possible_use(instruction, |place, id| {
-                            if place > 1 {
-                                graph.link(id, result);
-                            }
-                        });
-                    }
-                    _ => {}
-                }
+                self.link_data(&mut graph, function, instruction)?;
             }
         }
+        self.link_arguments(&mut graph)?;
+        Ok(graph)
+    }
+
+    #[inline(always)]
+    pub(super) fn link_data(
+        &self,
+        graph: &mut Graph,
+        function: &Function,
+        instruction: Instruction,
+    ) -> Result<()> {
+        match (instruction.op(), instruction.operands()) {
+            (Some(Op::ReturnValue), &[value]) => graph.link(value, function.id),
+            (Some(Op::Store | Op::CopyMemory), &[pointer, value, ..]) => {
+                if let Some(variable) = self.local_base(pointer)? {
+                    graph.link(value, variable);
+                    graph.link(pointer, variable);
+                }
+            }
+            // Not from its labels, which stand for control flow.
+            (Some(Op::Phi), [_, result, incoming @ ..]) => {
+                incoming.iter().step_by(2).for_each(|&value| graph.link(value, *result));
+            }
+            (_, &[_, result, ..]) if instruction.result_place() == Some(1) => {
+                self.each_possible_use(instruction, |place, id| {
+                    if place > 1 {
+                        graph.link(id, result);
+                    }
+                });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn link_arguments(&self, graph: &mut Graph) -> Result<()> {
+        let bodies = self.bodies()?;
         for call in bodies.calls.iter().filter(|call| call.direct) {
             let (_, arguments) = self.at(call.offset).split::<3>()?;
             for (&argument, parameter) in
@@ -49,13 +64,33 @@ impl Module<'_> {
                 }
             }
         }
-        Ok(graph)
+        Ok(())
+    }
+
+    /// Gives `visit` the [`Self::local_base`] of each operand that has one.
+    pub(crate) fn each_local_given(
+        &self,
+        instruction: Instruction,
+        mut visit: impl FnMut(Id),
+    ) -> Result<()> {
+        let mut result = Ok(());
+        self.each_possible_use(instruction, |_, id| match self.local_base(id) {
+            Ok(variable) => variable.into_iter().for_each(&mut visit),
+            Err(error) => result = Err(error),
+        });
+        result
     }
 
     /// The variable or parameter behind `id`, if that points into an invocation's own memory.
+    #[inline(always)]
     pub(crate) fn local_base(&self, id: Id) -> Result<Option<Id>> {
         let is_local =
-            matches!(self.storage_class(id)?, Some(StorageClass::Function | StorageClass::Private));
-        is_local.then(|| self.base(id)).transpose()
+            |class| matches!(class, Some(StorageClass::Function | StorageClass::Private));
+        match self.find(id)? {
+            Some(it) if let (true, &[_, _, class, ..]) = (it.is_variable(), it.operands()) => {
+                Ok(is_local(StorageClass::from_u32(class)).then_some(id))
+            }
+            _ => is_local(self.storage_class(id)?).then(|| self.base(id)).transpose(),
+        }
     }
 }

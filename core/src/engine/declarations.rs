@@ -11,14 +11,21 @@ const MAX_OPERANDS: usize = 5;
 type Key = [u32; 1 + MAX_OPERANDS];
 
 /// A module has hundreds of declarations and a pass wants a handful. So the module's own are only
-/// chained by a cheap hash, and each that is asked for is then remembered.
-pub(super) struct Declarations<'m> {
-    code: &'m [u32],
+/// chained by a cheap hash.
+#[derive(Default)]
+pub(super) struct Declarations {
     /// For each hash, the last link of its chain. Link 0 ends a chain.
     chains: Vec<u32>,
     links: Vec<Link>,
-    remembered: FxHashMap<Key, Id>,
-    remembered_long: FxHashMap<(Op, Vec<u32>), Id>,
+    /// Where those end that are chained.
+    end: usize,
+}
+
+/// Those that a pass has asked for, found or added.
+#[derive(Default)]
+pub(super) struct Remembered {
+    short: FxHashMap<Key, Id>,
+    long: FxHashMap<(Op, Vec<u32>), Id>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,31 +43,30 @@ struct Content<'a> {
     operands: &'a [u32],
 }
 
-impl<'m> Declarations<'m> {
-    pub(super) fn of(module: &Module<'m>) -> Self {
-        let expected = module.functions_offset() / 4;
-        let mut chains = vec![0; expected.next_power_of_two()];
-        let mut links = Vec::with_capacity(expected);
-        links.push(Link::default());
-        for declaration in module.globals() {
-            if let Some((content, _)) = Content::of(declaration) {
-                let chain = content.hash() & (chains.len() - 1);
-                let previous = std::mem::replace(&mut chains[chain], links.len() as u32);
-                links.push(Link { offset: declaration.offset as u32, previous });
-            }
+impl Declarations {
+    fn catch_up(&mut self, module: &Module) {
+        let (start, end) = (module.outline().end, module.functions_offset());
+        let expected = (end - start) / 4;
+        if self.chains.len() <= expected / 2 {
+            let (chains, mut links) =
+                (vec![0; expected.next_power_of_two()], Vec::with_capacity(expected));
+            links.push(Link::default());
+            *self = Self { chains, links, end: start };
         }
-        let remembered = FxHashMap::with_capacity_and_hasher(28, Default::default());
-        Self {
-            code: module.code(),
-            chains,
-            links,
-            remembered,
-            remembered_long: FxHashMap::default(),
+        for declaration in module.within(std::mem::replace(&mut self.end, end)..end) {
+            if let Some((content, _)) = Content::of(declaration) {
+                let chain = content.hash() & (self.chains.len() - 1);
+                let previous = std::mem::replace(&mut self.chains[chain], self.links.len() as u32);
+                self.links.push(Link { offset: declaration.offset as u32, previous });
+            }
         }
     }
 
     /// Among the module's own.
-    pub(super) fn find(&self, op: Op, operands: &[u32]) -> Option<Id> {
+    pub(super) fn find(&mut self, module: &Module, op: Op, operands: &[u32]) -> Option<Id> {
+        if self.end < module.functions_offset() {
+            self.catch_up(module);
+        }
         let wanted = match operands {
             [type_id, operands @ ..] if !op.is_type() => {
                 Content { op, type_id: Some(*type_id), operands }
@@ -70,21 +76,26 @@ impl<'m> Declarations<'m> {
         let link = |index: u32| (index != 0).then(|| self.links[index as usize]);
         let last = link(self.chains[wanted.hash() & (self.chains.len() - 1)]);
         std::iter::successors(last, |it| link(it.previous))
-            .filter_map(|it| Content::of(Instruction::at(self.code, it.offset as usize)?))
+            .filter_map(|it| Content::of(module.at(it.offset as usize)))
             .find_map(|(content, id)| (content == wanted).then_some(id))
     }
+}
 
-    pub(super) fn remembered(&self, op: Op, operands: &[u32]) -> Option<Id> {
+impl Remembered {
+    pub(super) fn get(&self, op: Op, operands: &[u32]) -> Option<Id> {
         match key(op, operands) {
-            Some(key) => self.remembered.get(&key).copied(),
-            None => self.remembered_long.get(&(op, operands.to_vec())).copied(),
+            Some(key) => self.short.get(&key).copied(),
+            None => self.long.get(&(op, operands.to_vec())).copied(),
         }
     }
 
-    pub(super) fn remember(&mut self, op: Op, operands: &[u32], id: Id) {
+    pub(super) fn insert(&mut self, op: Op, operands: &[u32], id: Id) {
+        if self.short.is_empty() {
+            self.short.reserve(28);
+        }
         match key(op, operands) {
-            Some(key) => self.remembered.insert(key, id),
-            None => self.remembered_long.insert((op, operands.to_vec()), id),
+            Some(key) => self.short.insert(key, id),
+            None => self.long.insert((op, operands.to_vec()), id),
         };
     }
 }

@@ -12,6 +12,9 @@ impl<'a> Module<'a> {
     /// The operands of `decoration` at each place that carries it.
     pub(crate) fn decorations(&self, decoration: Decoration) -> FxHashMap<Decorated, &'a [u32]> {
         let mut found = FxHashMap::default();
+        if !self.outline().may_have(decoration) {
+            return found;
+        }
         for instruction in self.preamble() {
             match (instruction.op(), instruction.operands()) {
                 (Some(Op::Decorate), [id, which, rest @ ..]) if *which == decoration as u32 => {
@@ -96,7 +99,7 @@ impl<'m> Annotations<'m> {
     }
 
     /// Gives the new id `to` the decorations of `from`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn copy(&self, editor: &mut Editor, from: Id, to: Id) {
         self.get(from).for_each(|instruction| editor.decorate_like(instruction, to));
     }

@@ -31,7 +31,7 @@ impl<'a> Module<'a> {
         let mut blocks = self.decorated_with(Decoration::Block);
         blocks.extend(self.decorated_with(Decoration::BufferBlock));
         let mut arrays = rustc_hash::FxHashMap::default();
-        for declaration in self.globals() {
+        for declaration in self.declarations() {
             if let (Form::Array { element, .. }, Some(id)) =
                 (Form::of(declaration), declaration.result())
                 && (blocks.contains(&element) || self.is_descriptor_type(element)?)

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use spirv::{Capability, Decoration};
 
-use super::declarations::Declarations;
+use super::declarations::Remembered;
 use super::grammar::Shape;
 use super::settle::Reshaping;
 use super::*;
@@ -70,7 +70,7 @@ pub(crate) struct Editor<'m> {
     overlong_instruction: bool,
     /// By [`Type::ordinal`]; 0 where not yet known.
     types: [Id; Type::COUNT],
-    declarations: Option<Declarations<'m>>,
+    declared: Remembered,
     relaxed: Option<FxHashSet<Id>>,
     glsl_import: Option<Id>,
 }
@@ -92,7 +92,7 @@ impl<'m> Editor<'m> {
             moved: BTreeMap::new(),
             overlong_instruction: false,
             types: [0; Type::COUNT],
-            declarations: None,
+            declared: Remembered::default(),
             relaxed: None,
             glsl_import: None,
             later_steps: Vec::new(),
@@ -355,18 +355,14 @@ impl<'m> Editor<'m> {
 
     /// Finds a type or constant, or adds it once. `operands` leave out the result id.
     pub(crate) fn declare(&mut self, op: Op, operands: &[u32]) -> Id {
-        let declarations = self.declarations.get_or_insert_with(|| Declarations::of(self.module));
-        if let Some(id) = declarations.remembered(op, operands) {
+        if let Some(id) = self.declared.get(op, operands) {
             return id;
         }
         // A relaxed constant would let the driver cut it.
-        let own = declarations
-            .find(op, operands)
+        let own = (self.module.declaration(op, operands))
             .filter(|id| op.is_type() || !self.relaxed().contains(id));
         let id = own.unwrap_or_else(|| self.declare_new(op, operands));
-        if let Some(declarations) = &mut self.declarations {
-            declarations.remember(op, operands, id);
-        }
+        self.declared.insert(op, operands, id);
         id
     }
 

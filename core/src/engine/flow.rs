@@ -11,8 +11,8 @@ pub(crate) struct Flow<'m> {
     pub(crate) module: &'m Module<'m>,
     pub(crate) bodies: &'m Bodies,
     places: Vec<Place>,
-    /// Successors and predecessors.
-    edges: Vec<usize>,
+    successors: Edges,
+    predecessors: Edges,
     /// The live blocks in structured order, function after function.
     order: Vec<usize>,
     orders: Vec<Range<usize>>,
@@ -24,7 +24,7 @@ pub(crate) struct Flow<'m> {
 }
 
 /// Where a block stands among the constructs.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Place {
     /// Of the construct that this block heads.
     pub(crate) merge: Option<usize>,
@@ -42,8 +42,33 @@ pub(crate) struct Place {
     /// Its index in the structured order. `None` for a dead block: one that is not reachable, and
     /// that no live construct names.
     pub(crate) rank: Option<usize>,
-    successors: Range<usize>,
-    predecessors: Range<usize>,
+}
+
+/// A list of blocks for each block.
+#[derive(Default)]
+struct Edges {
+    /// Where each list starts, and where the last one ends.
+    starts: Vec<u32>,
+    blocks: Vec<usize>,
+}
+
+impl Edges {
+    fn of(&self, block: usize) -> &[usize] {
+        &self.blocks[self.starts[block] as usize..self.starts[block + 1] as usize]
+    }
+
+    /// Each list is sorted. `sources` has the block of each edge.
+    fn reversed(&self, sources: &[u32]) -> Self {
+        let (mut starts, mut blocks) = (vec![0; self.starts.len()], vec![0; self.blocks.len()]);
+        self.blocks.iter().for_each(|&target| starts[target] += 1);
+        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        // Each list is filled from its end.
+        for (&source, &target) in sources.iter().zip(&self.blocks).rev() {
+            starts[target] -= 1;
+            blocks[starts[target] as usize] = source as usize;
+        }
+        Self { starts, blocks }
+    }
 }
 
 impl Index<usize> for Flow<'_> {
@@ -62,10 +87,11 @@ impl<'m> Flow<'m> {
             module,
             bodies,
             places: vec![Place::default(); count],
-            edges: Vec::with_capacity(3 * count),
+            successors: Edges::default(),
+            predecessors: Edges::default(),
             order: Vec::with_capacity(count),
             orders: Vec::new(),
-            by_label: ById::new(module.bound()),
+            by_label: ById::of(module),
             dominators: Tree::new(count),
             structure: Tree::new(count),
         };
@@ -86,7 +112,9 @@ impl<'m> Flow<'m> {
     fn read_edges(&mut self) -> Result<()> {
         let blocks = &self.bodies.blocks;
         let mut last_source = vec![usize::MAX; blocks.len()];
-        let (mut labels, mut incoming) = (Vec::new(), vec![0; blocks.len()]);
+        let (mut labels, mut sources) = (Vec::new(), Vec::with_capacity(2 * blocks.len()));
+        self.successors.starts.reserve(blocks.len() + 1);
+        self.successors.blocks.reserve(2 * blocks.len());
         for (index, block) in blocks.iter().enumerate() {
             let target = |flow: &Self, label| {
                 let found =
@@ -113,28 +141,17 @@ impl<'m> Flow<'m> {
                 })?,
                 _ => {}
             }
-            let first = self.edges.len();
+            self.successors.starts.push(sources.len() as u32);
             for &label in &labels {
                 let successor = target(self, label)?;
                 if std::mem::replace(&mut last_source[successor], index) != index {
-                    self.edges.push(successor);
-                    incoming[successor] += 1;
+                    self.successors.blocks.push(successor);
+                    sources.push(index as u32);
                 }
             }
-            self.places[index].successors = first..self.edges.len();
         }
-
-        for (place, count) in self.places.iter_mut().zip(incoming) {
-            place.predecessors = self.edges.len()..self.edges.len();
-            self.edges.resize(self.edges.len() + count, 0);
-        }
-        for source in 0..blocks.len() {
-            for edge in self.places[source].successors.clone() {
-                let predecessors = &mut self.places[self.edges[edge]].predecessors;
-                self.edges[predecessors.end] = source;
-                predecessors.end += 1;
-            }
-        }
+        self.successors.starts.push(sources.len() as u32);
+        self.predecessors = self.successors.reversed(&sources);
         Ok(())
     }
 
@@ -163,20 +180,29 @@ impl<'m> Flow<'m> {
 
     /// Every block before this one in the order has its place.
     fn place(&mut self, block: usize) {
-        let reachable = self.entries(block).filter(|&it| self[it].reachable);
-        if let Some(dominator) = reachable.reduce(|a, b| self.dominators.common_ancestor(a, b)) {
+        // A header has already claimed the blocks that it names.
+        let is_claimed = self.parent(block) != block;
+        let (mut dominator, mut parent) = (None, None);
+        for entry in self.entries(block) {
+            let join = |tree: &Tree, known: Option<_>| {
+                Some(known.map_or(entry, |known| tree.common_ancestor(known, entry)))
+            };
+            if self[entry].reachable {
+                dominator = join(&self.dominators, dominator);
+            }
+            if !is_claimed {
+                parent = join(&self.structure, parent);
+            }
+        }
+        if let Some(dominator) = dominator {
             self.dominators.attach(block, dominator);
             self.places[block].reachable = true;
         }
-        // A header has already claimed the blocks that it names.
-        if self.parent(block) == block
-            && let Some(parent) =
-                self.entries(block).reduce(|a, b| self.structure.common_ancestor(a, b))
-        {
+        if let Some(parent) = parent {
             self.structure.attach(block, parent);
         }
         let parent = self.parent(block);
-        let mut around = self[parent].clone();
+        let mut around = self[parent];
         if around.merge == Some(block) && parent != block {
             self.places[block].merges = Some(parent);
         } else if around.merge.is_some() && parent != block {
@@ -227,12 +253,12 @@ impl<'m> Flow<'m> {
 
     /// Each once.
     pub(crate) fn successors(&self, block: usize) -> &[usize] {
-        &self.edges[self[block].successors.clone()]
+        self.successors.of(block)
     }
 
     /// Each once, in the module's order, dead ones too.
     pub(crate) fn predecessors(&self, block: usize) -> &[usize] {
-        &self.edges[self[block].predecessors.clone()]
+        self.predecessors.of(block)
     }
 
     /// The live predecessors, but for a loop's back edge.
@@ -257,6 +283,11 @@ impl<'m> Flow<'m> {
     /// Whether every path to the reachable `block` passes through `dominator`.
     pub(crate) fn dominates(&self, dominator: usize, block: usize) -> bool {
         self.dominators.is_ancestor(dominator, block)
+    }
+
+    /// By block: those that it dominates, as [`Tree::subtrees`] numbers them.
+    pub(super) fn dominated(&self) -> Vec<Range<u32>> {
+        self.dominators.subtrees(&self.order)
     }
 
     /// The nearest other block that dominates this one, or itself if none does.

@@ -28,19 +28,26 @@ struct Tables {
     shapes: [Shape; 8192],
     /// Indices of [`BY_LAYOUT`].
     layouts: [u8; 8192],
+    /// How many words an instruction can have and still hold nothing but ids.
+    plain_words: [u8; 8192],
     /// The low opcodes, which make up nearly all of any module. `Op::from_u32` is a slow search.
     common: [Option<Op>; 512],
 }
 
 static TABLES: Tables = {
     assert!(BY_LAYOUT.len() < u8::MAX as usize);
-    let mut tables =
-        Tables { shapes: [Shape::Unknown; _], layouts: [u8::MAX; _], common: [None; _] };
+    let mut tables = Tables {
+        shapes: [Shape::Unknown; _],
+        layouts: [u8::MAX; _],
+        plain_words: [0; _],
+        common: [None; _],
+    };
     let mut index = 0;
     while index < BY_LAYOUT.len() {
         let (layout, mut ops) = BY_LAYOUT[index];
         while let [op, other_ops @ ..] = ops {
             tables.layouts[*op as usize] = index as u8;
+            tables.plain_words[*op as usize] = count_plain_words(layout);
             tables.shapes[*op as usize] = match layout {
                 [b't', ..] => Shape::TypedResult,
                 [b'r', ..] => Shape::Result,
@@ -55,6 +62,20 @@ static TABLES: Tables = {
     }
     tables
 };
+
+const fn count_plain_words(layout: &[u8]) -> u8 {
+    match layout {
+        [b't' | b'r' | b'i', later @ ..] => count_plain_words(later).saturating_add(1),
+        [b'I'] => u8::MAX,
+        _ => 1,
+    }
+}
+
+/// Whether every operand is an id, as in most instructions.
+#[inline]
+pub(super) fn has_only_ids(opcode: u32, words: usize) -> bool {
+    TABLES.plain_words.get(opcode as usize).is_some_and(|&most| words <= most.into())
+}
 
 impl Shape {
     pub(super) fn of(opcode: u32) -> Self {

@@ -19,24 +19,29 @@ pub(super) struct Index {
 
 impl Index {
     /// The offset of the instruction that defines `id`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn find(&mut self, code: &[u32], id: Id) -> Result<Option<usize>, Damage> {
-        match self.get(id) {
-            Some(offset) => Ok(Some(offset)),
-            None => self.extend_to(code, id),
+        match self.dense.get(id as usize) {
+            Some(&offset @ 1..) => Ok(Some(offset as usize)),
+            _ => self.extend_to(code, id),
         }
     }
 
-    #[inline]
     fn get(&self, id: Id) -> Option<usize> {
         let offset = self.dense.get(id as usize).or_else(|| self.sparse.get(&id));
         offset.filter(|&&offset| offset != 0).map(|&offset| offset as usize)
     }
 
-    #[inline(never)]
+    #[cold]
     fn extend_to(&mut self, code: &[u32], wanted: Id) -> Result<Option<usize>, Damage> {
+        if let Some(offset) = self.get(wanted) {
+            return Ok(Some(offset));
+        }
         if self.indexed == 0 {
-            self.dense = vec![0; code.len().min(code[3] as usize).max(1)];
+            self.dense = vec![0; dense_length(code)];
+            if code[3] as usize > 2 * code.len() {
+                self.sparse.reserve(code.len() / 6);
+            }
         }
         loop {
             let offset = self.take_ordinary(code, HEADER_WORDS + self.indexed, wanted);
@@ -48,6 +53,18 @@ impl Index {
                 return Ok(Some(offset));
             }
         }
+    }
+
+    /// The index of `code`, which is the same up to the instruction at `end`.
+    pub(super) fn kept_before(mut self, end: usize, code: &[u32]) -> Self {
+        if !self.sparse.is_empty() {
+            return Self::default();
+        }
+        let end = end.min(HEADER_WORDS + self.indexed) as u32;
+        self.dense.iter_mut().for_each(|offset| *offset *= u32::from(*offset < end));
+        self.dense.resize(self.dense.len().max(dense_length(code)), 0);
+        self.indexed = end as usize - HEADER_WORDS;
+        self
     }
 
     /// Does what `take` would, up to the first instruction that needs care. Whether an instruction
@@ -102,4 +119,8 @@ impl Index {
         let typed = Instruction::at(code, self.get(type_id)?)?.op().is_some_and(Op::is_type);
         (typed && (1..code[3]).contains(&id) && self.get(id).is_none()).then_some(id)
     }
+}
+
+fn dense_length(code: &[u32]) -> usize {
+    code.len().min(code[3] as usize).max(1)
 }

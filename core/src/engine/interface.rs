@@ -65,12 +65,14 @@ impl<'a> Module<'a> {
     pub(crate) fn used_by(
         &self,
         roots: &[usize],
-        wanted: impl Fn(Id) -> bool,
+        wanted: impl IntoIterator<Item = Id>,
     ) -> Result<Vec<Vec<Id>>> {
+        let mut is_wanted = ById::of(self);
+        wanted.into_iter().for_each(|id| _ = is_wanted.set(id, true));
         let bodies = self.bodies()?;
         let order = bodies.callees_first(roots.iter().copied())?;
         let mut users = BTreeMap::<Id, Vec<usize>>::new();
-        for (instruction, id) in self.uses(wanted) {
+        for (instruction, id) in self.uses(|id| is_wanted.get(id)) {
             users.entry(id).or_default().extend(bodies.function_at(instruction.offset));
         }
         // One walk down the calls serves as many roots as a mask has bits.

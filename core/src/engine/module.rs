@@ -5,8 +5,11 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::declarations::Declarations;
+use super::editor::Edit;
 use super::grammar::Shape;
 use super::index::Index;
+use super::outline::Outline;
 use super::scan::Scan;
 use super::watch::Sketch;
 use super::*;
@@ -14,12 +17,28 @@ use super::*;
 /// A module whose header and instruction framing are sound. Everything else is checked as it is read.
 pub(crate) struct Module<'a> {
     code: &'a [u32],
-    scan: Scan,
+    learnt: Learnt,
     focus: Cell<Sketch>,
-    index: RefCell<Index>,
+    /// Those who will read the output of an edit.
+    later_watchers: Cell<u128>,
     glsl_imports: OnceCell<Vec<Id>>,
     bodies: OnceCell<Result<Bodies>>,
     contents: OnceCell<Result<FxHashMap<Id, Contents>>>,
+}
+
+/// What is known of a module and can be carried over to its edited copy.
+pub(crate) struct Learnt {
+    scan: Scan,
+    index: RefCell<Index>,
+    outline: OnceCell<Outline>,
+    declarations: RefCell<Declarations>,
+}
+
+impl From<Scan> for Learnt {
+    fn from(scan: Scan) -> Self {
+        let (index, outline, declarations) = Default::default();
+        Self { scan, index, outline, declarations }
+    }
 }
 
 impl<'a> Module<'a> {
@@ -30,20 +49,35 @@ impl<'a> Module<'a> {
     /// Also notes the instructions that `watchers` want to see.
     pub(crate) fn watching(
         code: &'a [u32],
-        list: &Watchlist,
+        list: &'static Watchlist,
         watchers: u128,
     ) -> Result<Self, Damage> {
-        let scan = Scan::new(code, list, watchers)?;
-        let (index, glsl_imports, bodies, contents) = Default::default();
-        Ok(Self {
-            code,
-            scan,
-            focus: Sketch::of(watchers).into(),
-            index,
-            glsl_imports,
-            bodies,
-            contents,
-        })
+        Ok(Self::knowing(code, Scan::new(code, list, watchers)?.into()))
+    }
+
+    /// `learnt` came with `code` from an editor.
+    pub(crate) fn knowing(code: &'a [u32], learnt: Learnt) -> Self {
+        let (focus, later_watchers) = (Sketch::of(0).into(), learnt.scan.watchers.into());
+        let (glsl_imports, bodies, contents) = Default::default();
+        Self { code, learnt, focus, later_watchers, glsl_imports, bodies, contents }
+    }
+
+    pub(super) fn into_learnt(self) -> Learnt {
+        self.learnt
+    }
+
+    /// What holds for the `output` of `edits`, which are in order. This module forgets some of it.
+    pub(super) fn learnt_after(&self, edits: &[Edit], output: &[u32]) -> Result<Learnt, Damage> {
+        let scan = self.learnt.scan.after(edits, output, self.later_watchers.get())?;
+        let unchanged = edits.first().map_or(0, |edit| edit.removed.start as usize);
+        // Most passes only add to the globals.
+        if unchanged < self.functions_offset() || self.outline().end == self.functions_offset() {
+            return Ok(scan.into());
+        }
+        let index = self.learnt.index.take().kept_before(unchanged, output).into();
+        let (outline, declarations) =
+            (self.learnt.outline.clone(), self.learnt.declarations.take().into());
+        Ok(Learnt { scan, index, outline, declarations })
     }
 
     /// Looks for the damage that is otherwise found only when a pass comes near it.
@@ -68,23 +102,28 @@ impl<'a> Module<'a> {
 
     /// The watchers that have something to look at.
     pub(crate) fn interested(&self) -> u128 {
-        self.scan.interested
+        self.learnt.scan.interested
     }
 
-    /// From now on, the watched instructions are those of these watchers.
-    pub(crate) fn focus_on(&self, watchers: u128) {
+    /// From now on, the watched instructions are those of `watchers`. Only the `later` ones get to
+    /// watch an edited copy.
+    pub(crate) fn focus_on(&self, watchers: u128, later: u128) {
+        self.later_watchers.set(later);
         self.focus.set(Sketch::of(watchers));
     }
 
     /// The watched instructions, in order, among a few others.
     pub(crate) fn watched(&self) -> impl Iterator<Item = Instruction<'a>> {
-        self.scan.sites(self.focus.get()).filter_map(|offset| Instruction::at(self.code, offset))
+        self.learnt
+            .scan
+            .sites(self.focus.get())
+            .filter_map(|offset| Instruction::at(self.code, offset))
     }
 
     /// The watched instructions that compute a value inside a function.
     pub(crate) fn operations(&self) -> impl Iterator<Item = Operation<'a>> {
-        let functions = self.scan.functions;
-        (self.scan.sites(self.focus.get()).skip_while(move |&offset| offset < functions))
+        let functions = self.functions_offset();
+        (self.learnt.scan.sites(self.focus.get()).skip_while(move |&offset| offset < functions))
             .filter_map(|offset| self.operation(Instruction::at(self.code, offset)?))
     }
 
@@ -92,9 +131,7 @@ impl<'a> Module<'a> {
         &self,
         offset: usize,
     ) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        let code = self.code;
-        let next = move |last: &Instruction| Instruction::at(code, last.end());
-        std::iter::successors(Instruction::at(code, offset), next)
+        self.within(offset..usize::MAX)
     }
 
     /// The instructions that start in `words`, which starts with one.
@@ -102,7 +139,12 @@ impl<'a> Module<'a> {
         &self,
         words: Range<usize>,
     ) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        self.instructions_from(words.start).take_while(move |it| it.offset < words.end)
+        let (code, Range { mut start, end }) = (self.code, words);
+        std::iter::from_fn(move || {
+            let instruction = Instruction::at(code, start).filter(|_| start < end)?;
+            start = instruction.end();
+            Some(instruction)
+        })
     }
 
     /// The instruction at an offset that the engine gave.
@@ -122,25 +164,35 @@ impl<'a> Module<'a> {
 
     /// Everything before the first function.
     pub(crate) fn globals(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        let functions = self.scan.functions;
-        self.instructions_from(HEADER_WORDS).take_while(move |it| it.offset < functions)
+        self.within(HEADER_WORDS..self.functions_offset())
     }
 
     /// Everything from the first function on.
     pub(crate) fn functions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        self.instructions_from(self.scan.functions)
+        self.instructions_from(self.functions_offset())
     }
 
-    pub(super) fn functions_offset(&self) -> usize {
-        self.scan.functions
+    pub(crate) fn functions_offset(&self) -> usize {
+        self.learnt.scan.functions
     }
 
     /// Everything before the first type: from capabilities to decorations.
     pub(crate) fn preamble(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        // An unknown instruction may be a new kind of decoration, so it does not end the preamble.
-        self.globals().take_while(|it| {
-            !it.op().is_some_and(|op| op.is_type() || matches!(op, Op::Line | Op::NoLine))
-        })
+        self.within(HEADER_WORDS..self.outline().end)
+    }
+
+    /// The types, constants and global variables.
+    pub(crate) fn declarations(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        self.within(self.outline().end..self.functions_offset())
+    }
+
+    pub(super) fn outline(&self) -> &Outline {
+        self.learnt.outline.get_or_init(|| Outline::of(self))
+    }
+
+    /// The id of a type or constant that may be shared. `operands` leave out the result id.
+    pub(super) fn declaration(&self, op: Op, operands: &[u32]) -> Option<Id> {
+        self.learnt.declarations.borrow_mut().find(self, op, operands)
     }
 
     pub(super) fn memory_model(&self) -> Result<Instruction<'a>, Damage> {
@@ -148,11 +200,17 @@ impl<'a> Module<'a> {
         found.ok_or(Cause::NoMemoryModel.at(HEADER_WORDS))
     }
 
+    pub(super) fn imports(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        self.globals()
+            .take_while(|it| !it.is(Op::MemoryModel))
+            .filter(|it| it.is(Op::ExtInstImport))
+    }
+
     /// The ids under which GLSL.std.450 is imported, sorted.
     pub(super) fn glsl_imports(&self) -> &[Id] {
         self.glsl_imports.get_or_init(|| {
-            let mut imports: Vec<Id> = (self.globals().take_while(|it| !it.is(Op::MemoryModel)))
-                .filter(|it| it.is(Op::ExtInstImport))
+            let mut imports: Vec<Id> = self
+                .imports()
                 .filter(|it| matches!(it.string(1), Ok((b"GLSL.std.450", _))))
                 .map(|it| it.operands()[0])
                 .collect();
@@ -162,6 +220,7 @@ impl<'a> Module<'a> {
     }
 
     /// `None` if the instruction has no typed result, or is unknown.
+    #[inline]
     pub(crate) fn operation(&self, instruction: Instruction<'a>) -> Option<Operation<'a>> {
         if Shape::of(instruction.opcode()) != Shape::TypedResult {
             return None;
@@ -180,19 +239,23 @@ impl<'a> Module<'a> {
     }
 
     /// The instruction that defines `id`, if any that the engine understands does.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(&self, id: Id) -> Result<Option<Instruction<'a>>, Damage> {
         Ok(self.offset_of(id)?.and_then(|offset| Instruction::at(self.code, offset)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn offset_of(&self, id: Id) -> Result<Option<usize>, Damage> {
-        self.index.borrow_mut().find(self.code, id)
+        self.learnt.index.borrow_mut().find(self.code, id)
     }
 
+    #[inline(always)]
     pub(crate) fn definition(&self, id: Id) -> Result<Instruction<'a>> {
-        let unknown = || Error::unsupported(format!("no known instruction defines %{id}"));
-        self.find(id)?.ok_or_else(unknown)
+        #[cold]
+        fn unknown(id: Id) -> Error {
+            Error::unsupported(format!("no known instruction defines %{id}"))
+        }
+        self.find(id)?.ok_or_else(|| unknown(id))
     }
 
     /// The operation that computes `id`, if one does.
@@ -201,6 +264,7 @@ impl<'a> Module<'a> {
     }
 
     /// The id of the type of the value `id`.
+    #[inline]
     pub(crate) fn type_id_of(&self, id: Id) -> Result<Id> {
         let definition = self.definition(id)?;
         if Shape::of(definition.opcode()) == Shape::Result {

@@ -8,8 +8,24 @@ use super::*;
 impl<'a> Module<'a> {
     /// Gives `visit` the place among the operands, and the value, of each id that `instruction`
     /// uses, its result's type included. Fails for an instruction that is newer than the grammar.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn each_use(
+        &self,
+        instruction: Instruction,
+        mut visit: impl FnMut(usize, Id),
+    ) -> Result<()> {
+        if !grammar::has_only_ids(instruction.opcode(), instruction.words.len()) {
+            return self.each_use_by_layout(instruction, visit);
+        }
+        let (shape, operands) = (Shape::of(instruction.opcode()), instruction.operands());
+        if let (Shape::TypedResult, &[type_id, ..]) = (shape, operands) {
+            visit(0, type_id);
+        }
+        (shape as usize..operands.len()).for_each(|place| visit(place, operands[place]));
+        Ok(())
+    }
+
+    fn each_use_by_layout(
         &self,
         instruction: Instruction,
         mut visit: impl FnMut(usize, Id),
@@ -62,7 +78,7 @@ impl<'a> Module<'a> {
     }
 
     /// As [`Self::each_use`], but every word of an unknown instruction counts as an id.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn each_possible_use(
         &self,
         instruction: Instruction,
@@ -80,20 +96,30 @@ impl<'a> Module<'a> {
         uses
     }
 
+    /// The first instruction from `offset` on that has a `wanted` word, whatever it means there.
+    pub(crate) fn next_mention(
+        &self,
+        offset: usize,
+        wanted: impl Fn(Id) -> bool,
+    ) -> Option<Instruction<'a>> {
+        let word = offset + self.code().get(offset..)?.iter().position(|&word| wanted(word))?;
+        self.instructions_from(offset).find(|it| it.end() > word)
+    }
+
     /// The instructions of functions that may use a `wanted` id, each with that id.
     pub(crate) fn uses(&self, wanted: impl Fn(Id) -> bool) -> Vec<(Instruction<'a>, Id)> {
-        let mut uses = Vec::new();
-        for instruction in self.functions() {
-            if instruction.operands().iter().any(|&word| wanted(word)) {
-                self.each_possible_use(instruction, |_, id| {
-                    uses.extend(wanted(id).then_some((instruction, id)));
-                });
-            }
+        let (mut uses, mut offset) = (Vec::new(), self.functions_offset());
+        while let Some(instruction) = self.next_mention(offset, &wanted) {
+            offset = instruction.end();
+            self.each_possible_use(instruction, |_, id| {
+                uses.extend(wanted(id).then_some((instruction, id)));
+            });
         }
         uses
     }
 
     /// The id that `instruction` defines, even if it is newer than the grammar.
+    #[inline]
     pub(crate) fn defined_by(&self, instruction: Instruction) -> Result<Option<Id>, Damage> {
         let (None, &[_, id, ..]) = (instruction.op(), instruction.operands()) else {
             return Ok(instruction.result());
@@ -156,6 +182,7 @@ impl Operator {
     }
 
     /// Whether the result depends on nothing but the arguments' values, and nothing else happens.
+    #[inline]
     pub(crate) fn is_pure(self) -> bool {
         use {Glsl::*, Op::*};
         match self {

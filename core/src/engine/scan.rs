@@ -5,6 +5,7 @@
 //! instruction, and these are walked in lockstep. A guess is proved right when the stretch before
 //! it ends exactly there. If one is wrong, or the module is damaged, a plain walk decides.
 
+use super::editor::{Edit, Turn};
 use super::watch::{FRAME, Sketch};
 use super::{Cause, Damage, HEADER_WORDS, MAX_BOUND, MAX_WORDS, Op, Watchlist};
 
@@ -17,10 +18,10 @@ const WORTH_CUTTING: usize = 384;
 
 /// What a walk over a well-framed module found.
 pub(super) struct Scan {
-    /// The offsets of watched instructions, in order.
-    sites: Vec<u32>,
-    /// Who watches each.
-    sketches: Vec<Sketch>,
+    list: &'static Watchlist,
+    pub(super) watchers: u128,
+    /// The offsets of watched instructions, in order, and who watches each.
+    sites: Vec<(u32, Sketch)>,
     /// The watchers that have something to look at.
     pub(super) interested: u128,
     /// The offset of the first function.
@@ -28,39 +29,85 @@ pub(super) struct Scan {
 }
 
 impl Scan {
-    pub(super) fn new(code: &[u32], list: &Watchlist, watchers: u128) -> Result<Self, Damage> {
+    pub(super) fn new(
+        code: &[u32],
+        list: &'static Watchlist,
+        watchers: u128,
+    ) -> Result<Self, Damage> {
         check_header(code)?;
         // Loads that wait for nothing fetch the module from memory far faster than a walk's do.
         std::hint::black_box(code.iter().step_by(CACHE_LINE_WORDS).fold(0, |all, word| all | word));
         let walker = Walker::new(list, watchers);
-        let mut sites = Vec::with_capacity(64);
-        if walker.in_lockstep(code, HEADER_WORDS, &mut sites).is_none() {
-            sites.clear();
-            walker.plainly(code, HEADER_WORDS, &mut sites)?;
+        let mut offsets = Vec::with_capacity(64);
+        if walker.in_lockstep(code, HEADER_WORDS, &mut offsets).is_none() {
+            offsets.clear();
+            walker.plainly(code, HEADER_WORDS, &mut offsets)?;
         }
+        offsets.sort_unstable();
+        let sites = Vec::from_iter(offsets.into_iter().map(|offset| walker.site(code, offset)));
+        Self::of_sites(code, list, watchers, sites)
+    }
 
-        sites.sort_unstable();
-
-        let mut sketches = Vec::with_capacity(sites.len());
-        let (mut interested, mut first, mut finished) = (0, None, false);
-        for offset in sites.iter().map(|&offset| offset as usize) {
-            let watchers = list.watchers(&code[offset..]);
-            sketches.push(Sketch::of(watchers));
-            interested |= watchers;
-            let is = |op| code[offset] & 0xffff == op as u32;
-            if is(Op::Function) || is(Op::GraphARM) {
-                first.get_or_insert(offset);
-                finished = false;
+    /// The scan of what `edits`, which are in order, have made of the module. It walks only what
+    /// they added. `watchers` are among those that this scan had.
+    pub(super) fn after(
+        &self,
+        edits: &[Edit],
+        output: &[u32],
+        watchers: u128,
+    ) -> Result<Self, Damage> {
+        let walker = Walker::new(self.list, watchers);
+        let (mut sites, mut added) = (Vec::with_capacity(self.sites.len() + 64), Vec::new());
+        let (mut old, mut shift) = (&self.sites[..], 0u32);
+        let end = Edit { removed: u32::MAX..u32::MAX, added: 0..0, turn: Turn::AsMade };
+        for edit in edits.iter().chain([&end]) {
+            while let [(offset, sketch), later @ ..] = old
+                && *offset < edit.removed.end
+            {
+                if *offset < edit.removed.start {
+                    sites.push((offset.wrapping_add(shift), *sketch));
+                }
+                old = later;
             }
-            finished |= is(Op::FunctionEnd) || is(Op::GraphEndARM);
+            if !edit.added.is_empty() {
+                let start = edit.removed.start.wrapping_add(shift) as usize;
+                walker.plainly(&output[..start + edit.added.len()], start, &mut added)?;
+                sites.extend(added.drain(..).map(|offset| walker.site(output, offset)));
+            }
+            shift =
+                shift.wrapping_add(edit.added.len() as u32).wrapping_sub(edit.removed.len() as u32);
         }
+        Self::of_sites(output, self.list, watchers, sites)
+    }
+
+    /// Keeps those of `sites` that `watchers` want.
+    fn of_sites(
+        code: &[u32],
+        list: &'static Watchlist,
+        watchers: u128,
+        mut sites: Vec<(u32, Sketch)>,
+    ) -> Result<Self, Damage> {
+        let (wanted, mut met) = (Sketch::of(watchers).with_frame(), Sketch::of(0));
+        let (mut kept, mut first, mut finished) = (0, None, false);
+        for index in 0..sites.len() {
+            let site @ (offset, sketch) = sites[index];
+            // Which stay is unpredictable, so this does not branch on it.
+            sites[kept] = site;
+            kept += usize::from(sketch.meets(wanted));
+            met = met.join(sketch);
+            if sketch.meets(Sketch::of(0).with_frame()) {
+                let is = |op| code[offset as usize] & 0xffff == op as u32;
+                finished = is(Op::FunctionEnd) || is(Op::GraphEndARM);
+                first = first.or((!finished).then_some(offset as usize));
+            }
+        }
+        sites.truncate(kept);
         let functions = first.filter(|_| finished).ok_or(Cause::Unfinished.at(code.len()))?;
-        Ok(Self { sites, sketches, interested: interested & watchers, functions })
+        Ok(Self { list, watchers, sites, interested: met.watchers() & watchers, functions })
     }
 
     pub(super) fn sites(&self, focus: Sketch) -> impl Iterator<Item = usize> {
-        let sites = self.sites.iter().zip(&self.sketches);
-        sites.filter(move |(_, it)| it.meets(focus)).map(|(&offset, _)| offset as usize)
+        self.sites.iter().filter(move |(_, it)| it.meets(focus)).map(|&(offset, _)| offset as usize)
     }
 }
 
@@ -94,9 +141,12 @@ impl<'a> Walker<'a> {
     #[inline]
     fn wants(&self, instruction: &[u32]) -> bool {
         self.list.watchers(instruction) & self.watchers != 0
-            || instruction
-                .first()
-                .is_some_and(|&word| FRAME.iter().any(|&op| word & 0xffff == op as u32))
+            || instruction.first().copied().is_some_and(is_frame)
+    }
+
+    fn site(&self, code: &[u32], offset: u32) -> (u32, Sketch) {
+        let sketch = Sketch::of(self.list.watchers(&code[offset as usize..]));
+        (offset, if is_frame(code[offset as usize]) { sketch.with_frame() } else { sketch })
     }
 
     fn plainly(&self, code: &[u32], mut offset: usize, sites: &mut Vec<u32>) -> Result<(), Damage> {
@@ -171,6 +221,10 @@ impl<'a> Walker<'a> {
         *offsets = at;
         count
     }
+}
+
+fn is_frame(first_word: u32) -> bool {
+    FRAME.iter().any(|&op| first_word & 0xffff == op as u32)
 }
 
 /// Ids are rarely above 65,535, so an operand rarely has a small word count in its upper half.

@@ -9,6 +9,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
 
+use super::dominated::Dominated;
 use super::*;
 
 /// How many instructions may be repeated for one use.
@@ -56,16 +57,27 @@ pub(super) fn settle(editor: &mut Editor, upsets: &FxHashMap<Id, Upset>) -> Resu
     let mut repair =
         Repair { flow: &flow, variables: FxHashMap::default(), annotations: None, repeats: 0 };
     let mut disordered = FxHashSet::default();
+    let mut dominated = None;
     for function in &flow.bodies.functions {
         let Some(&upset) = upsets.get(&function.id) else { continue };
+        let mut defining = None;
+        for block in function.blocks.clone().filter(|_| upset == Upset::Values) {
+            dominated.get_or_insert_with(|| Dominated::new(&flow)).read(block, |it| {
+                if is_function_definition(flow.module, it) {
+                    defining = Some(block);
+                }
+            })?;
+        }
         for block in function.blocks.clone() {
             for phi in flow.module.phis(flow.block(block)) {
                 repair.phi(editor, phi, block)?;
             }
-            if upset == Upset::Phis {
+            let Some(dominated) = dominated.as_ref().filter(|_| upset == Upset::Values) else {
                 continue;
+            };
+            if defining == Some(block) || !dominated.is_surely_sound(block) {
+                repair.block(editor, block)?;
             }
-            repair.block(editor, block)?;
             let comes_early = |header: usize| flow[header].merge.is_some_and(|merge| merge < block);
             if flow.dominator(block) > block || flow[block].enclosing.is_some_and(comes_early) {
                 disordered.insert(function.id);

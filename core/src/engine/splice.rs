@@ -8,8 +8,12 @@ use super::editor::{Edit, Step};
 use super::settle::Reshaping;
 use super::*;
 
-/// Edited code, and how many sites the pass counted.
-pub(crate) type Output = (Vec<u32>, usize);
+pub(crate) struct Output {
+    pub(crate) code: Vec<u32>,
+    /// How many the pass counted.
+    pub(crate) sites: usize,
+    pub(crate) learnt: Learnt,
+}
 
 impl Editor<'_> {
     /// Splices the edits in, and takes the later steps. `None` if nothing was edited.
@@ -18,27 +22,23 @@ impl Editor<'_> {
         if !self.later_steps.is_empty() || !self.reshaped.is_empty() {
             self.module.check()?;
         }
-        let Some((mut code, mut sites)) = self.run_until_changed(&mut steps)? else {
-            return Ok(None);
-        };
+        let Some(mut output) = self.run_until_changed(&mut steps)? else { return Ok(None) };
         while !steps.is_empty() {
-            let mut run = || {
-                let module = Module::new(&code)?;
-                let mut editor = Editor::new(&module, task);
-                editor.sites = sites;
-                editor.run_until_changed(&mut steps)
-            };
-            match run() {
+            let Output { code, sites, learnt } = output;
+            let module = Module::knowing(&code, learnt);
+            let mut editor = Editor::new(&module, task);
+            editor.sites = sites;
+            output = match editor.run_until_changed(&mut steps) {
                 // Its offset is in code that the caller has never seen.
                 Err(Error::Damaged(damage)) => {
                     return Err(Error::unsupported(damage.cause().to_string()));
                 }
                 Err(error) => return Err(error),
-                Ok(Some(output)) => (code, sites) = output,
-                Ok(None) => {}
-            }
+                Ok(Some(output)) => output,
+                Ok(None) => Output { learnt: module.into_learnt(), code, sites },
+            };
         }
-        Ok(Some((code, sites)))
+        Ok(Some(output))
     }
 
     /// Steps that edit nothing share one reading of the module.
@@ -46,8 +46,8 @@ impl Editor<'_> {
         loop {
             self.schedule_settling()?;
             self.later_steps.drain(..).rev().for_each(|step| steps.push_front(step));
-            if let Some(code) = self.splice()? {
-                return Ok(Some((code, self.sites)));
+            if let Some(output) = self.splice()? {
+                return Ok(Some(output));
             }
             let Some(step) = steps.pop_front() else { return Ok(None) };
             step(self)?;
@@ -84,7 +84,7 @@ impl Editor<'_> {
         Ok(())
     }
 
-    fn splice(&mut self) -> Result<Option<Vec<u32>>> {
+    fn splice(&mut self) -> Result<Option<Output>> {
         self.place_additions()?;
         let mut edits = std::mem::take(&mut self.edits);
         if edits.is_empty() {
@@ -103,14 +103,15 @@ impl Editor<'_> {
         self.check_limits(length)?;
         let mut output = Vec::with_capacity(length);
         let mut copied = 0;
-        for Edit { removed, added, .. } in edits {
+        for Edit { removed, added, .. } in &edits {
             output.extend_from_slice(&input[copied..removed.start as usize]);
             output.extend_from_slice(&self.code[added.start as usize..added.end as usize]);
             copied = removed.end as usize;
         }
         output.extend_from_slice(&input[copied..]);
         output[3] = self.next_id;
-        Ok(Some(output))
+        let learnt = self.module.learnt_after(&edits, &output)?;
+        Ok(Some(Output { code: output, sites: self.sites, learnt }))
     }
 
     fn place_additions(&mut self) -> Result<()> {
@@ -150,8 +151,7 @@ impl Editor<'_> {
                             .last(),
                     )
                 }
-                // Unknown instructions at the preamble's end may be types.
-                Annotations => after(module.preamble().filter(|it| it.op().is_some()).last()),
+                Annotations => module.outline().known_end,
                 Section::Declarations => module.functions_offset(),
                 Functions => after(module.functions().filter(|it| it.is(Op::FunctionEnd)).last()),
             };

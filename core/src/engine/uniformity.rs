@@ -5,11 +5,12 @@
 //! flow becomes uniform again at a merge block, unless some invocations left the construct by
 //! another way.
 
-use spirv::{BuiltIn, Decoration, StorageClass};
+use spirv::{AddressingModel, BuiltIn, Capability, Decoration, StorageClass};
 
 use super::*;
 
 pub(crate) struct Uniformity {
+    graph: Graph,
     varies: ById<bool>,
     nodes: Nodes,
 }
@@ -48,15 +49,27 @@ impl Nodes {
 impl Uniformity {
     pub(crate) fn of(flow: &Flow) -> Result<Self> {
         let nodes = Nodes(flow.module.bound());
-        let graph = flow.module.dataflow(flow.bodies.blocks.len() as u32 * Nodes::EACH)?;
-        let mut analysis =
-            Analysis { flow, graph, nodes, sources: varying_variables(flow.module)? };
-        for &block in flow.order() {
+        let mut graph = Graph::of(flow.module, flow.bodies.blocks.len() as u32 * Nodes::EACH);
+        flow.module.link_arguments(&mut graph)?;
+        let sources = varying_variables(flow.module)?;
+        let [addressing] = flow.module.memory_model()?.take()?;
+        let has_addresses = addressing != AddressingModel::Logical as u32
+            || flow.module.declares(Capability::PhysicalStorageBufferAddresses);
+        let mut analysis = Analysis { flow, graph, nodes, sources, has_addresses };
+        for block in 0..flow.bodies.blocks.len() {
             analysis.code(block)?;
-            analysis.edges(block);
+            if flow[block].rank.is_some() {
+                analysis.edges(block);
+            }
         }
         analysis.calls();
-        Ok(Self { varies: analysis.graph.reach(analysis.sources, |_| true), nodes })
+        let Analysis { graph, sources, .. } = analysis;
+        Ok(Self { varies: graph.reach(sources, |_| true), graph, nodes })
+    }
+
+    /// Between ids, it is [`Module::dataflow`].
+    pub(crate) fn graph(&self) -> &Graph {
+        &self.graph
     }
 
     pub(crate) fn value_varies(&self, id: Id) -> bool {
@@ -89,6 +102,8 @@ struct Analysis<'a, 'm> {
     nodes: Nodes,
     /// What varies of itself.
     sources: Vec<Id>,
+    /// Without them, no load needs its pointer looked up.
+    has_addresses: bool,
 }
 
 impl Analysis<'_, '_> {
@@ -99,8 +114,12 @@ impl Analysis<'_, '_> {
     fn code(&mut self, block: usize) -> Result<()> {
         let (module, words) = (self.flow.module, self.flow.block(block));
         let control = self.nodes.of(block, Aspect::Control);
-        for instruction in module.within(words.start..words.tail) {
+        let (function, is_live) = (self.flow.function_of(block), self.flow[block].rank.is_some());
+        module.link_data(&mut self.graph, function, self.flow.terminator(block))?;
+        for instruction in module.within(module.at(words.start).end()..words.tail) {
+            module.link_data(&mut self.graph, function, instruction)?;
             match (instruction.op(), instruction.operands()) {
+                _ if !is_live => {}
                 (Some(Op::Phi), [_, result, incoming @ ..]) => {
                     let parents = incoming.iter().skip(1).step_by(2);
                     for parent in parents.filter_map(|&label| self.flow.labelled(label)) {
@@ -114,20 +133,20 @@ impl Analysis<'_, '_> {
                         .for_each(|it| self.graph.link(control, it));
                 }
                 (Some(Op::Load), &[_, result, pointer, ..]) => {
-                    let is_physical =
-                        module.storage_class(pointer)? == Some(StorageClass::PhysicalStorageBuffer);
+                    let is_physical = self.has_addresses
+                        && module.storage_class(pointer)?
+                            == Some(StorageClass::PhysicalStorageBuffer);
                     self.sources.extend(is_physical.then_some(result));
                 }
-                (Some(Op::Label | Op::Line), _) => {}
+                (Some(Op::Line | Op::Variable | Op::AccessChain), _) => {}
+                (Some(op), _) if Operator::Core(op).is_pure() => {}
                 _ if module.operation(instruction).is_some_and(|it| follows_its_arguments(&it)) => {
                 }
                 _ if module.is_non_semantic(instruction) || module.is_debug_info(instruction) => {}
                 // Its result may be anything, and so may a variable that it is given.
                 _ => {
                     self.sources.extend(module.defined_by(instruction)?);
-                    for (_, id) in module.possible_uses(instruction) {
-                        self.sources.extend(module.local_base(id)?);
-                    }
+                    module.each_local_given(instruction, |variable| self.sources.push(variable))?;
                 }
             }
         }
@@ -259,7 +278,7 @@ fn varying_variables(module: &Module) -> Result<Vec<Id>> {
     let read_only = module.decorations(Decoration::NonWritable);
     let buffer_blocks = module.decorated_with(Decoration::BufferBlock);
     let mut varying = Vec::new();
-    for id in module.globals().filter(|it| it.is_variable()).filter_map(Instruction::result) {
+    for id in module.declarations().filter(|it| it.is_variable()).filter_map(Instruction::result) {
         let block = module.pointer(id)?.map(|it| module.beneath_arrays(it.pointee)).transpose()?;
         let is_uniform = match module.storage_class(id)? {
             Some(

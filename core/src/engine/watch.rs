@@ -55,6 +55,16 @@ impl Sketch {
         Self(self.0 | 1 << 63)
     }
 
+    /// Those that it was made of, and any that share a bit with them.
+    pub(super) fn watchers(self) -> u128 {
+        let folded = u128::from(self.0 & u64::MAX >> 1);
+        folded | folded << 63 | folded << 126
+    }
+
+    pub(super) fn join(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     pub(super) fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }

@@ -83,7 +83,7 @@ fn rewrite(
         }
         editor.finish()?.ok_or_else(|| Error::unsupported(format!("it is no {stage} shader")))
     };
-    rewrite().map(|(code, _)| code).map_err(|error: Error| error.to_string())
+    rewrite().map(|output| output.code).map_err(|error: Error| error.to_string())
 }
 
 /// Moves the position beyond the right edge.

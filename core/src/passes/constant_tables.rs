@@ -38,7 +38,7 @@ struct Table<'m> {
 
 fn run(editor: &mut Editor) -> Result<()> {
     let module = editor.module;
-    let (mut globals, mut gone) = (FxHashMap::default(), ById::new(module.bound()));
+    let (mut globals, mut gone) = (FxHashMap::default(), ById::of(module));
     for (variable, table) in tables(module)? {
         let Some(constant) = table.constant.filter(|_| !table.is_spoilt) else { continue };
         let global = match globals.get(&constant) {
@@ -74,7 +74,7 @@ fn tables<'m>(module: &Module<'m>) -> Result<BTreeMap<Id, Table<'m>>> {
     use Op::*;
     let mut tables = BTreeMap::new();
     // The variable behind each pointer.
-    let mut owners = ById::new(module.bound());
+    let mut owners = ById::of(module);
     for variable in module.operations().filter(|it| it.instruction.is(Variable)) {
         if let Some(Form::Array { .. }) =
             module.pointee(variable.result)?.map(|it| module.form(it)).transpose()?
@@ -88,10 +88,9 @@ fn tables<'m>(module: &Module<'m>) -> Result<BTreeMap<Id, Table<'m>>> {
     if tables.is_empty() {
         return Ok(tables);
     }
-    for instruction in module.functions() {
-        if !instruction.operands().iter().any(|&it| owners.get(it) != 0) {
-            continue;
-        }
+    let mut offset = module.functions_offset();
+    while let Some(instruction) = module.next_mention(offset, |it| owners.get(it) != 0) {
+        offset = instruction.end();
         for (place, pointer) in module.possible_uses(instruction) {
             let Some(table) = tables.get_mut(&owners.get(pointer)) else { continue };
             match (instruction.op(), instruction.operands()) {

@@ -66,7 +66,7 @@ fn run(editor: &mut Editor) -> Result<()> {
             editor.require_extension("SPV_EXT_descriptor_indexing");
         }
     }
-    editor.mark_non_uniform(&module.dataflow(0)?, &selections, varying.iter().map(|it| it.pointer))
+    editor.mark_non_uniform(uniformity.graph(), &selections, varying.iter().map(|it| it.pointer))
 }
 
 fn capability(module: &Module, selection: &Selection, is_buffer_block: bool) -> Result<Capability> {

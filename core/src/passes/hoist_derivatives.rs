@@ -62,12 +62,12 @@ fn run(editor: &mut Editor) -> Result<()> {
 
 fn hoist_all(editor: &mut Editor, flow: &Flow, uniformity: &Uniformity) -> Result<()> {
     let (module, anchors) = (editor.module, uniformity.anchors(flow));
-    let mut tracer = Tracer::new(flow)?;
+    let mut tracer = Tracer::new(flow);
     for &block in flow.order() {
         let (Some(anchor), words) = (anchors[block], flow.block(block)) else { continue };
-        let operations =
-            module.within(words.body..words.tail).filter_map(|it| module.operation(it));
-        for operation in operations.filter(|it| PASS.watches.has(it.operator)) {
+        let sites = (module.within(words.body..words.tail))
+            .filter(|it| WITH_DERIVATIVES.iter().any(|&op| it.is(op)));
+        for operation in sites.filter_map(|it| module.operation(it)) {
             tracer.start(anchor);
             match Sample::of(module, &operation)? {
                 Some(sample) => hoist_sample(editor, &mut tracer, sample)?,

@@ -34,7 +34,7 @@ fn run(editor: &mut Editor) -> Result<()> {
     if marked.is_empty() {
         return Ok(());
     }
-    let dataflow = module.dataflow(0)?;
+    let dataflow = module.dataflow()?;
     let varying = dataflow.reach(marked.iter().copied(), |_| true);
     let selections = module.selections()?;
     let mut starts = Vec::from_iter(marked.iter().copied());
@@ -47,7 +47,7 @@ fn run(editor: &mut Editor) -> Result<()> {
 /// The `marked` ids, and the pointers that they were loaded or made from.
 fn sources(module: &Module, marked: &[Id]) -> Result<ById<bool>> {
     use Op::*;
-    let (mut found, mut waiting) = (ById::new(module.bound()), marked.to_vec());
+    let (mut found, mut waiting) = (ById::of(module), marked.to_vec());
     while let Some(id) = waiting.pop() {
         let origin = module.origin(id)?.filter(|_| found.set(id, true) == Some(false));
         let Some(origin) = origin.filter(|_| module.is_resource(id) == Ok(true)) else { continue };

@@ -126,16 +126,13 @@ impl PassSet {
         self.iter().flat_map(items).collect()
     }
 
-    /// Those that run later than `pass`.
-    pub(crate) fn after(self, pass: &Pass) -> Self {
-        self.among(!(bit(pass) | (bit(pass) - 1)))
+    /// Readies `module` for `pass`, which is one of these.
+    pub(crate) fn focus(self, module: &Module, pass: &Pass) {
+        let bit = bit(pass);
+        module.focus_on(bit, self.bits & !(bit | (bit - 1)));
     }
 
     /// Reads `code`, noting what these passes watch.
-    pub(crate) fn focus(self, module: &Module) {
-        module.focus_on(self.bits);
-    }
-
     pub(crate) fn scan(self, code: &[u32]) -> Result<Module<'_>, Damage> {
         Module::watching(code, &WATCHLIST, self.bits)
     }

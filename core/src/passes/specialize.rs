@@ -71,5 +71,5 @@ fn keep_entry(editor: &mut Editor, stage: Stage, name: &[u8]) -> Result<()> {
     }
     let mut roots = bodies.described(module);
     roots.push(bodies.function(kept.function)?);
-    editor.remove_functions_but(&bodies.reached_from(roots)?, ById::new(module.bound()))
+    editor.remove_functions_but(&bodies.reached_from(roots)?, ById::of(module))
 }

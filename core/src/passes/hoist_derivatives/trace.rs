@@ -6,9 +6,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Decoration, StorageClass};
 
 use super::writes::{Source, Writes};
-use crate::engine::{
-    Annotations, Builder, Chain, Editor, Flow, Form, Id, Op, Operation, Operator, Result,
-};
+use crate::engine::{Annotations, Builder, Chain, Editor, Flow, Form, Id, Op, Operation, Operator};
 
 /// Bound the work for one value, and the recursion.
 const MAX_STEPS: u32 = 512;
@@ -27,10 +25,10 @@ pub(super) struct Tracer<'a, 'm> {
 }
 
 impl<'a, 'm> Tracer<'a, 'm> {
-    pub(super) fn new(flow: &'a Flow<'m>) -> Result<Self> {
-        let (writes, annotations) = (Writes::of(flow)?, Annotations::of(flow.module));
+    pub(super) fn new(flow: &'a Flow<'m>) -> Self {
+        let (writes, annotations) = (Writes::of(flow), Annotations::of(flow.module));
         let (code, known) = Default::default();
-        Ok(Self { flow, writes, annotations, anchor: 0, code, known, steps: 0, depth: 0 })
+        Self { flow, writes, annotations, anchor: 0, code, known, steps: 0, depth: 0 }
     }
 
     pub(super) fn start(&mut self, anchor: usize) {

@@ -1,5 +1,7 @@
 //! What a load from an invocation's own variable sees, looking back as far as an anchor.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Chain, Flow, Id, Instruction, Op, Operator, Result};
@@ -17,33 +19,37 @@ pub(super) enum Source {
     Unchanged { variable: Id, ty: Id, lane: Option<u8> },
 }
 
+/// By variable: the rank of the block and the offset of all that may write it, sorted.
+type Places = FxHashMap<Id, Vec<(usize, usize)>>;
+
 pub(super) struct Writes<'a, 'm> {
     flow: &'a Flow<'m>,
-    /// By variable: the rank of the block and the offset of all that may write it, sorted.
-    places: FxHashMap<Id, Vec<(usize, usize)>>,
+    /// Optimized shaders seldom load a variable, and so do without.
+    places: OnceCell<Result<Places>>,
+}
+
+fn places(flow: &Flow) -> Result<Places> {
+    let (module, mut places) = (flow.module, Places::default());
+    for (rank, block) in flow.order().iter().map(|&it| flow.block(it)).enumerate() {
+        for instruction in module.within(block.body..block.tail) {
+            let only_reads = |op: Op| op == Op::Load || Operator::Core(op).is_pure();
+            if instruction.op().is_some_and(only_reads)
+                || Chain::of(instruction).is_some()
+                || module.is_debug_info(instruction)
+            {
+                continue;
+            }
+            module.each_local_given(instruction, |variable| {
+                places.entry(variable).or_default().push((rank, instruction.offset));
+            })?;
+        }
+    }
+    Ok(places)
 }
 
 impl<'a, 'm> Writes<'a, 'm> {
-    pub(super) fn of(flow: &'a Flow<'m>) -> Result<Self> {
-        let module = flow.module;
-        let mut places = FxHashMap::<Id, Vec<_>>::default();
-        for (rank, block) in flow.order().iter().map(|&it| flow.block(it)).enumerate() {
-            for instruction in module.within(block.body..block.tail) {
-                let only_reads = |op: Op| op == Op::Load || Operator::Core(op).is_pure();
-                if instruction.op().is_some_and(only_reads)
-                    || Chain::of(instruction).is_some()
-                    || module.is_debug_info(instruction)
-                {
-                    continue;
-                }
-                for (_, id) in module.possible_uses(instruction) {
-                    if let Some(variable) = module.local_base(id)? {
-                        places.entry(variable).or_default().push((rank, instruction.offset));
-                    }
-                }
-            }
-        }
-        Ok(Self { flow, places })
+    pub(super) fn of(flow: &'a Flow<'m>) -> Self {
+        Self { flow, places: OnceCell::new() }
     }
 
     /// Whether `pointer` is to a scalar or vector variable, or to one known lane of it.
@@ -93,7 +99,8 @@ impl<'a, 'm> Writes<'a, 'm> {
         anchor: usize,
     ) -> Vec<Option<Instruction<'m>>> {
         let flow = self.flow;
-        let places = self.places.get(&variable).map_or(&[][..], Vec::as_slice);
+        let Ok(places) = self.places.get_or_init(|| places(flow)) else { return vec![None] };
+        let places = places.get(&variable).map_or(&[][..], Vec::as_slice);
         let between = |from: (usize, usize), to: (usize, usize)| {
             let later = &places[places.partition_point(|&it| it < from)..];
             &later[..later.partition_point(|&it| it < to)]

@@ -13,10 +13,12 @@ pub(super) fn copy_callees(editor: &mut Editor, flow: &Flow) -> Result<()> {
         flow,
         annotations: Annotations::of(module),
         kills: (0..bodies.functions.len()).map(kills).collect(),
-        names: ById::new(module.bound()),
+        names: ById::of(module),
         kept: super::roots(module)?,
+        last_pieces: vec![0; bodies.blocks.len()],
+        reached: None,
     };
-    let mut gone = ById::new(module.bound());
+    let mut gone = ById::of(module);
     let mut stays = vec![false; bodies.functions.len()];
     while let Some(root) = inliner.kept.pop() {
         if std::mem::replace(&mut stays[root], true) {
@@ -47,6 +49,10 @@ struct Inliner<'a, 'm> {
     names: ById<Id>,
     /// Functions that are still called.
     kept: Vec<usize>,
+    /// By block: the label under which its code, which calls may split, has last been emitted.
+    last_pieces: Vec<Id>,
+    /// The block of the call that was last expanded, and the label under which it now goes on.
+    reached: Option<(usize, Id)>,
 }
 
 /// A copy that is under way.
@@ -76,6 +82,7 @@ impl<'m> Inliner<'_, 'm> {
     /// Emits the code of `call`, which stands in `site`, and of all the calls in that.
     fn expand(&mut self, b: &mut Builder, call: Instruction, site: usize) -> Result<()> {
         let (flow, module) = (self.flow, self.flow.module);
+        let mut piece = self.reached.filter(|it| it.0 == site).map_or(flow.label(site), |it| it.1);
         let mut stack = vec![self.enter(b, call.operands(), site, flow[site].in_continue)?];
         while let Some(frame) = stack.last_mut() {
             let instruction = module.at(frame.offset);
@@ -83,12 +90,15 @@ impl<'m> Inliner<'_, 'm> {
             match (instruction.op(), instruction.operands()) {
                 (Some(Op::FunctionEnd), _) => {
                     frame.after.into_iter().for_each(|after| b.label(after));
+                    piece = frame.after.unwrap_or(piece);
                     stack.pop();
                 }
                 (Some(Op::Label), &[label, ..]) => {
+                    self.last_pieces[frame.block] = std::mem::replace(&mut piece, self.name(label));
                     (frame.block, frame.has_sampled_image) = (frame.block + 1, false);
-                    b.label(self.name(label));
+                    b.label(piece);
                 }
+                (Some(Op::Phi), _) => self.copy_phi(b, instruction, frame.block)?,
                 (Some(Op::Return | Op::ReturnValue), value) => self.leave(b, frame, value.first()),
                 (Some(Op::Variable | Op::UntypedVariableKHR), _) => {
                     self.hoist(b, instruction, flow.function_of(site))?;
@@ -115,13 +125,11 @@ impl<'m> Inliner<'_, 'm> {
                     if module.is_debug_info(instruction) => {}
                 (op, _) => {
                     frame.has_sampled_image |= op == Some(Op::SampledImage);
-                    if op == Some(Op::Phi) {
-                        b.upset(Upset::Phis);
-                    }
                     self.copy(b, instruction)?;
                 }
             }
         }
+        self.reached = Some((site, piece));
         Ok(())
     }
 
@@ -146,7 +154,7 @@ impl<'m> Inliner<'_, 'm> {
             }
             self.names.set(parameter, name);
         }
-        // The first block becomes a piece of the caller's, which is as much as a phi needs to know.
+        // The first block becomes a piece of the caller's, and no branch leads to it.
         let (block, entry) = (function.blocks.start, flow.block(function.blocks.start));
         self.names.set(entry.label, flow.label(site));
         for id in module.within(entry.body..function.words.end).filter_map(Instruction::result) {
@@ -189,6 +197,25 @@ impl<'m> Inliner<'_, 'm> {
         self.annotations.copy(b.editor, id, self.name(id));
         if let &[value] = initializer {
             b.instruction(Op::Store, &[self.name(id), value]);
+        }
+        Ok(())
+    }
+
+    fn copy_phi(&self, b: &mut Builder, phi: Instruction, block: usize) -> Result<()> {
+        let [_, result] = phi.take()?;
+        self.annotations.copy(b.editor, result, self.name(result));
+        let calls = self.flow.bodies.calls_in(self.flow.block(block).function);
+        let mut may_be_split_later = false;
+        b.copy(phi, |id| match self.flow.labelled(id) {
+            Some(parent) if parent < block => self.last_pieces[parent],
+            parent => {
+                may_be_split_later |=
+                    calls.binary_search_by_key(&parent, |it| Some(it.block)).is_ok();
+                self.name(id)
+            }
+        })?;
+        if may_be_split_later {
+            b.upset(Upset::Phis);
         }
         Ok(())
     }

@@ -7,20 +7,27 @@ use spirv::{Capability, Decoration, StorageClass};
 
 use crate::Stage;
 use crate::engine::{
-    AnyOf, Editor, Error, Form, Id, Instruction, Module, Op, Result, Type, storage_only,
+    AnyOf, ById, Editor, Error, Form, HEADER_WORDS, Id, Instruction, Module, Op, Result,
+    storage_only,
 };
 
 /// A composite that holds a specialization constant is one itself.
 pub(super) fn specialize_composites(editor: &mut Editor) -> Result<()> {
     use Op::*;
     let mut special = FxHashSet::<Id>::default();
-    for declaration in editor.module.globals() {
+    for declaration in editor.module.declarations() {
         match (declaration.op(), declaration.operands()) {
-            (Some(ConstantComposite), operands @ [_, id, parts @ ..])
-                if parts.iter().any(|it| special.contains(it)) =>
-            {
+            (
+                Some(op @ (ConstantComposite | ConstantCompositeReplicateEXT)),
+                operands @ [_, id, parts @ ..],
+            ) if parts.iter().any(|it| special.contains(it)) => {
                 special.insert(*id);
-                editor.substitute(declaration, |b| b.instruction(SpecConstantComposite, operands));
+                let op = if op == ConstantComposite {
+                    SpecConstantComposite
+                } else {
+                    SpecConstantCompositeReplicateEXT
+                };
+                editor.substitute(declaration, |b| b.instruction(op, operands));
                 editor.count_site()?;
             }
             (_, [_, id, ..]) if declaration.is_spec_constant() => {
@@ -39,7 +46,7 @@ pub(super) fn complete_interfaces(editor: &mut Editor) -> Result<()> {
         module.minor_version() >= 4
             || it.operands().get(2).is_some_and(|class| classes.contains(class))
     };
-    let variables = module.globals().filter(|it| it.is_variable()).filter(belongs);
+    let variables = module.declarations().filter(|it| it.is_variable()).filter(belongs);
     let mut doubtful = FxHashSet::from_iter(variables.filter_map(Instruction::result));
     let entries = module.entries()?;
     if let [only] = &entries[..] {
@@ -53,7 +60,7 @@ pub(super) fn complete_interfaces(editor: &mut Editor) -> Result<()> {
         return Ok(());
     }
     let roots: Result<Vec<usize>> = entries.iter().map(|it| bodies.function(it.function)).collect();
-    for (entry, used) in entries.iter().zip(module.used_by(&roots?, |id| doubtful.contains(&id))?) {
+    for (entry, used) in entries.iter().zip(module.used_by(&roots?, doubtful)?) {
         let listed = FxHashSet::from_iter(entry.interface);
         for id in used.into_iter().filter(|id| !listed.contains(id)) {
             editor.list(entry, id);
@@ -128,38 +135,44 @@ pub(super) fn declare_capabilities(editor: &mut Editor) -> Result<()> {
     let allows_narrow = module.preamble().any(is_amds);
 
     let mut missing = BTreeSet::new();
-    let mut stored = FxHashSet::default();
-    for instruction in module.globals().chain(module.functions()) {
-        let mut needs = module.needs(instruction);
+    // By type: its lanes, if the module may only store those.
+    let mut only_stored = ById::of(module);
+    let mut need = |any_of: AnyOf| missing.extend((!has(any_of)).then_some(any_of[0]));
+    for instruction in module.instructions_from(HEADER_WORDS) {
+        module.needs(instruction).map(&mut need);
         match (instruction.op(), instruction.operands()) {
             (Some(Op::TypeInt | Op::TypeFloat), &[id, ..])
-                if let Some(ty) = module.simple_type(id)? =>
+                if let Some(ty) = module.simple_type(id)?
+                    && let Some(needs) = ty.needs()
+                    && !(has(needs) || allows_narrow && ty.bits == 16) =>
             {
-                needs = ty.needs().filter(|&it| !(has(it) || allows_narrow && ty.bits == 16));
-                if needs.take_if(|_| has(storage_only(ty.bits))).is_some() {
-                    stored.insert(ty);
+                if has(storage_only(ty.bits)) {
+                    only_stored.set(id, Some(ty));
+                } else {
+                    need(needs);
                 }
             }
-            _ if !stored.is_empty()
-                && let Some(ty) = computed_type(module, instruction)? =>
+            (Some(Op::TypeVector), &[id, lane, 2..=4]) => {
+                only_stored.set(id, only_stored.get(lane));
+            }
+            (_, &[ty, ..])
+                if let Some(ty) = only_stored.get(ty)
+                    && computes(module, instruction) =>
             {
-                needs = needs.or(ty.needs().filter(|_| stored.contains(&ty.scalar())));
+                ty.needs().map(&mut need);
             }
             _ => {}
         }
-        missing.extend(needs.filter(|&it| !has(it)).map(|it| it[0]));
     }
     missing.into_iter().try_for_each(|capability| declare(editor, capability))
 }
 
-/// Of a constant or of arithmetic, as against what is only loaded, stored and converted.
-fn computed_type(module: &Module, instruction: Instruction) -> Result<Option<Type>> {
+/// Whether it is a constant or arithmetic, as against what only loads, stores and converts.
+fn computes(module: &Module, instruction: Instruction) -> bool {
     use Op::*;
     let only_moves = matches!(instruction.op(), Some(UConvert | SConvert | FConvert | CopyObject));
-    let operation = module
-        .operation(instruction)
-        .filter(|it| instruction.is(Constant) || it.operator.is_pure() && !only_moves);
-    Ok(operation.map(|it| module.simple_type(it.type_id)).transpose()?.flatten())
+    (module.operation(instruction))
+        .is_some_and(|it| instruction.is(Constant) || it.operator.is_pure() && !only_moves)
 }
 
 fn declare(editor: &mut Editor, capability: Capability) -> Result<()> {

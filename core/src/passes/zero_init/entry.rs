@@ -26,7 +26,7 @@ pub(super) fn clear_globals(
     let roots: Vec<usize> = by_function.keys().copied().collect();
     let mut workgroups = Workgroups::of(module)?;
     // Touching a variable that an entry point does not use would cost it shared memory.
-    let used = module.used_by(&roots, |id| variables.contains_key(&id))?;
+    let used = module.used_by(&roots, variables.keys().copied())?;
     for ((function, entries), mut used) in by_function.into_iter().zip(used) {
         // An output is read by the next stage, even if nothing here names it.
         let is_output =

@@ -1,0 +1,50 @@
+//! A quick look at whether a block's values dominate their uses.
+
+use std::ops::Range;
+
+use super::*;
+
+/// Blocks are numbered so that those which one dominates follow it.
+pub(super) struct Dominated<'a, 'm> {
+    flow: &'a Flow<'m>,
+    /// The numbers of the blocks that may use a value. The first serves anywhere, and then each
+    /// block has its own.
+    scopes: Vec<Range<u32>>,
+    /// An index of `scopes`.
+    by_value: ById<u32>,
+}
+
+impl<'a, 'm> Dominated<'a, 'm> {
+    pub(super) fn new(flow: &'a Flow<'m>) -> Self {
+        let scopes = std::iter::once(0..u32::MAX).chain(flow.dominated()).collect();
+        Self { flow, scopes, by_value: ById::of(flow.module) }
+    }
+
+    /// Learns the values of `block`, and shows `visit` each of its instructions.
+    pub(super) fn read(&mut self, block: usize, mut visit: impl FnMut(Instruction)) -> Result<()> {
+        let (module, words) = (self.flow.module, self.flow.block(block));
+        let first = module.at(words.start).end().max(self.flow.function_of(block).first_statement);
+        for instruction in module.within(first..words.tail) {
+            let mut scope = block + 1;
+            // SPIR-V wants this one in the block that uses it.
+            if instruction.is(Op::SampledImage) {
+                let own = self.scopes[scope].start;
+                scope = self.scopes.len();
+                self.scopes.push(own..self.scopes[block + 1].end.min(own + 1));
+            }
+            if let Some(id) = module.defined_by(instruction)? {
+                self.by_value.set(id, scope as u32);
+            }
+            visit(instruction);
+        }
+        Ok(())
+    }
+
+    /// True only if `block` may use all that it does. It takes every word for an id, which spares
+    /// it the grammar, and is seldom misled.
+    pub(super) fn is_surely_sound(&self, block: usize) -> bool {
+        let (words, own) = (self.flow.block(block), self.scopes[block + 1].start);
+        let serves = |&word| self.scopes[self.by_value.get(word) as usize].contains(&own);
+        self.flow.module.code()[words.body..words.end].iter().all(serves)
+    }
+}
