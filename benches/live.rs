@@ -96,11 +96,14 @@ guest! {
         println!("| held for each of {PIPELINES} pipelines, beyond its SPIR-V | {each} bytes |");
 
         for threads in [1, thread::available_parallelism().map_or(2, usize::from)] {
-            let best = |device, pipelines: &[_]| {
-                (0..10).map(|_| bind(device, &pipelines[..IN_USE], threads, 1_000)).fold(f64::MAX, f64::min)
-            };
-            let [without, with] = [best(&devices[0], &bare), best(&devices[1], &layered)];
-            let added = with - without;
+            // By turns, since a virtual machine's cores are at times two threads of one.
+            let rounds = [(); 100].map(|()| {
+                [(&devices[0], &bare), (&devices[1], &layered)]
+                    .map(|(device, pipelines)| bind(device, &pipelines[..IN_USE], threads, 100))
+            });
+            let median = |mut all: [f64; 100]| *all.select_nth_unstable_by(50, f64::total_cmp).1;
+            let without = median(rounds.map(|[without, _]| without));
+            let added = median(rounds.map(|[without, with]| with - without));
             println!("| added to a bind of {without:.0} ns, on {threads} thread(s) | {added:.1} ns |");
         }
 

@@ -235,23 +235,24 @@ impl Engine {
         state.version.clone()
     }
 
-    /// They start when there is first work, and leave half of the cores to the program.
+    /// They start when there is first work, and leave half of the cores to the program. With only
+    /// two or three, a second one helps with what is in use, for which the user is waiting.
     fn wake_builders(self: &Arc<Self>) {
         const MOST: usize = 4;
         let mut builders = lock(&self.builders);
         if builders.is_empty() && !self.is_stopped.load(SeqCst) {
             let cores = thread::available_parallelism().map_or(1, usize::from);
-            builders.extend((0..(cores / 2).clamp(1, MOST)).filter_map(|_| {
-                let engine = self.clone();
-                spawn("vkmend-build", move || engine.build())
+            builders.extend((0..(cores / 2).clamp(2, MOST).min(cores)).filter_map(|index| {
+                let (engine, only_urgent) = (self.clone(), index > 0 && index >= cores / 2);
+                spawn("vkmend-build", move || engine.build(only_urgent))
             }));
         }
         builders.iter().for_each(|builder| builder.thread().unpark());
     }
 
-    fn build(&self) {
+    fn build(&self, only_urgent: bool) {
         while !self.is_stopped.load(SeqCst) {
-            let Some((node, is_urgent)) = lock(&self.queue).start() else {
+            let Some((node, is_urgent)) = lock(&self.queue).start(only_urgent) else {
                 thread::park();
                 continue;
             };

@@ -38,9 +38,9 @@ impl Queue {
     }
 
     /// The next one, and whether it is urgent. It counts as waiting until [`Self::finish`].
-    pub(super) fn start(&mut self) -> Option<(Weak<Node>, bool)> {
+    pub(super) fn start(&mut self, only_urgent: bool) -> Option<(Weak<Node>, bool)> {
         let urgent = self.urgent.pop_front().map(|node| (node, true));
-        let next = urgent.or_else(|| Some((self.idle.pop_front()?, false)))?;
+        let next = urgent.or_else(|| Some((self.idle.pop_front_if(|_| !only_urgent)?, false)))?;
         self.running[usize::from(next.1)] += 1;
         Some(next)
     }
