@@ -46,36 +46,29 @@ pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mend
         return Ok(mended);
     }
     let mut module = passes.scan(code)?;
-    // One reading serves every pass up to the first that changes something.
-    'read: loop {
-        for pass in PassSet::interested_in(&module).iter() {
-            let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
-            let task = Task { watch: pass.watches, value, context: *context };
-            passes.focus(&module, pass);
-            match apply(pass, &module, task, &mut mended.skipped) {
-                Ok(None) | Err(Error::Needless) => {}
-                Ok(Some(Output { code, sites, learnt })) => {
-                    if mended.applied.is_empty() {
-                        // New ids start at the header's bound, so none past it may slip through.
-                        module.check()?;
-                    }
-                    mended.applied.push((pass, sites));
-                    module = Module::knowing(mended.code.insert(code), learnt);
-                    continue 'read;
+    while let Some(pass) = PassSet::next_for(&module) {
+        let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
+        let task = Task { watch: pass.watches, value, context: *context };
+        match apply(pass, &module, task, &mut mended.skipped) {
+            Ok(None) | Err(Error::Needless) => {}
+            Ok(Some(Output { code, sites, learnt })) => {
+                if mended.applied.is_empty() {
+                    // New ids start at the header's bound, so none past it may slip through.
+                    module.check()?;
                 }
-                Err(Error::AwaitsPipeline) => mended.awaits_pipeline = true,
-                Err(Error::Unsupported(why)) => mended.skipped.push((pass, why)),
-                Err(Error::Damaged(damage)) if mended.applied.is_empty() => return Err(damage),
-                // Its offset is in an earlier pass's output: find it again in the caller's code.
-                Err(Error::Damaged(damage)) => {
-                    return Err(mend_for(code, passes & pass.into(), context)
-                        .err()
-                        .unwrap_or(damage));
-                }
+                mended.applied.push((pass, sites));
+                module = Module::knowing(mended.code.insert(code), learnt);
+            }
+            Err(Error::AwaitsPipeline) => mended.awaits_pipeline = true,
+            Err(Error::Unsupported(why)) => mended.skipped.push((pass, why)),
+            Err(Error::Damaged(damage)) if mended.applied.is_empty() => return Err(damage),
+            // Its offset is in an earlier pass's output: find it again in the caller's code.
+            Err(Error::Damaged(damage)) => {
+                return Err(mend_for(code, passes & pass.into(), context).err().unwrap_or(damage));
             }
         }
-        return Ok(mended);
     }
+    Ok(mended)
 }
 
 fn apply(

@@ -1,6 +1,7 @@
 //! Reading a module.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::num::NonZero;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -19,7 +20,7 @@ pub(crate) struct Module<'a> {
     code: &'a [u32],
     learnt: Learnt,
     focus: Cell<Sketch>,
-    /// Those who will read the output of an edit.
+    /// Those whose turn is still to come, here or in an edited copy.
     later_watchers: Cell<u128>,
     glsl_imports: OnceCell<Vec<Id>>,
     bodies: OnceCell<Result<Bodies>>,
@@ -57,7 +58,7 @@ impl<'a> Module<'a> {
 
     /// `learnt` came with `code` from an editor.
     pub(crate) fn knowing(code: &'a [u32], learnt: Learnt) -> Self {
-        let (focus, later_watchers) = (Sketch::of(0).into(), learnt.scan.watchers.into());
+        let (focus, later_watchers) = (Sketch::NOBODY.into(), learnt.scan.watchers.into());
         let (glsl_imports, bodies, contents) = Default::default();
         Self { code, learnt, focus, later_watchers, glsl_imports, bodies, contents }
     }
@@ -100,16 +101,14 @@ impl<'a> Module<'a> {
         self.code[3]
     }
 
-    /// The watchers that have something to look at.
-    pub(crate) fn interested(&self) -> u128 {
-        self.learnt.scan.interested
-    }
-
-    /// From now on, the watched instructions are those of `watchers`. Only the `later` ones get to
-    /// watch an edited copy.
-    pub(crate) fn focus_on(&self, watchers: u128, later: u128) {
-        self.later_watchers.set(later);
-        self.focus.set(Sketch::of(watchers));
+    /// Gives the turn to the next watcher that has something to look at, and returns its bit's
+    /// number. From now on, the watched instructions are its own.
+    pub(crate) fn next_watcher(&self) -> Option<usize> {
+        let waiting = self.later_watchers.get();
+        let watcher = NonZero::new(waiting & self.learnt.scan.interested)?.trailing_zeros();
+        self.focus.set(Sketch::of(1 << watcher));
+        self.later_watchers.set(waiting & (!1 << watcher));
+        Some(watcher as usize)
     }
 
     /// The watched instructions, in order, among a few others.

@@ -6,7 +6,7 @@
 //! it ends exactly there. If one is wrong, or the module is damaged, a plain walk decides.
 
 use super::editor::{Edit, Turn};
-use super::watch::{FRAME, Sketch};
+use super::watch::Sketch;
 use super::{Cause, Damage, HEADER_WORDS, MAX_BOUND, MAX_WORDS, Op, Watchlist};
 
 const STRETCHES: usize = 4;
@@ -35,8 +35,7 @@ impl Scan {
         watchers: u128,
     ) -> Result<Self, Damage> {
         check_header(code)?;
-        // Loads that wait for nothing fetch the module from memory far faster than a walk's do.
-        std::hint::black_box(code.iter().step_by(CACHE_LINE_WORDS).fold(0, |all, word| all | word));
+        fetch(code);
         let walker = Walker::new(list, watchers);
         let mut offsets = Vec::with_capacity(64);
         if walker.in_lockstep(code, HEADER_WORDS, &mut offsets).is_none() {
@@ -87,7 +86,7 @@ impl Scan {
         watchers: u128,
         mut sites: Vec<(u32, Sketch)>,
     ) -> Result<Self, Damage> {
-        let (wanted, mut met) = (Sketch::of(watchers).with_frame(), Sketch::of(0));
+        let (wanted, mut met) = (Sketch::of(watchers).join(Sketch::FRAME), Sketch::NOBODY);
         let (mut kept, mut first, mut finished) = (0, None, false);
         for index in 0..sites.len() {
             let site @ (offset, sketch) = sites[index];
@@ -95,10 +94,13 @@ impl Scan {
             sites[kept] = site;
             kept += usize::from(sketch.meets(wanted));
             met = met.join(sketch);
-            if sketch.meets(Sketch::of(0).with_frame()) {
+            if sketch.meets(Sketch::FRAME) {
                 let is = |op| code[offset as usize] & 0xffff == op as u32;
-                finished = is(Op::FunctionEnd) || is(Op::GraphEndARM);
-                first = first.or((!finished).then_some(offset as usize));
+                if is(Op::Function) || is(Op::GraphARM) {
+                    first.get_or_insert(offset as usize);
+                    finished = false;
+                }
+                finished |= is(Op::FunctionEnd) || is(Op::GraphEndARM);
             }
         }
         sites.truncate(kept);
@@ -109,6 +111,15 @@ impl Scan {
     pub(super) fn sites(&self, focus: Sketch) -> impl Iterator<Item = usize> {
         self.sites.iter().filter(move |(_, it)| it.meets(focus)).map(|&(offset, _)| offset as usize)
     }
+}
+
+/// Loads that wait for nothing bring the module from memory far faster than a walk's do, and
+/// several streams of them faster than one.
+fn fetch(code: &[u32]) {
+    const STREAMS: usize = 8;
+    let length = code.len() / STREAMS;
+    let touch = |all, at| (0..STREAMS).fold(all, |all, stream| all | code[stream * length + at]);
+    std::hint::black_box((0..length).step_by(CACHE_LINE_WORDS).fold(0, touch));
 }
 
 fn check_header(code: &[u32]) -> Result<(), Damage> {
@@ -125,28 +136,25 @@ fn check_header(code: &[u32]) -> Result<(), Damage> {
 /// Each walk goes from an offset to exactly the end of the code that it is given.
 struct Walker<'a> {
     list: &'a Watchlist,
-    watchers: u128,
     sketch: Sketch,
 }
 
 impl<'a> Walker<'a> {
     fn new(list: &'a Watchlist, watchers: u128) -> Self {
-        Self { list, watchers, sketch: Sketch::of(watchers).with_frame() }
+        Self { list, sketch: Sketch::of(watchers).join(Sketch::FRAME) }
     }
 
     fn may_want(&self, first_word: u32) -> bool {
-        self.list.sketch(first_word).meets(self.sketch)
+        self.list.possible_watchers(first_word).meets(self.sketch)
     }
 
     #[inline]
     fn wants(&self, instruction: &[u32]) -> bool {
-        self.list.watchers(instruction) & self.watchers != 0
-            || instruction.first().copied().is_some_and(is_frame)
+        self.list.watchers(instruction).meets(self.sketch)
     }
 
     fn site(&self, code: &[u32], offset: u32) -> (u32, Sketch) {
-        let sketch = Sketch::of(self.list.watchers(&code[offset as usize..]));
-        (offset, if is_frame(code[offset as usize]) { sketch.with_frame() } else { sketch })
+        (offset, self.list.watchers(&code[offset as usize..]))
     }
 
     fn plainly(&self, code: &[u32], mut offset: usize, sites: &mut Vec<u32>) -> Result<(), Damage> {
@@ -189,8 +197,11 @@ impl<'a> Walker<'a> {
         {
             let count =
                 self.batch(code, stretches.map(<[u32]>::len), &mut offsets, &mut candidates);
-            sites
-                .extend(candidates[..count].iter().filter(|&&it| self.wants(&code[it as usize..])));
+            for &offset in &candidates[..count] {
+                if self.wants(&code[offset as usize..]) {
+                    sites.push(offset);
+                }
+            }
         }
         for i in 0..STRETCHES {
             self.in_lockstep(stretches[i], offsets[i], sites)?;
@@ -221,10 +232,6 @@ impl<'a> Walker<'a> {
         *offsets = at;
         count
     }
-}
-
-fn is_frame(first_word: u32) -> bool {
-    FRAME.iter().any(|&op| first_word & 0xffff == op as u32)
 }
 
 /// Ids are rarely above 65,535, so an operand rarely has a small word count in its upper half.

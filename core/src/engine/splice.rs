@@ -17,7 +17,7 @@ pub(crate) struct Output {
 
 impl Editor<'_> {
     /// Splices the edits in, and takes the later steps. `None` if nothing was edited.
-    pub(crate) fn finish(mut self) -> Result<Option<Output>> {
+    pub(crate) fn finish(&mut self) -> Result<Option<Output>> {
         let (mut steps, task) = (VecDeque::new(), self.task);
         if !self.later_steps.is_empty() || !self.reshaped.is_empty() {
             self.module.check()?;
@@ -135,9 +135,11 @@ impl Editor<'_> {
             Section::Declarations,
             Functions,
         ] {
+            if self.additions[section as usize].is_empty() {
+                continue;
+            }
             let words = std::mem::take(&mut self.additions[section as usize]);
             let offset = match section {
-                _ if words.is_empty() => continue,
                 Capabilities | Extensions => {
                     after(module.globals().take_while(|it| it.is(Op::Capability)).last())
                 }

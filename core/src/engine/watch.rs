@@ -40,19 +40,18 @@ impl Watch {
 }
 
 /// The scan follows these itself, to notice a module cut between two instructions.
-pub(super) const FRAME: [Op; 4] = [Op::Function, Op::FunctionEnd, Op::GraphARM, Op::GraphEndARM];
+const FRAME: [Op; 4] = [Op::Function, Op::FunctionEnd, Op::GraphARM, Op::GraphEndARM];
 
 /// Watchers folded into one register, for the scan's hot loop. The top bit is for [`FRAME`].
 #[derive(Clone, Copy)]
 pub(super) struct Sketch(u64);
 
 impl Sketch {
+    pub(super) const NOBODY: Self = Self(0);
+    pub(super) const FRAME: Self = Self(1 << 63);
+
     pub(super) const fn of(watchers: u128) -> Self {
         Self((watchers | watchers >> 63 | watchers >> 126) as u64 & u64::MAX >> 1)
-    }
-
-    pub(super) const fn with_frame(self) -> Self {
-        Self(self.0 | 1 << 63)
     }
 
     /// Those that it was made of, and any that share a bit with them.
@@ -70,49 +69,46 @@ impl Sketch {
     }
 }
 
-const OPCODES: usize = 1024;
-
-/// For each kind of instruction, a bit for each watcher that wants it. Numbers that are equal modulo
-/// a table's size share an entry.
+/// For each kind of instruction, the watchers that want it. Numbers that are equal modulo a table's
+/// size share an entry.
 pub(crate) struct Watchlist {
-    sketches: [Sketch; OPCODES],
-    by_opcode: [u128; OPCODES],
-    by_extended_number: [u128; 128],
-    by_decoration: [u128; 128],
+    by_opcode: [Sketch; 1024],
+    by_extended_number: [Sketch; 128],
+    by_decoration: [Sketch; 128],
 }
 
 impl Watchlist {
     pub(crate) const EMPTY: Self = {
-        let (mut sketches, mut index) = ([Sketch(0); _], 0);
+        let (mut by_opcode, mut index) = ([Sketch::NOBODY; _], 0);
         while index < FRAME.len() {
-            sketches[FRAME[index] as usize % OPCODES] = Sketch(0).with_frame();
+            mark(&mut by_opcode, FRAME[index] as u32, Sketch::FRAME);
             index += 1;
         }
-        Self { sketches, by_opcode: [0; _], by_extended_number: [0; _], by_decoration: [0; _] }
+        Self {
+            by_opcode,
+            by_extended_number: [Sketch::NOBODY; _],
+            by_decoration: [Sketch::NOBODY; _],
+        }
     };
 
-    const fn mark_opcode(&mut self, op: Op, watcher: u128) {
-        mark(&mut self.by_opcode, op as u32, watcher);
-        self.sketches[op as usize % OPCODES].0 |= Sketch::of(watcher).0;
-    }
-
     pub(crate) const fn with(mut self, watcher: u128, mut watch: Watch) -> Self {
+        let watcher = Sketch::of(watcher);
         while let [op, rest @ ..] = watch.ops {
             assert!(
                 !matches!(op, Op::ExtInst | Op::Decorate | Op::MemberDecorate),
                 "these are too common to watch whole: say which"
             );
-            self.mark_opcode(*op, watcher);
+            mark(&mut self.by_opcode, *op as u32, watcher);
             watch.ops = rest;
         }
         while let [op, rest @ ..] = watch.glsl {
-            self.mark_opcode(Op::ExtInst, watcher);
+            mark(&mut self.by_opcode, Op::ExtInst as u32, watcher);
             mark(&mut self.by_extended_number, *op as u32, watcher);
             watch.glsl = rest;
         }
         while let [decoration, rest @ ..] = watch.decorations {
-            self.mark_opcode(Op::Decorate, watcher);
-            self.mark_opcode(Op::MemberDecorate, watcher);
+            mark(&mut self.by_opcode, Op::Decorate as u32, watcher);
+            mark(&mut self.by_opcode, Op::MemberDecorate as u32, watcher);
             mark(&mut self.by_decoration, *decoration as u32, watcher);
             watch.decorations = rest;
         }
@@ -120,32 +116,32 @@ impl Watchlist {
     }
 
     /// Those who may want an instruction, going by its first word.
-    pub(super) fn sketch(&self, first_word: u32) -> Sketch {
-        entry(&self.sketches, first_word)
+    pub(super) fn possible_watchers(&self, first_word: u32) -> Sketch {
+        entry(&self.by_opcode, first_word)
     }
 
     /// Those who want the instruction with which `code` starts.
     #[inline]
-    pub(super) fn watchers(&self, code: &[u32]) -> u128 {
+    pub(super) fn watchers(&self, code: &[u32]) -> Sketch {
         let is = |word: u32, op| word & 0xffff == op as u32;
         match *code {
-            [first, _, _, _, number, ..] if is(first, Op::ExtInst) => {
-                entry(&self.by_extended_number, number)
-            }
             [first, _, which, ..] if is(first, Op::Decorate) => entry(&self.by_decoration, which),
             [first, _, _, which, ..] if is(first, Op::MemberDecorate) => {
                 entry(&self.by_decoration, which)
             }
+            [first, _, _, _, number, ..] if is(first, Op::ExtInst) => {
+                entry(&self.by_extended_number, number)
+            }
             [first, ..] => entry(&self.by_opcode, first),
-            [] => 0,
+            [] => Sketch::NOBODY,
         }
     }
 }
 
-const fn mark<const N: usize>(table: &mut [u128; N], number: u32, watcher: u128) {
-    table[number as usize % N] |= watcher;
+const fn mark<const N: usize>(table: &mut [Sketch; N], number: u32, watcher: Sketch) {
+    table[number as usize % N].0 |= watcher.0;
 }
 
-fn entry<T: Copy, const N: usize>(table: &[T; N], number: u32) -> T {
+fn entry<const N: usize>(table: &[Sketch; N], number: u32) -> Sketch {
     table[number as usize % N]
 }

@@ -96,7 +96,8 @@ fn run(editor: &mut Editor) -> Result<()> {
 
 /// A quick way out: most modules relax nothing, and the others rarely a watched operation.
 fn may_apply(module: &Module) -> bool {
-    let mut targets = module.watched().filter_map(relaxed_target).peekable();
+    let globals = module.watched().take_while(|it| it.offset < module.functions_offset());
+    let mut targets = globals.filter_map(relaxed_target).peekable();
     if targets.peek().is_none() {
         return false;
     }

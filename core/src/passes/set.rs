@@ -126,19 +126,14 @@ impl PassSet {
         self.iter().flat_map(items).collect()
     }
 
-    /// Readies `module` for `pass`, which is one of these.
-    pub(crate) fn focus(self, module: &Module, pass: &Pass) {
-        let bit = bit(pass);
-        module.focus_on(bit, self.bits & !(bit | (bit - 1)));
-    }
-
     /// Reads `code`, noting what these passes watch.
     pub(crate) fn scan(self, code: &[u32]) -> Result<Module<'_>, Damage> {
         Module::watching(code, &WATCHLIST, self.bits)
     }
 
-    pub(crate) fn interested_in(module: &Module) -> Self {
-        Self::of(module.interested())
+    /// The first of the passes that have something to look at in `module` and have not had their turn.
+    pub(crate) fn next_for(module: &Module) -> Option<&'static Pass> {
+        REGISTRY.get(module.next_watcher()?)
     }
 
     fn among(mut self, bits: u128) -> Self {
