@@ -52,10 +52,6 @@ pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mend
         match apply(pass, &module, task, &mut mended.skipped) {
             Ok(None) | Err(Error::Needless) => {}
             Ok(Some(Output { code, sites, learnt })) => {
-                if mended.applied.is_empty() {
-                    // New ids start at the header's bound, so none past it may slip through.
-                    module.check()?;
-                }
                 mended.applied.push((pass, sites));
                 module = Module::knowing(mended.code.insert(code), learnt);
             }

@@ -64,6 +64,7 @@ impl Module<'_> {
             | within(Op::VectorExtractDynamic, Op::Transpose)
             | within(Op::ConvertFToU, Op::BitCount)
             | within(Op::Phi, Op::Unreachable);
+        debug_assert!(!is_plain || self.special_needs(instruction).is_none());
         if is_plain { None } else { self.special_needs(instruction) }
     }
 

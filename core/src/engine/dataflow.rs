@@ -87,7 +87,10 @@ impl Module<'_> {
         let is_local =
             |class| matches!(class, Some(StorageClass::Function | StorageClass::Private));
         match self.find(id)? {
-            Some(it) if let (true, &[_, _, class, ..]) = (it.is_variable(), it.operands()) => {
+            Some(it)
+                if it.is_variable()
+                    && let &[_, _, class, ..] = it.operands() =>
+            {
                 Ok(is_local(StorageClass::from_u32(class)).then_some(id))
             }
             _ => is_local(self.storage_class(id)?).then(|| self.base(id)).transpose(),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::settle::is_function_definition;
 use super::*;
 
 /// Blocks are numbered so that those which one dominates follow it.
@@ -20,24 +21,30 @@ impl<'a, 'm> Dominated<'a, 'm> {
         Self { flow, scopes, by_value: ById::of(flow.module) }
     }
 
-    /// Learns the values of `block`, and shows `visit` each of its instructions.
-    pub(super) fn read(&mut self, block: usize, mut visit: impl FnMut(Instruction)) -> Result<()> {
-        let (module, words) = (self.flow.module, self.flow.block(block));
-        let first = module.at(words.start).end().max(self.flow.function_of(block).first_statement);
-        for instruction in module.within(first..words.tail) {
-            let mut scope = block + 1;
-            // SPIR-V wants this one in the block that uses it.
-            if instruction.is(Op::SampledImage) {
-                let own = self.scopes[scope].start;
-                scope = self.scopes.len();
-                self.scopes.push(own..self.scopes[block + 1].end.min(own + 1));
+    /// Learns the values of `function`.
+    pub(super) fn read(&mut self, function: &Function) -> Result<&Self> {
+        let module = self.flow.module;
+        for block in function.blocks.clone() {
+            let words = self.flow.block(block);
+            let first = module.at(words.start).end().max(function.first_statement);
+            for instruction in module.within(first..words.tail) {
+                let mut scope = block + 1;
+                if instruction.is(Op::SampledImage) {
+                    // It serves its own block alone.
+                    let Range { start, end } = self.scopes[scope];
+                    scope = self.scopes.len();
+                    self.scopes.push(start..end.min(start + 1));
+                } else if is_function_definition(module, instruction) {
+                    // It may have to move, so its block is never sure.
+                    scope = self.scopes.len();
+                    self.scopes.push(0..0);
+                }
+                if let Some(id) = module.defined_by(instruction)? {
+                    self.by_value.set(id, scope as u32);
+                }
             }
-            if let Some(id) = module.defined_by(instruction)? {
-                self.by_value.set(id, scope as u32);
-            }
-            visit(instruction);
         }
-        Ok(())
+        Ok(self)
     }
 
     /// True only if `block` may use all that it does. It takes every word for an id, which spares

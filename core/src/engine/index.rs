@@ -9,7 +9,7 @@ use super::{Cause, Damage, HEADER_WORDS, Id, Instruction, Op};
 
 #[derive(Default)]
 pub(super) struct Index {
-    /// Offsets by id, 0 where not yet seen. Never longer than the module, whatever its bound.
+    /// Offsets by id, 0 where not yet seen. Its length follows the module's, whatever the bound.
     dense: Vec<u32>,
     /// The ids beyond `dense`, which remapped and stripped modules have.
     sparse: FxHashMap<Id, u32>,
@@ -61,7 +61,7 @@ impl Index {
             return Self::default();
         }
         let end = end.min(HEADER_WORDS + self.indexed) as u32;
-        self.dense.iter_mut().for_each(|offset| *offset *= u32::from(*offset < end));
+        self.dense.iter_mut().for_each(|offset| *offset = if *offset < end { *offset } else { 0 });
         self.dense.resize(self.dense.len().max(dense_length(code)), 0);
         self.indexed = end as usize - HEADER_WORDS;
         self

@@ -30,6 +30,7 @@ pub(crate) struct Module<'a> {
 /// What is known of a module and can be carried over to its edited copy.
 pub(crate) struct Learnt {
     scan: Scan,
+    is_checked: Cell<bool>,
     index: RefCell<Index>,
     outline: OnceCell<Outline>,
     declarations: RefCell<Declarations>,
@@ -37,8 +38,8 @@ pub(crate) struct Learnt {
 
 impl From<Scan> for Learnt {
     fn from(scan: Scan) -> Self {
-        let (index, outline, declarations) = Default::default();
-        Self { scan, index, outline, declarations }
+        let (is_checked, index, outline, declarations) = Default::default();
+        Self { scan, is_checked, index, outline, declarations }
     }
 }
 
@@ -71,21 +72,29 @@ impl<'a> Module<'a> {
     pub(super) fn learnt_after(&self, edits: &[Edit], output: &[u32]) -> Result<Learnt, Damage> {
         let scan = self.learnt.scan.after(edits, output, self.later_watchers.get())?;
         let unchanged = edits.first().map_or(0, |edit| edit.removed.start as usize);
-        // Most passes only add to the globals.
+        let fresh = Learnt { is_checked: self.learnt.is_checked.clone(), ..scan.into() };
+        // Without a type, new declarations would extend the preamble.
         if unchanged < self.functions_offset() || self.outline().end == self.functions_offset() {
-            return Ok(scan.into());
+            return Ok(fresh);
         }
-        let index = self.learnt.index.take().kept_before(unchanged, output).into();
-        let (outline, declarations) =
-            (self.learnt.outline.clone(), self.learnt.declarations.take().into());
-        Ok(Learnt { scan, index, outline, declarations })
+        // Most passes leave the globals as they are, and only add some after them.
+        Ok(Learnt {
+            index: self.learnt.index.take().kept_before(unchanged, output).into(),
+            outline: self.learnt.outline.clone(),
+            declarations: self.learnt.declarations.take().into(),
+            ..fresh
+        })
     }
 
     /// Looks for the damage that is otherwise found only when a pass comes near it.
     pub(crate) fn check(&self) -> Result<(), Damage> {
-        self.memory_model()?;
-        // No id is this large, so the search indexes them all.
-        self.find(Id::MAX).map(drop)
+        if !self.learnt.is_checked.get() {
+            self.memory_model()?;
+            // No id is this large, so the search indexes them all.
+            self.find(Id::MAX)?;
+            self.learnt.is_checked.set(true);
+        }
+        Ok(())
     }
 
     pub(crate) fn code(&self) -> &'a [u32] {
@@ -107,7 +116,7 @@ impl<'a> Module<'a> {
         let waiting = self.later_watchers.get();
         let watcher = NonZero::new(waiting & self.learnt.scan.interested)?.trailing_zeros();
         self.focus.set(Sketch::of(1 << watcher));
-        self.later_watchers.set(waiting & (!1 << watcher));
+        self.later_watchers.set(waiting & u128::MAX << watcher << 1);
         Some(watcher as usize)
     }
 

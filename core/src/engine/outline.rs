@@ -6,7 +6,7 @@ use super::*;
 
 #[derive(Clone)]
 pub(super) struct Outline {
-    /// The offset of the first type.
+    /// The offset of the first type or line, or else of the first function.
     pub(super) end: usize,
     /// Just after the last known instruction before that. Unknown ones at the end may be types.
     pub(super) known_end: usize,

@@ -22,7 +22,7 @@ pub(super) struct Scan {
     pub(super) watchers: u128,
     /// The offsets of watched instructions, in order, and who watches each.
     sites: Vec<(u32, Sketch)>,
-    /// The watchers that have something to look at.
+    /// The watchers that have something to look at, and any that share their bits in a [`Sketch`].
     pub(super) interested: u128,
     /// The offset of the first function.
     pub(super) functions: usize,

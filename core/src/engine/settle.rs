@@ -60,22 +60,18 @@ pub(super) fn settle(editor: &mut Editor, upsets: &FxHashMap<Id, Upset>) -> Resu
     let mut dominated = None;
     for function in &flow.bodies.functions {
         let Some(&upset) = upsets.get(&function.id) else { continue };
-        let mut defining = None;
-        for block in function.blocks.clone().filter(|_| upset == Upset::Values) {
-            dominated.get_or_insert_with(|| Dominated::new(&flow)).read(block, |it| {
-                if is_function_definition(flow.module, it) {
-                    defining = Some(block);
-                }
-            })?;
-        }
+        let dominated = match upset {
+            Upset::Values => {
+                Some(dominated.get_or_insert_with(|| Dominated::new(&flow)).read(function)?)
+            }
+            _ => None,
+        };
         for block in function.blocks.clone() {
             for phi in flow.module.phis(flow.block(block)) {
                 repair.phi(editor, phi, block)?;
             }
-            let Some(dominated) = dominated.as_ref().filter(|_| upset == Upset::Values) else {
-                continue;
-            };
-            if defining == Some(block) || !dominated.is_surely_sound(block) {
+            let Some(dominated) = dominated else { continue };
+            if !dominated.is_surely_sound(block) {
                 repair.block(editor, block)?;
             }
             let comes_early = |header: usize| flow[header].merge.is_some_and(|merge| merge < block);
@@ -109,7 +105,7 @@ fn put_in_order(editor: &mut Editor, functions: &FxHashSet<Id>) -> Result<()> {
 }
 
 /// `DebugFunctionDefinition`, which belongs in the first block.
-fn is_function_definition(module: &Module, instruction: Instruction) -> bool {
+pub(super) fn is_function_definition(module: &Module, instruction: Instruction) -> bool {
     instruction.operands().get(3) == Some(&101) && module.is_debug_info(instruction)
 }
 

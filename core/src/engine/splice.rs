@@ -90,6 +90,8 @@ impl Editor<'_> {
         if edits.is_empty() {
             return Ok(None);
         }
+        // New ids start at the header's bound, so none past it may slip through.
+        self.module.check()?;
         // Stable, so that insertions at one place keep their order, ahead of a removal there.
         edits.sort_by_key(|edit| (edit.removed.start, edit.removed.end, edit.turn));
         edits.dedup_by(|a, b| a.removed == b.removed && a.added.is_empty() && b.added.is_empty());

@@ -204,17 +204,20 @@ impl<'m> Inliner<'_, 'm> {
     fn copy_phi(&self, b: &mut Builder, phi: Instruction, block: usize) -> Result<()> {
         let [_, result] = phi.take()?;
         self.annotations.copy(b.editor, result, self.name(result));
-        let calls = self.flow.bodies.calls_in(self.flow.block(block).function);
-        let mut may_be_split_later = false;
-        b.copy(phi, |id| match self.flow.labelled(id) {
-            Some(parent) if parent < block => self.last_pieces[parent],
-            parent => {
-                may_be_split_later |=
-                    calls.binary_search_by_key(&parent, |it| Some(it.block)).is_ok();
-                self.name(id)
+        let (flow, function) = (self.flow, self.flow.block(block).function);
+        let calls = flow.bodies.calls_in(function);
+        let mut is_exact = true;
+        b.copy(phi, |id| {
+            let Some(parent) = flow.labelled(id) else { return self.name(id) };
+            let is_own = flow.block(parent).function == function;
+            if is_own && parent < block {
+                return self.last_pieces[parent];
             }
+            // A call may yet split it.
+            is_exact &= is_own && calls.binary_search_by_key(&parent, |it| it.block).is_err();
+            self.name(id)
         })?;
-        if may_be_split_later {
+        if !is_exact {
             b.upset(Upset::Phis);
         }
         Ok(())

@@ -139,7 +139,7 @@ pub(super) fn declare_capabilities(editor: &mut Editor) -> Result<()> {
     let mut only_stored = ById::of(module);
     let mut need = |any_of: AnyOf| missing.extend((!has(any_of)).then_some(any_of[0]));
     for instruction in module.instructions_from(HEADER_WORDS) {
-        module.needs(instruction).map(&mut need);
+        module.needs(instruction).into_iter().for_each(&mut need);
         match (instruction.op(), instruction.operands()) {
             (Some(Op::TypeInt | Op::TypeFloat), &[id, ..])
                 if let Some(ty) = module.simple_type(id)?
@@ -159,7 +159,7 @@ pub(super) fn declare_capabilities(editor: &mut Editor) -> Result<()> {
                 if let Some(ty) = only_stored.get(ty)
                     && computes(module, instruction) =>
             {
-                ty.needs().map(&mut need);
+                ty.needs().into_iter().for_each(&mut need);
             }
             _ => {}
         }

@@ -242,10 +242,11 @@ impl Engine {
         let mut builders = lock(&self.builders);
         if builders.is_empty() && !self.is_stopped.load(SeqCst) {
             let cores = thread::available_parallelism().map_or(1, usize::from);
-            builders.extend((0..(cores / 2).clamp(2, MOST).min(cores)).filter_map(|index| {
-                let (engine, only_urgent) = (self.clone(), index > 0 && index >= cores / 2);
-                spawn("vkmend-build", move || engine.build(only_urgent))
-            }));
+            let steady = (cores / 2).clamp(1, MOST);
+            for _ in 0..steady.max(cores.min(2)) {
+                let (engine, only_urgent) = (self.clone(), builders.len() >= steady);
+                builders.extend(spawn("vkmend-build", move || engine.build(only_urgent)));
+            }
         }
         builders.iter().for_each(|builder| builder.thread().unpark());
     }
