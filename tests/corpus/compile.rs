@@ -85,24 +85,25 @@ fn cpu_seconds() -> f64 {
 /// Returns whether all is within the limits.
 pub(crate) fn compare(paths: &[PathBuf]) -> bool {
     let driver = Driver::named("radv-25.0").unwrap();
-    let times = |paths: &[&PathBuf], is_mended| {
-        let inputs = Vec::from_iter(paths.iter().map(|&path| (path.clone(), is_mended)));
+    // By turns, so that both meet the same load on the machine.
+    let times = |paths: &[PathBuf]| {
+        let both = |path: &PathBuf| [false, true].map(|is_mended| (path.clone(), is_mended));
+        let inputs = Vec::from_iter(paths.iter().flat_map(both));
         let run = driver
             .bare()
             .env("RADV_DEBUG", "nocache")
             .time_limit(std::time::Duration::from_secs(7200));
         let outcomes = run.guest_each(compile, &inputs, CPU_SECONDS).into_iter();
-        Vec::from_iter(outcomes.map(|it| it.value.flatten()))
+        Vec::from_iter(outcomes.map(|it| it.value.flatten())).as_chunks::<2>().0.to_vec()
     };
-    let bare = paths.iter().zip(times(&Vec::from_iter(paths), false));
-    let (paths, bare): (Vec<_>, Vec<_>) =
-        bare.filter_map(|(path, time)| Some((path, time?))).unzip();
 
     let mut ratios = Vec::new();
-    for ((path, bare), mut mended) in paths.iter().zip(bare).zip(times(&paths, true)) {
+    for (path, [bare, mut mended]) in paths.iter().zip(times(paths)) {
+        let Some(bare) = bare else { continue };
         // A long compile is timed once, and a busy machine can double it.
         if mended.is_some_and(|mended| mended / bare > MOST_AT_WORST) {
-            mended = times(&[*path; 3], true).into_iter().flatten().chain(mended).reduce(f64::min);
+            let again = times(&vec![path.clone(); 3]).into_iter().filter_map(|[_, mended]| mended);
+            mended = again.chain(mended).reduce(f64::min);
         }
         let ratio = mended.map_or(f64::INFINITY, |mended| mended / bare);
         if ratio > MOST_AT_WORST {
