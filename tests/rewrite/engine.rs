@@ -6,14 +6,20 @@ use crate::{find, mended, offsets, passes, shader};
 
 const UNKNOWN: u32 = 0x7ffe;
 
+/// Gives the first `op` an opcode that does not exist yet.
+fn with_unknown(op: Op, mut code: Vec<u32>) -> Vec<u32> {
+    let offset = find(&code, op).unwrap();
+    code[offset] = code[offset] & !0xffff | UNKNOWN;
+    code
+}
+
 #[test]
 fn unknown_instructions_are_copied_and_their_results_can_be_operands() {
     let tools = need!(Tools::find());
     let body = "%new = OpNot %uchar %byte\n%r = OpBitReverse %uchar %new";
     let known = tools.compute(&shader("", "", body));
-    let disguise = |mut code: Vec<u32>| {
-        let offset = find(&code, Op::Not).unwrap();
-        code[offset] = code[offset] & !0xffff | UNKNOWN;
+    let disguise = |code| {
+        let mut code = with_unknown(Op::Not, code);
         // The first capability, as one that does not exist yet.
         code[6] = 0x00ff_fff0;
         code
@@ -85,4 +91,30 @@ fn a_summary_names_entry_points_and_debug_strings() {
     assert_eq!((entry.stage, &*entry.name), (Stage::Compute, "main"));
     assert_eq!(summary.name.as_deref(), Some("0123abcd.dxil"));
     assert_eq!(summary.debug_strings, ["0123abcd.dxil", "größe"]);
+}
+
+#[test]
+fn a_new_decoration_precedes_a_first_type_that_is_unknown_and_has_a_constant() {
+    let tools = need!(Tools::find());
+    let known = tools.assemble(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %new = OpTypeBool
+        %null = OpConstantNull %new
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %x = OpUndef %float
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        %square = OpFMul %float %x %x
+        %sum = OpFAdd %float %square %x
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let disguise = |code| with_unknown(Op::TypeBool, code);
+    let expected = disguise(mended(&tools, &known, "no-contraction"));
+    assert_eq!(mend(&disguise(known), passes("no-contraction")).unwrap().code, Some(expected));
 }

@@ -6,7 +6,7 @@ use super::*;
 
 #[derive(Clone)]
 pub(super) struct Outline {
-    /// The offset of the first type or line, or else of the first function.
+    /// The offset of the first known declaration or line, or else of the first function.
     pub(super) end: usize,
     /// Just after the last known instruction before that. Unknown ones at the end may be types.
     pub(super) known_end: usize,
@@ -24,6 +24,8 @@ impl Outline {
                     outline.decorations |= bit(which);
                 }
                 (Some(op), _) if op.is_type() || matches!(op, Op::Line | Op::NoLine) => break,
+                // A constant or a variable, of an unknown type.
+                (Some(op), _) if has_typed_result(op) => break,
                 // An unknown instruction may be a new kind of decoration.
                 _ => {}
             }
