@@ -2,7 +2,6 @@
 //! container has no compiler.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, mem, thread};
@@ -10,7 +9,7 @@ use std::{fs, mem, thread};
 use anyhow::{Context, Result};
 use vkmend_core::replacement::{Files, Folder, Language, Text};
 use vkmend_core::tools::{self, Failure, Glsl};
-use vkmend_core::{read_module, write_atomically};
+use vkmend_core::{FileStamp, read_module, write_atomically};
 
 use crate::{report, signal};
 
@@ -60,32 +59,25 @@ pub(crate) fn follow(folder: PathBuf) {
     }
 }
 
-/// `None` while an editor has the file renamed away.
-type Stamp = Option<(u64, u64, i64, i64)>;
-
 /// Tells when a file has been saved.
 #[derive(Default)]
 pub(crate) struct Saves {
-    told: Stamp,
-    seen: Stamp,
+    told: Option<FileStamp>,
+    seen: Option<FileStamp>,
 }
 
 impl Saves {
     /// For which the file as it is now is no news.
     pub(crate) fn after(path: &Path) -> Self {
-        let now = stamp(path);
+        let now = FileStamp::of(path);
         Self { told: now, seen: now }
     }
 
     /// True once for each state in which two calls in a row find the file.
     pub(crate) fn is_new(&mut self, path: &Path) -> bool {
-        let before = mem::replace(&mut self.seen, stamp(path));
+        let before = mem::replace(&mut self.seen, FileStamp::of(path));
         before.is_some() && before == self.seen && mem::replace(&mut self.told, before) != before
     }
-}
-
-fn stamp(path: &Path) -> Stamp {
-    path.metadata().ok().map(|it| (it.ino(), it.len(), it.mtime(), it.mtime_nsec()))
 }
 
 /// Brings a text's SPIR-V up to date, and returns it.

@@ -1,4 +1,5 @@
-//! What vkmend's file formats share: how they name a shader and a stage, and how they are written.
+//! What vkmend's file formats share: how they name a shader and a stage, and how they are written
+//! and watched.
 //!
 //! This crate is internal. Programs take these items from `vkmend_core`.
 
@@ -7,7 +8,9 @@
 mod atomic;
 mod id;
 mod stage;
+mod stamp;
 
 pub use atomic::write_atomically;
 pub use id::{BadShaderId, ShaderId};
 pub use stage::Stage;
+pub use stamp::FileStamp;

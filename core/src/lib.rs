@@ -42,5 +42,6 @@ pub use {
     features::{feature, new_features},
     mend::{mend_for, mend_offline},
     passes::{Needs, Parameter, PassKind, Polyfill, Symptom, Syntax},
+    vkmend_base::FileStamp,
     workgroup::workgroup_size,
 };

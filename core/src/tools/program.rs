@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::env;
+use crate::{FileStamp, env};
 
 /// What the programs' arguments call their files.
 pub(super) const INPUT: &str = "vkmend-input";
@@ -70,18 +70,19 @@ pub(super) fn time_limit() -> Duration {
 }
 
 impl Program {
-    fn find(&'static self) -> Result<(PathBuf, fs::Metadata), Failure> {
+    fn find(&'static self) -> Result<PathBuf, Failure> {
         let folders = Vec::from_iter(std::env::split_paths(&env::path("PATH").unwrap_or_default()));
         let paths = self.names.iter().flat_map(|name| folders.iter().map(move |it| it.join(name)));
         let mut files = paths.filter_map(|it| path::absolute(&it).ok().zip(it.metadata().ok()));
         let found = files.find(|(_, file)| file.is_file() && file.mode() & 0o111 != 0);
-        found.ok_or(Failure::Missing(self))
+        found.map(|(path, _)| path).ok_or(Failure::Missing(self))
     }
 
     /// Differs for each build. Asking the program would cost a process, and some do not say.
     pub(super) fn version(&'static self) -> Result<String, Failure> {
-        let (path, file) = self.find()?;
-        Ok(format!("{} {} {}.{}", path.display(), file.len(), file.ctime(), file.ctime_nsec()))
+        let path = self.find()?;
+        let stamp = FileStamp::of(&path).ok_or(Failure::Missing(self))?;
+        Ok(format!("{} {stamp}", path.display()))
     }
 
     /// Gives it `input` as a file, and returns the file that it writes.
@@ -90,7 +91,7 @@ impl Program {
         arguments: impl IntoIterator<Item = S>,
         input: &[u8],
     ) -> Result<Vec<u8>, Failure> {
-        let mut command = Command::new(self.find()?.0);
+        let mut command = Command::new(self.find()?);
         command.arg(INPUT).args(arguments).args([self.output_flag, OUTPUT]);
         // Steam's overlay has no business in a compiler.
         command.env_remove("LD_PRELOAD").stdin(Stdio::null());

@@ -3,17 +3,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{Hash, Hasher};
-use std::os::unix::fs::MetadataExt;
+use std::io;
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{fs, io};
 
 use ash::vk::{self, DescriptorType as Type};
 use vkmend_core::replacement::{self, Files, Folder, Kind, Replacement, Resource, Subject};
 use vkmend_core::rules::Shader;
-use vkmend_core::{Binding, ShaderId, env};
+use vkmend_core::{Binding, FileStamp, ShaderId, env};
 
 use super::guard::lock;
 use crate::vulkan::usage::Usage;
@@ -32,14 +31,12 @@ struct Note {
     has_warned: AtomicBool,
 }
 
-/// Of files' sizes and times of change, which stand for their contents.
+/// Stands for the contents of a shader's files.
 pub(crate) type Stamp = u64;
 
 fn stamp_of(files: &Files) -> Stamp {
     let mut hasher = std::hash::DefaultHasher::new();
-    for metadata in files.modules().flat_map(fs::metadata) {
-        (metadata.len(), metadata.ctime(), metadata.ctime_nsec()).hash(&mut hasher);
-    }
+    files.modules().filter_map(FileStamp::of).for_each(|stamp| stamp.hash(&mut hasher));
     hasher.finish()
 }
 

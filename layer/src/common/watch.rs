@@ -3,14 +3,12 @@
 //! They are looked at by name, so an editor may write in place or rename, through a link or across
 //! a container's mounts.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
 
 use vkmend_core::replacement::{Files, Folder};
 use vkmend_core::rules::Sources;
-use vkmend_core::{env, live};
+use vkmend_core::{FileStamp, env, live};
 
 #[derive(Clone)]
 pub(crate) struct Watch {
@@ -63,9 +61,7 @@ impl Watch {
 fn stamp(files: impl Iterator<Item = impl AsRef<Path>>) -> u64 {
     files.fold(0, |sum, path| {
         let mut hasher = DefaultHasher::new();
-        let about = fs::metadata(&path).ok();
-        (path.as_ref(), about.map(|it| (it.ino(), it.len(), it.ctime(), it.ctime_nsec())))
-            .hash(&mut hasher);
+        (path.as_ref(), FileStamp::of(&path)).hash(&mut hasher);
         sum.wrapping_add(hasher.finish())
     })
 }

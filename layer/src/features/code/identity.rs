@@ -3,11 +3,12 @@
 use std::fs::{self, File, OpenOptions};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::{env, io, mem};
 
 use ash::{amd, ext, vk};
+use vkmend_core::FileStamp;
 use vkmend_core::code::{Digest, Digester, Driver, Origin, Route, loaded_builds};
 
 use crate::common::gpu::Gpu;
@@ -109,9 +110,8 @@ fn state_of_folder(folder: &Path) -> Digest {
     paths.sort();
     let mut state = Digester::default();
     for path in paths {
-        let Ok(file) = path.metadata() else { continue };
-        state.bytes(path.as_os_str().as_bytes()).number(file.len());
-        state.number(file.ctime().cast_unsigned()).number(file.ctime_nsec().cast_unsigned());
+        let Some(stamp) = FileStamp::of(&path) else { continue };
+        state.bytes(path.as_os_str().as_bytes()).bytes(stamp.to_string().as_bytes());
     }
     state.finish()
 }
