@@ -5,6 +5,7 @@ use std::fs;
 use crate::game::{Dxvk, Game, with_each_dxvk};
 
 const PLAY: &str = "tiles.exe tiles=1 frames=120";
+const LIBRARIES_ONLY: &str = "dxvk.enableGraphicsPipelineLibrary = True";
 
 fn edit_a_tile(game: &Game, dxvk: Dxvk) {
     assert!(game.vkmend("run --dump dump", PLAY).stdout.contains("all right"));
@@ -36,8 +37,13 @@ fn edit_a_tile(game: &Game, dxvk: Dxvk) {
 
     let by_id = by_name.with_file_name(format!("{id}.frag"));
     fs::rename(by_name, &by_id).unwrap();
+    // The optimised variant can be ready for the very first draw. Only without it is the edit sure to show.
+    let libraries_only = game.run.clone().env("DXVK_CONFIG", LIBRARIES_ONLY);
+    let shown = libraries_only.vkmend(game.call("run --replace dump", PLAY));
+    assert_eq!(Vec::from_iter(shown.stdout.lines()), lines, "{shown}");
     let worn_off = game.vkmend("run --replace dump", PLAY);
-    assert!(worn_off.stdout.contains("tile 0 is 0 0.5 0 1"), "{worn_off}");
+    let last_frame = fs::read_to_string(game.run.home().join("tiles.txt")).unwrap();
+    assert_eq!(last_frame, "0 0.5 0 1\n", "{worn_off}");
     assert!(worn_off.stderr.contains(&format!("call the file {name}.spv")), "{worn_off}");
 
     fs::copy(&by_id, by_id.with_file_name(format!("{}.frag", variants[1].0))).unwrap();
