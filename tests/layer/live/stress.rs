@@ -160,6 +160,25 @@ guest! {
         assert_eq!(rebuilt(&mut client).swapped, FIRST);
     }
 
+    fn come_into_use(code: Vec<u32>) {
+        let program = Program { stack: Stack::new(), code };
+        let (all, mut client) = (Vec::from_iter((0..8).map(|_| program.pipeline())), connect());
+        stand_in::PERMITS.store(0, Relaxed);
+        stand_in::BEGUN.store(0, Relaxed);
+        let shaders = vec![ShaderId::of(&program.code).into()];
+        client.set(vec![Override { shaders, effect: Effect::Hide }]).unwrap();
+        until(|| stand_in::BEGUN.load(Relaxed) > 0);
+        assert_eq!(client.progress().unwrap().waiting_in_use, 0);
+
+        // With two or three cores, the second builder has found nothing for it and sleeps.
+        thread::sleep(Duration::from_millis(200));
+        program.run(&all, Duration::ZERO);
+        let builders = thread::available_parallelism().map_or(1, usize::from).min(2);
+        until(|| stand_in::BEGUN.load(Relaxed) >= builders);
+        stand_in::PERMITS.store(usize::MAX, Relaxed);
+        assert_eq!(rebuilt(&mut client).swapped, all.len());
+    }
+
     fn fail_to_compile(code: Vec<u32>) -> String {
         let program = Program { stack: Stack::new(), code };
         let (pipeline, mut client) = (program.pipeline(), connect());
@@ -220,4 +239,9 @@ fn a_failed_compile_keeps_the_last_good_version() {
 #[test]
 fn those_in_use_come_first_and_neither_a_frame_nor_a_destroy_waits_for_the_compiler() {
     over_the_stand_in().guest(rebuild_slowly, counting(&need!(Tools::find())).compute).unwrap();
+}
+
+#[test]
+fn one_that_comes_into_use_does_not_wait_for_the_compile_of_an_idle_one() {
+    over_the_stand_in().guest(come_into_use, counting(&need!(Tools::find())).compute).unwrap();
 }

@@ -190,9 +190,18 @@ impl Engine {
         self.generation.fetch_add(1, SeqCst);
         let is_concerned = |node: &&Arc<Node>| node.has(&|it| changed.contains(&Arc::as_ptr(it)));
         let nodes = Vec::from_iter(lock(&self.nodes).values().filter(is_concerned).cloned());
-        lock(&self.queue).sort_in(&nodes, |node| self.is_in_use(node));
-        self.wake_builders();
+        self.enqueue(&nodes);
         !nodes.is_empty()
+    }
+
+    /// Also moves up those that have come into use while they waited.
+    fn enqueue(self: &Arc<Self>, nodes: &[Arc<Node>]) {
+        let mut queue = lock(&self.queue);
+        queue.sort_in(nodes, |node| self.is_in_use(node));
+        if queue.waiting() > 0 {
+            drop(queue);
+            self.wake_builders();
+        }
     }
 
     /// Brings a node and its libraries up to date, and returns its version.
@@ -263,8 +272,8 @@ impl Engine {
     }
 
     /// What needs doing now and then.
-    pub(super) fn tidy(&self) {
-        lock(&self.queue).sort_in(&[], |node| self.is_in_use(node));
+    pub(super) fn tidy(self: &Arc<Self>) {
+        self.enqueue(&[]);
         let free = lock(&self.recordings).sweep();
         drop(free);
         lock(&self.shaders).tracked.retain(|_, shader| Arc::strong_count(shader) > 1);
