@@ -12,7 +12,17 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const TARGET_32: &str = "i686-unknown-linux-gnu";
 
 fn main() -> Result<()> {
-    for input in ["base", "core", "layer", "store", "manifest", "Cargo.toml", "Cargo.lock"] {
+    for input in [
+        "spirv",
+        "passes",
+        "formats",
+        "host",
+        "layer",
+        "store",
+        "manifest",
+        "Cargo.toml",
+        "Cargo.lock",
+    ] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);

@@ -6,8 +6,8 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use ash::vk;
-use vkmend_core::code::{Entry, Store};
 use vkmend_gpu::{Extension, Instance};
+use vkmend_store::{Entry, Store};
 use vkmend_testbed::{Driver, Run, Tools, guest, need};
 
 const ENTRIES: u32 = 50_000;

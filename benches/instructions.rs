@@ -3,8 +3,8 @@
 //! `cargo bench --bench instructions -- [--all] [PASS...]` prints a row for each fault, or each case.
 //! For the small floats, which this driver lacks, a second table gives each conversion's own cost.
 
-use vkmend_core::{Case, Pass, PassKind, PassSet, mend};
 use vkmend_gpu::Device;
+use vkmend_passes::{Case, Pass, PassKind, PassSet, mend};
 use vkmend_testbed::{Driver, Tools, guest, need};
 
 guest! {

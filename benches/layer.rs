@@ -9,9 +9,9 @@ use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use vkmend_core::record::{self, Detail};
-use vkmend_core::{PassSet, mend};
 use vkmend_gpu::{Device, Instance, InstanceOptions, vk};
+use vkmend_host::record::{self, Detail};
+use vkmend_passes::{PassSet, mend};
 use vkmend_testbed::{Driver, LAYER, Run, guest, need, read_spirv};
 
 const SHADERS_TO_DUMP: u32 = 10_000;
@@ -121,7 +121,7 @@ fn main() {
     modules("those that are rewritten", &run, &rewritten, false);
     modules("the whole corpus, with the crash record", &recording, &corpus, false);
 
-    let compute = vkmend_core::Pass::named("carry").expect("it exists").cases()[0].shader(1, 3);
+    let compute = vkmend_passes::Pass::named("carry").expect("it exists").cases()[0].shader(1, 3);
     for (what, run) in [("one pipeline", &run), ("one pipeline, with the crash record", &recording)]
     {
         print_row(what, run.guest(ask_for_pipelines, compute.clone()).unwrap());

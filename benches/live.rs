@@ -9,9 +9,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use vkmend_core::live::{self, Client, Effect, Override};
-use vkmend_core::{ShaderId, write_atomically};
+use vkmend_formats::ShaderId;
+use vkmend_formats::live::{self, Effect, Override};
 use vkmend_gpu::{Device, Instance, InstanceOptions, Pipeline, vk};
+use vkmend_host::files::write_atomically;
+use vkmend_host::live::Client;
 use vkmend_testbed::{Driver, LAYER, Tools, guest, need};
 
 const PIPELINES: u32 = 20_000;
@@ -107,10 +109,10 @@ guest! {
             println!("| added to a bind of {without:.0} ns, on {threads} thread(s) | {added:.1} ns |");
         }
 
-        let folder = live::folder().expect("there is a home");
-        let mut client = live::programs(&folder).ok().and_then(|mut all| all.pop()?.ok()).expect("it listens");
+        let folder = vkmend_host::live::folder().expect("there is a home");
+        let mut client = vkmend_host::live::programs(&folder).ok().and_then(|mut all| all.pop()?.ok()).expect("it listens");
         let codes = Vec::from_iter((0..IN_USE as u32).map(|n| variant(&fragment, n)));
-        let painted = Vec::from_iter(codes.iter().flat_map(|code| live::paint(code, vkmend_core::Stage::Fragment)));
+        let painted = Vec::from_iter(codes.iter().flat_map(|code| vkmend_passes::paint(code, vkmend_spirv::Stage::Fragment)));
         let mut paint = |codes: &[Vec<u32>]| {
             let shaders = codes.iter().map(|code| ShaderId::of(code).into()).collect();
             client.set(vec![Override { shaders, effect: Effect::Paint }]).expect("it is taken");

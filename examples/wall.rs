@@ -9,9 +9,10 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::Result;
-use vkmend_core::tools::Glsl;
-use vkmend_core::{Stage, write_atomically};
 use vkmend_gpu::{Canvas, Device, Owned, Pipeline, ash, vk};
+use vkmend_host::files::write_atomically;
+use vkmend_host::tools::Glsl;
+use vkmend_spirv::Stage;
 
 const SIDE: u32 = 4;
 const COLUMNS: u32 = 20;

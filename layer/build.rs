@@ -2,7 +2,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const SOURCES: [&str; 3] = ["../base/src", "../core/src", "../store/src"];
+const SOURCES: [&str; 5] =
+    ["../spirv/src", "../passes/src", "../formats/src", "../host/src", "../store/src"];
 
 fn main() -> io::Result<()> {
     // The loader unloads a layer with its last instance, but the layer's thread-local destructors

@@ -8,40 +8,16 @@ macro_rules! eprintln {
     }};
 }
 
-mod adapter;
-mod bisect;
-mod bundle;
-mod child;
-mod code;
-mod cts;
-mod doctor;
-mod edit;
-mod family;
-mod fix;
-mod hunt;
-mod install;
 mod launch;
-mod live;
-mod manuals;
-mod offline;
-mod passes;
-mod probe;
-mod progress;
-mod replacements;
-mod report;
-mod rules;
-mod run;
-mod settings;
-mod shaders;
-mod signal;
-mod stored_path;
-mod tools;
-mod uninstall;
-mod witness;
+mod ui;
+mod verbs;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+
+use crate::launch::{report, signal};
+use crate::verbs::*;
 
 /// Mends shaders on their way to the Vulkan driver
 #[derive(Parser)]

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use vkmend_core::{Pass, PassSet, mend_offline};
+use vkmend_passes::{Pass, PassSet, mend_offline};
 use vkmend_testbed::Tools;
 
 use crate::best_within;

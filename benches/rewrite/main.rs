@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rspirv::binary::Assemble;
-use vkmend_core::{PassSet, mend, mend_offline};
+use vkmend_passes::{PassSet, mend, mend_offline};
 use vkmend_testbed::{Tools, need, read_spirv, write_spirv};
 
 /// Longer than most bursts of a virtual machine's neighbours.

@@ -5,9 +5,9 @@
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use vkmend_core::code::Entry;
-use vkmend_core::code::elf::{CodeObject, export};
 use vkmend_fuzz::{entries, sow};
+use vkmend_store::Entry;
+use vkmend_store::elf::{CodeObject, export};
 
 static ENTRIES: LazyLock<[Entry; 2]> = LazyLock::new(entries::samples);
 

@@ -8,10 +8,11 @@ use std::fs;
 use std::sync::{LazyLock, Mutex};
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
-use vkmend_core::{Mended, Pass, PassSet, Summary, mend_offline as mend};
 use vkmend_fuzz::mutation::{Walk, mutate};
 use vkmend_fuzz::sow;
 use vkmend_fuzz::validator::validate;
+use vkmend_passes::{Mended, Pass, PassSet, mend_offline as mend};
+use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::read_spirv;
 
 const GENERATOR: usize = 2;

@@ -6,15 +6,16 @@ use std::fs;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use vkmend_core::rules::{Driver, Policy, Rule, RulesFile, Shader, Sources, Target, save};
-use vkmend_core::{Pass, PassSet};
+use vkmend_formats::rules::{Driver, Policy, Rule, RulesFile, Shader, Target};
+use vkmend_host::rules::{Sources, save};
+use vkmend_passes::{Pass, PassSet};
 
 static SHADER: LazyLock<Vec<u32>> =
     LazyLock::new(|| Pass::named("carry").unwrap().cases()[0].shader(1, 3));
 
 const SEEDS: [&str; 4] = [
-    include_str!("../../core/src/rules/built-in.toml"),
-    include_str!("../../core/src/rules/version-1.toml"),
+    include_str!("../../formats/src/rules/built-in.toml"),
+    include_str!("../../host/src/rules/version-1.toml"),
     "#+idiv,-carry\nrule = [{ stage = 'compute', enable = 'all', disable = ['carry'] }]",
     "\u{feff}[[rule]]\r\nnote = '''two\r\nlines'''\r\nshader = 0xab\r\nenable = 'idiv'\r\n",
 ];
@@ -22,15 +23,15 @@ const SEEDS: [&str; 4] = [
 fuzz_target!(init: vkmend_fuzz::sow("rules", SEEDS), |bytes: &[u8]| {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("rules.toml");
-    let read = || RulesFile::read(&path).map(|file| file.rules().cloned().collect::<Vec<Rule>>());
+    let read = || vkmend_host::rules::read(&path).map(|file| file.rules().cloned().collect::<Vec<Rule>>());
     fs::write(&path, bytes).unwrap();
 
     // The first line, less a comment sign, also serves as VKMEND_PASSES and as what a driver says.
     let text = String::from_utf8_lossy(bytes);
     let line = text.lines().next().unwrap_or_default().trim_start_matches('#');
     let target = Target { driver: Driver::identify(3, 22 << 22, line, line), ..Target::default() };
-    let sources = Sources { user_rules: None, passes: line.into(), rules: Some(path.clone()) };
-    let plan = Policy::load(&sources).0.for_target(&target);
+    let sources = Sources { passes: line.into(), rules: Some(path.clone()), ..Sources::default() };
+    let plan = sources.load().0.for_target(&target);
     assert_eq!(plan.passes(&Shader::new(&SHADER)) - plan.possible(), PassSet::NONE);
     drop(plan.unmatched());
 

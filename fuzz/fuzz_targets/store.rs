@@ -7,9 +7,10 @@
 use std::ops::Range;
 
 use libfuzzer_sys::fuzz_target;
-use vkmend_core::code::elf::{CodeObject, export};
-use vkmend_core::code::{Digest, Entry};
+use vkmend_formats::Digest;
 use vkmend_fuzz::{entries, sow};
+use vkmend_store::Entry;
+use vkmend_store::elf::{CodeObject, export};
 
 const CHECKSUM: Range<usize> = 8..24;
 

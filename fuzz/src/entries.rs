@@ -1,7 +1,8 @@
 //! Made-up store entries: one of pipeline binaries, and one of cache data.
 
-use vkmend_core::Stage;
-use vkmend_core::code::{Blob, Digest, Driver, Entry, Origin, Route, Source};
+use vkmend_formats::Digest;
+use vkmend_spirv::Stage;
+use vkmend_store::{Blob, Driver, Entry, Origin, Route, Source};
 
 /// `s_getpc_b64`, `s_nop` and `s_endpgm`.
 const INSTRUCTIONS: [u32; 3] = [0xbe84_1f00, 0xbf80_0000, 0xbf81_0000];

@@ -14,7 +14,6 @@ pub struct Canvas<'d> {
 }
 
 impl Device {
-    #[doc(hidden)]
     pub fn canvas(&self, size: vk::Extent2D) -> Result<Canvas<'_>> {
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
         let image = self.image(Canvas::FORMAT, size, [1, 1], usage)?;

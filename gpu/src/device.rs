@@ -114,7 +114,6 @@ impl Device {
     }
 
     /// Whether it can draw with a fragment shader that writes to a buffer.
-    #[doc(hidden)]
     pub fn draws(&self) -> bool {
         self.has_graphics_queue && self.features.core.fragment_stores_and_atomics == vk::TRUE
     }

@@ -64,7 +64,6 @@ pub struct Done {
 
 impl Device {
     /// Compiles the job's pipeline, and runs it if the device [executes](Self::executes).
-    #[doc(hidden)]
     pub fn perform(&self, job: &Job) -> Result<Option<Done>> {
         let (device, resources_layout) = (self.raw(), self.resources_layout()?);
         let sets = [self.set_layout(), resources_layout.raw()];

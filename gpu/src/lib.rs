@@ -34,15 +34,12 @@ mod resources;
 
 pub use adapter::{Adapter, AdapterInfo};
 pub use ash::{self, vk};
-#[doc(hidden)]
 pub use canvas::Canvas;
 pub use device::{Device, Owned};
 pub use features::Extension;
 pub use instance::{Instance, InstanceOptions, Message};
-#[doc(hidden)]
 pub use job::{Done, Job, Shader, Work};
 pub use pipeline::{Executable, Module, Pipeline};
-#[doc(hidden)]
 pub use resources::RESOURCES;
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -1,4 +1,4 @@
-//! The Vulkan layer. It knows no opcode: [`vkmend_core`] does the rewriting.
+//! The Vulkan layer. It knows no opcode: [`vkmend_passes`] does the rewriting.
 //!
 //! Its folders are floors, declared here from the top down. No import goes up or in a circle, and
 //! no feature imports another: `tests/layer/floors.rs` reads this order and checks that.
@@ -14,6 +14,10 @@ mod state;
 
 mod features;
 
-mod common;
+mod shader;
+
+mod objects;
+
+mod process;
 
 mod vulkan;

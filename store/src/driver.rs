@@ -3,8 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-
-use crate::{Digest, Digester};
+use vkmend_formats::{Digest, Digester};
 
 /// One build of RADV on one kind of card, set up one way. Code goes back only to an equal `Driver`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

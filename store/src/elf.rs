@@ -8,8 +8,9 @@ use object::{
     SectionKind, SymbolFlags, SymbolKind, SymbolScope,
 };
 use serde::{Deserialize, Serialize};
+use vkmend_formats::{Digest, Digester};
 
-use crate::{Digest, Digester, Entry, Opaque, Processor, Program, addresses};
+use crate::{Entry, Opaque, Processor, Program, addresses};
 
 const OS_ABI_HSA: u8 = 64;
 const OS_ABI_PAL: u8 = 65;

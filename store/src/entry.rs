@@ -11,9 +11,10 @@
 use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
-use vkmend_base::{ShaderId, Stage};
+use vkmend_formats::{Digest, Digester, ShaderId};
+use vkmend_spirv::Stage;
 
-use crate::{Digest, Digester, Driver, Route};
+use crate::{Driver, Route};
 
 const MAGIC: &[u8; 8] = b"vkmendAC";
 const VERSION: u32 = 1;
@@ -43,7 +44,6 @@ pub struct Entry {
 /// What the application created.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Kind {
     /// A whole compute or graphics pipeline.
     #[default]

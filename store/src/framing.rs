@@ -8,7 +8,7 @@
 
 use std::ops::Range;
 
-use vkmend_base::Stage;
+use vkmend_spirv::Stage;
 
 use crate::{Entry, Kind, Route};
 

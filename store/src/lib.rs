@@ -2,8 +2,6 @@
 //!
 //! RADV crashes on a damaged blob and silently runs a foreign one, so every guard is here: an [`Entry`] is
 //! checksummed, and a [`Store`] gives it out only from the one path that its [`Driver`] and key name.
-//!
-//! This crate is internal. Programs know it as `vkmend_core::code`.
 
 #![forbid(unsafe_code)]
 
@@ -11,7 +9,6 @@
 mod addresses;
 mod builds;
 mod chip;
-mod digest;
 mod driver;
 #[cfg(feature = "elf")]
 pub mod elf;
@@ -22,10 +19,8 @@ mod store;
 #[cfg(test)]
 mod tests;
 
-#[doc(hidden)]
 pub use builds::loaded_builds;
 pub use chip::Processor;
-pub use digest::{Digest, Digester};
 pub use driver::{Driver, Origin, Route};
 pub use entry::{Blob, Entry, Kind, Source, Unusable};
 pub use radv::{Opaque, Program};

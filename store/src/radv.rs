@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use vkmend_base::{ShaderId, Stage};
+use vkmend_formats::ShaderId;
+use vkmend_spirv::Stage;
 
 use crate::framing::{Checksum, ObjectLayout, Place, Variant, word};
 use crate::{Driver, Entry, Kind, Processor, Route};

@@ -13,9 +13,10 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use vkmend_base::write_atomically;
+use vkmend_formats::Digest;
+use vkmend_host::files::write_atomically;
 
-use crate::{Digest, Driver, Entry, Route, Unusable};
+use crate::{Driver, Entry, Route, Unusable};
 
 const ENTRY: &str = "entry";
 const EDIT: &str = "edit";

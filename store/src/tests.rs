@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use vkmend_base::Stage;
+use vkmend_spirv::Stage;
+
+use vkmend_formats::Digest;
 
 use super::*;
 

@@ -6,7 +6,7 @@ use std::ffi::CStr;
 use ash::khr::pipeline_executable_properties;
 use ash::vk::{self, PipelineCreateFlags as Flags};
 use serde::{Deserialize, Serialize};
-use vkmend_core::code::Digest;
+use vkmend_formats::Digest;
 use vkmend_gpu::{Device, Error, Extension, Instance, InstanceOptions};
 use vkmend_testbed::{buffer_layouts, guest};
 

@@ -147,7 +147,7 @@ fn inline_code_is_recorded_and_its_identifier_finds_it() {
     let create =
         |by_identifier| store.run.guest(without_module, (code.clone(), by_identifier)).unwrap();
     assert_eq!([true, false, true].map(create), [false, true, true]);
-    assert_eq!(store.list()[0]["shaders"][0]["id"], vkmend_core::ShaderId::of(code).to_string());
+    assert_eq!(store.list()[0]["shaders"][0]["id"], vkmend_formats::ShaderId::of(code).to_string());
 }
 
 #[test]

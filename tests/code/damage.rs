@@ -5,7 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::time::SystemTime;
 use std::{io, thread};
 
-use vkmend_core::code::{self, Kind};
+use vkmend_store::{self, Kind};
 use vkmend_testbed::{Driver, guest, need};
 
 use crate::application::{Application, Statistics, create};
@@ -53,7 +53,7 @@ guest! {
         };
         // The crash record of `vkmend run` would meet the limit before the store does.
         // SAFETY: no other thread reads the environment yet.
-        unsafe { std::env::remove_var(vkmend_core::env::RECORD) };
+        unsafe { std::env::remove_var(vkmend_host::env::RECORD) };
         set(libc::RLIMIT_CORE, 0);
         set(libc::RLIMIT_FSIZE, limit);
         if !survive {
@@ -155,7 +155,7 @@ fn nor_do_those_of_libraries_links_and_shader_objects() {
     ] {
         let (store, application) = (Store::on(&driver), Application::new([graphics.by(way)]));
         store.create(&application);
-        let folder = code::Store::new(store.path());
+        let folder = vkmend_store::Store::new(store.path());
         let mut files = folder.files().unwrap().into_iter();
         fs::remove_file(files.find(|it| folder.read(it).unwrap().kind == kind).unwrap().path)
             .unwrap();

@@ -3,8 +3,8 @@
 use std::fs;
 
 use ash::vk;
-use vkmend_core::code::Processor;
-use vkmend_core::code::elf::CodeObject;
+use vkmend_store::Processor;
+use vkmend_store::elf::CodeObject;
 use vkmend_testbed::{Driver, Outcome, Run, Tools, need, program};
 
 use crate::application::{Application, Pipeline, is_uploaded, listings};
@@ -233,7 +233,7 @@ fn an_unknown_mesa_is_listed_but_not_opened() {
     store.create(&Application::new([need!(Shaders::get()).compute.clone()]));
     let export = &store.export()[0];
 
-    let folder = vkmend_core::code::Store::new(store.path());
+    let folder = vkmend_store::Store::new(store.path());
     let file = &folder.files().unwrap()[0];
     let mut entry = folder.read(file).unwrap();
     (entry.driver.info, entry.driver.version) = ("Mesa 99.0.0".into(), 99 << 22);

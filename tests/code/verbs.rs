@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use vkmend_core::ShaderId;
+use vkmend_formats::ShaderId;
 use vkmend_testbed::{Driver, Run, need, program};
 
 use crate::application::Application;

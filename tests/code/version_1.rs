@@ -9,8 +9,9 @@ use std::{env, fs, mem, ptr};
 
 use ash::vk;
 use serde_json::json;
-use vkmend_core::code::{self, Blob, Digest, Digester};
+use vkmend_formats::{Digest, Digester};
 use vkmend_gpu::{Device, Extension, Instance};
+use vkmend_store::{self, Blob};
 use vkmend_testbed::{guest, need, program};
 
 use crate::application::{Application, create};
@@ -79,8 +80,9 @@ guest! {
 
 /// Empties a store of one compute pipeline, and puts RADV's blob back where and how version 1 did.
 fn write_again(store: &Store, code: &[u32]) {
-    let folder = code::Store::new(store.path());
-    let code::Entry { driver, blobs, .. } = folder.read(&folder.files().unwrap()[0]).unwrap();
+    let folder = vkmend_store::Store::new(store.path());
+    let vkmend_store::Entry { driver, blobs, .. } =
+        folder.read(&folder.files().unwrap()[0]).unwrap();
     fs::remove_dir_all(store.path()).unwrap();
     let ([Blob { key: blob_key, data }], info, version) = (&blobs[..], driver.info, driver.version)
     else {
@@ -105,7 +107,7 @@ fn write_again(store: &Store, code: &[u32]) {
             "origin": origin, "route": route, "fingerprint": fingerprint,
         },
         "key": key, "name": name, "edited": [],
-        "sources": [{ "stage": "compute", "id": vkmend_core::ShaderId::of(code) }],
+        "sources": [{ "stage": "compute", "id": vkmend_formats::ShaderId::of(code) }],
     });
     let mut body = 1_u32.to_le_bytes().to_vec();
     for field in [description.to_string().as_bytes(), blob_key, data] {

@@ -1,8 +1,9 @@
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, symlink};
 
-use vkmend_core::{PassSet, ShaderId, mend};
+use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Job, Work};
+use vkmend_passes::{PassSet, mend};
 use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need, read_spirv};
 
 use crate::{assert_refused, bytes, shader_for};

@@ -1,8 +1,9 @@
 //! `vkmend rules import`.
 
 use serde_json::{Value, json};
-use vkmend_core::ShaderId;
-use vkmend_core::rules::{Policy, Shader, Sources, Target};
+use vkmend_formats::ShaderId;
+use vkmend_formats::rules::{Shader, Target};
+use vkmend_host::rules::Sources;
 use vkmend_testbed::{Outcome, Run, Tools, need};
 
 use crate::assert_refused;
@@ -41,7 +42,7 @@ fn any_condition_of_a_match_is_enough() {
 
     let rules = Some(run.write("rules.toml", &outcome.stdout));
     let (policy, problems) =
-        Policy::load(&Sources { rules, passes: "none".into(), user_rules: None });
+        Sources { rules, passes: "none".into(), user_rules: None, polyfill: None }.load();
     assert!(problems.is_empty(), "{problems:?}");
     let plan = policy.for_target(&Target::default());
     let passes = shaders.map(|code| (plan.passes(&Shader::new(&code)) - plan.usual()).to_string());

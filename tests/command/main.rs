@@ -11,8 +11,8 @@ mod run;
 mod tools;
 mod transparent;
 
-use vkmend_core::{Pass, mend};
 use vkmend_gpu::{Device, Instance, InstanceOptions, vk};
+use vkmend_passes::{Pass, mend};
 use vkmend_testbed::{Outcome, Run, guest};
 
 vkmend_testbed::harness!();

@@ -3,8 +3,8 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use vkmend_core::rules::RulesFile;
-use vkmend_core::{Pass, PassSet, Syntax};
+use vkmend_formats::rules::RulesFile;
+use vkmend_passes::{Pass, PassSet, Syntax};
 use vkmend_testbed::Run;
 
 #[test]

@@ -2,8 +2,9 @@
 
 use std::ffi::OsString;
 
-use vkmend_core::{ShaderId, env};
+use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Job, Work};
+use vkmend_host::env;
 use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need};
 
 use crate::{assert_refused, bytes};

@@ -1,6 +1,6 @@
 //! Rules as the layer follows them on real drivers.
 
-use vkmend_core::ShaderId;
+use vkmend_formats::ShaderId;
 use vkmend_testbed::{Driver, Lacking, Outcome, Run, need};
 
 use crate::{assert_refused, create_module, shader_for};

@@ -4,8 +4,9 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use vkmend_core::{Summary, tools};
 use vkmend_gpu::Device;
+use vkmend_host::tools;
+use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Driver, Outcome, Run, Tools, Validation, guest, need, program, read_spirv};
 
 use crate::bytes;

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use ash::vk;
-use vkmend_core::{PassSet, Stage, Summary, mend_offline};
 use vkmend_gpu::{Device, Extension, Instance};
+use vkmend_passes::{PassSet, mend_offline};
+use vkmend_spirv::Stage;
+use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Driver, guest, read_spirv};
 
 use crate::layout::bindings;

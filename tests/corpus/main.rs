@@ -7,7 +7,7 @@ mod layout;
 
 use std::process::ExitCode;
 
-use vkmend_core::{PassSet, mend_offline as mend};
+use vkmend_passes::{PassSet, mend_offline as mend};
 use vkmend_testbed::{Tools, read_spirv};
 
 #[derive(Default)]

@@ -4,8 +4,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
-use vkmend_core::{Pass, ShaderId};
+use vkmend_formats::ShaderId;
 use vkmend_gpu::Device;
+use vkmend_passes::Pass;
 use vkmend_testbed::{
     Driver, Lacking, Outcome, Run, guest, need, program, read_spirv, write_spirv,
 };

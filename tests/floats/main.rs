@@ -8,8 +8,8 @@ mod places;
 mod reference;
 mod rewrite;
 
-use vkmend_core::{Pass, PassSet, mend};
 use vkmend_gpu::Device;
+use vkmend_passes::{Pass, PassSet, mend};
 use vkmend_testbed::{Driver, Run, Tools, Validation, guest};
 
 vkmend_testbed::harness!();

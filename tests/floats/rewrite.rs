@@ -1,6 +1,6 @@
 //! What the rewrite does to types, and where it gives up.
 
-use vkmend_core::{Pass, mend};
+use vkmend_passes::{Pass, mend};
 use vkmend_testbed::{Run, Tools, need, read_spirv, write_spirv};
 
 use crate::{PRELUDE, both_passes, compute, lowered};

@@ -1,7 +1,8 @@
 //! What glslang makes of a game's shaders, at several SPIR-V versions, with debug information.
 
-use vkmend_core::{PassSet, Summary, mend};
 use vkmend_gpu::Device;
+use vkmend_passes::{PassSet, mend};
+use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Driver, Tools, guest, need};
 
 use crate::mended;

@@ -1,7 +1,7 @@
 //! Effects that lavapipe shows: wrong without the layer, and right under it.
 
-use vkmend_core::{Effort, Pass};
 use vkmend_gpu::Device;
+use vkmend_passes::{Effort, Pass};
 use vkmend_testbed::{Driver, Tools, Validation, guest, need};
 
 guest! {

@@ -1,6 +1,6 @@
 //! Small modules that would make `zero-init` write, or recurse, without end.
 
-use vkmend_core::mend;
+use vkmend_passes::mend;
 use vkmend_testbed::{Tools, need};
 
 use crate::pass;

@@ -5,7 +5,7 @@ mod executed;
 mod limits;
 mod listings;
 
-use vkmend_core::{Pass, PassSet, mend};
+use vkmend_passes::{Pass, PassSet, mend};
 use vkmend_testbed::Tools;
 
 vkmend_testbed::harness!();
@@ -22,7 +22,7 @@ fn mended(tools: &Tools, code: &[u32], name: &str) -> Vec<u32> {
     assert_eq!(outcome.skipped, []);
     let output = outcome.code.unwrap_or_else(|| panic!("{name} changed nothing"));
     tools.validate(&output).unwrap_or_else(|why| panic!("{why}\n{}", tools.disassemble(&output)));
-    assert_eq!(vkmend_core::capabilities(&output), vkmend_core::capabilities(code));
+    assert_eq!(vkmend_spirv::capabilities(&output), vkmend_spirv::capabilities(code));
     if let Some(again) = mend(&output, pass(name)).unwrap().code {
         assert!(!Pass::named(name).unwrap().settles, "a second rewrite changed it");
         tools.validate(&again).unwrap();

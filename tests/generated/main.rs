@@ -14,8 +14,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::{env, fs};
 
-use vkmend_core::{Binding, Context, Pass, PassKind, PassSet, Pipeline, Stage, mend_for};
 use vkmend_gpu::{Job, Shader, Work};
+use vkmend_passes::{Pass, PassKind, PassSet, mend_for};
+use vkmend_spirv::{Binding, Context, Pipeline, Stage};
 use vkmend_testbed::{Driver, Tools, need, write_spirv};
 
 use crate::evaluate::evaluate;
@@ -190,7 +191,7 @@ fn execute(driver: &str, count: u64) {
     let mut samples = Vec::from_iter(seeds(count).map(|seed| Sample::new(&tools, seed)));
     samples.retain(|it| {
         driver
-            .can_run(format_args!("seed {}", it.seed), &vkmend_core::capabilities(&it.shader.code))
+            .can_run(format_args!("seed {}", it.seed), &vkmend_spirv::capabilities(&it.shader.code))
     });
     assert!(!samples.is_empty(), "{driver} can run none of the programs");
     let mut problems = Vec::new();

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::{fs, thread};
 
 use serde_json::{Value, json};
-use vkmend_core::{ShaderId, dump};
+use vkmend_formats::ShaderId;
+use vkmend_host::dump;
 use vkmend_testbed::{Driver, Tools, guest, need, read_spirv, write_spirv};
 
 use crate::spy::{self, Stack};

@@ -120,9 +120,9 @@ fn no_import_goes_up_or_sideways_or_in_a_circle() {
 fn each_kind_of_bad_import_is_found() {
     for (file, line, fault) in [
         ("vulkan::newer", "use crate::{vulkan::{}, state::device::{self as d, X}};", "floor above"),
-        ("common::guard", "fn f() { super::super::hooks::device::create() }", "floor above"),
-        ("features::code::job", "use crate::features::mend::Mender;", "another feature"),
-        ("common::guard", "use super::gpu::Gpu;", "circle"),
+        ("process::guard", "fn f() { super::super::hooks::device::create() }", "floor above"),
+        ("features::code::job", "use crate::features::live::Live;", "another feature"),
+        ("process::guard", "use super::settings::Settings;", "circle"),
     ] {
         let mut sources = layer();
         let module: Module = file.split("::").map(String::from).collect();

@@ -5,8 +5,8 @@ use std::os::fd::IntoRawFd;
 use std::{fs, mem, ptr};
 
 use ash::vk;
-use vkmend_core::record::{self, Detail};
 use vkmend_gpu::Device;
+use vkmend_host::record::{self, Detail};
 use vkmend_testbed::{Driver, Tools, guest, need};
 
 use crate::support::{faulty, inline, installed, log, module_info, variant};

@@ -5,7 +5,7 @@ use std::sync::Barrier;
 use std::{fs, thread};
 
 use object::{Object, ObjectSymbol};
-use vkmend_core::ShaderId;
+use vkmend_formats::ShaderId;
 use vkmend_gpu::Device;
 use vkmend_testbed::{Driver, LAYER, Loader, Run, Tools, guest, need};
 

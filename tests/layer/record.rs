@@ -5,9 +5,12 @@ use std::sync::Barrier;
 use std::{ptr, thread};
 
 use ash::{ext, vk};
-use vkmend_core::record::{self, Detail, Process};
-use vkmend_core::{Pass, ShaderId, dump};
+use vkmend_formats::ShaderId;
+use vkmend_formats::record::Process;
 use vkmend_gpu::{Device, Instance};
+use vkmend_host::dump;
+use vkmend_host::record::{self, Detail};
+use vkmend_passes::Pass;
 use vkmend_testbed::{Driver, Run, Tools, guest, need};
 
 use crate::entry_points::SHADER_OBJECT;
@@ -90,13 +93,13 @@ fn the_shader_that_crashes_the_driver_is_recorded_and_dumped() {
     assert!(outcome.crashed(), "{outcome}");
     let [process] = &processes(&run)[..] else { panic!("one process ran") };
     let id = ShaderId::of(&culprit);
-    assert_eq!(process.compiling, [[id]]);
+    assert_eq!(Vec::from_iter(process.calls.iter().map(|it| &it.shaders)), [&[id]]);
     assert!(!process.running && !process.exited && process.shaders.is_empty());
     assert_eq!(process.devices[0].driver.to_string(), "radv 20.3.5");
     assert!(dump::original(&run.home().join("dump"), id).exists());
 
     run.guest(compile_each, shaders).unwrap();
-    let finished = processes(&run).into_iter().filter(|it| it.exited && it.compiling.is_empty());
+    let finished = processes(&run).into_iter().filter(|it| it.exited && it.calls.is_empty());
     assert_eq!(finished.count(), 1);
 }
 
@@ -108,7 +111,7 @@ fn a_killed_process_leaves_every_threads_call() {
     let run = recording(&need!(Driver::named("radv-25.0")), Detail::Compiling);
     let outcome = run.guest(die_compiling, shaders);
     assert!(outcome.crashed(), "{outcome}");
-    let calls = processes(&run).remove(0).compiling;
+    let calls = Vec::from_iter(processes(&run).remove(0).calls.into_iter().map(|it| it.shaders));
     assert_eq!(calls.len(), 3);
     for shaders in [&ids[..1], &ids[1..3], &ids[3..]] {
         assert!(calls.contains(&shaders.to_vec()), "{calls:?}");

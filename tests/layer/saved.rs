@@ -8,9 +8,9 @@ use std::{fs, mem, ptr};
 
 use ash::ext::shader_module_identifier as identifiers;
 use ash::vk::{self, ShaderStageFlags as Stage, StructureType as Tag, TaggedStructure};
-use vkmend_core::ShaderId;
-use vkmend_core::record::{self, Detail};
+use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Extension, Instance};
+use vkmend_host::record::{self, Detail};
 use vkmend_testbed::{Driver, Run, Tools, Validation, guest, need};
 
 use crate::routes::Shaders;

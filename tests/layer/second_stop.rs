@@ -1,8 +1,10 @@
 //! Passes that run when the pipeline is made, and the device features that passes need.
 
 use ash::vk::{self, ShaderStageFlags as Stage};
-use vkmend_core::{Context, Pass, Pipeline, ShaderId, mend_for};
+use vkmend_formats::ShaderId;
 use vkmend_gpu::{Instance, InstanceOptions};
+use vkmend_passes::{Pass, mend_for};
+use vkmend_spirv::{Context, Pipeline};
 use vkmend_testbed::{Driver, Tools, Validation, guest, need, read_spirv};
 
 use crate::entry_points::{self, trace};

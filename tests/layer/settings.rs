@@ -4,7 +4,7 @@ use std::ptr;
 
 use ash::vk::{self, PipelineCreateFlags as Flags, ShaderStageFlags as Stage};
 use ash::{ext, khr};
-use vkmend_core::ShaderId;
+use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Extension, Instance};
 use vkmend_testbed::{Driver, Tools, Validation, guest, need};
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use ash::vk;
 use serde::{Deserialize, Serialize};
-use vkmend_core::record::{self, Detail};
 use vkmend_gpu::{Device, Instance};
+use vkmend_host::record::{self, Detail};
 use vkmend_testbed::{Driver, Run, Tools, guest, is_full, need, program};
 
 use crate::spy::{self, Stack};

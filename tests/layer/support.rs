@@ -4,8 +4,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use ash::vk;
-use vkmend_core::PassSet;
 use vkmend_gpu::Device;
+use vkmend_passes::PassSet;
 use vkmend_testbed::{Outcome, Run, Tools, guest};
 
 const ADDEND: u32 = 0x1234_5678;
@@ -38,7 +38,7 @@ pub(crate) fn variant(code: &[u32], addend: u32) -> Vec<u32> {
 
 /// What the driver should get in place of a [`faulty`] shader.
 pub(crate) fn mended(code: &[u32]) -> Vec<u32> {
-    vkmend_core::mend(code, PassSet::DEFAULT).unwrap().code.expect("the shader needs a pass")
+    vkmend_passes::mend(code, PassSet::DEFAULT).unwrap().code.expect("the shader needs a pass")
 }
 
 /// A stage whose code is in its chain.

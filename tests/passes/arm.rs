@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
-use vkmend_core::{Case, PassSet};
+use vkmend_passes::{Case, PassSet};
 use vkmend_testbed::{Driver, Lacking, Outcome, Run, Tools, need, program, write_spirv};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");

@@ -1,8 +1,8 @@
 //! The same cases fail without the layer where the driver has the fault. Otherwise passing with it
 //! would prove little.
 
-use vkmend_core::{Effort, Pass};
 use vkmend_gpu::Device;
+use vkmend_passes::{Effort, Pass};
 use vkmend_testbed::{Driver, guest, need};
 
 use self::Failure::{Complaint, Crash, Refused, WrongValues};

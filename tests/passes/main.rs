@@ -4,8 +4,8 @@ mod arm;
 mod bare;
 mod valid;
 
-use vkmend_core::{Effort, Pass, PassSet};
 use vkmend_gpu::Device;
+use vkmend_passes::{Effort, Pass, PassSet};
 use vkmend_testbed::{Driver, guest, need};
 
 vkmend_testbed::harness!();
@@ -39,7 +39,7 @@ guest! {
         let cases = Pass::named(&pass).unwrap().cases();
         let shaders = cases.iter().flat_map(|case| (1..=4).map(|lanes| case.shader(lanes, 3)));
         let supported = shaders.filter(|code| {
-            vkmend_core::capabilities(code).into_iter().all(|needed| device.allows(needed))
+            vkmend_spirv::capabilities(code).into_iter().all(|needed| device.allows(needed))
         });
         supported.inspect(|code| drop(device.compute_pipeline(code).unwrap())).count()
     }

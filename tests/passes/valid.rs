@@ -1,6 +1,6 @@
 //! What the passes write is valid, even where what they read was not.
 
-use vkmend_core::{PassSet, mend_offline as mend};
+use vkmend_passes::{PassSet, mend_offline as mend};
 use vkmend_testbed::{Tools, need};
 
 #[test]

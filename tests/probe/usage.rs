@@ -10,7 +10,7 @@ use crate::Report;
 
 guest! {
     fn compile_a_narrow_carry() {
-        let code = vkmend_core::Pass::named("carry").unwrap().cases()[0].shader(1, 3);
+        let code = vkmend_passes::Pass::named("carry").unwrap().cases()[0].shader(1, 3);
         Device::first().unwrap().compute_pipeline(&code).unwrap();
     }
 }

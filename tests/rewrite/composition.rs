@@ -1,5 +1,5 @@
 use rspirv::spirv::Op;
-use vkmend_core::{Pass, PassSet, mend_offline as mend};
+use vkmend_passes::{Pass, PassSet, mend_offline as mend};
 use vkmend_testbed::{Tools, need};
 
 use crate::{find, mended, passes, shader};

@@ -1,5 +1,6 @@
 use rspirv::spirv::Op;
-use vkmend_core::{Pass, PassSet, Summary, mend};
+use vkmend_passes::{Pass, PassSet, mend};
+use vkmend_spirv::reflect::Summary;
 
 use crate::{find, offsets};
 

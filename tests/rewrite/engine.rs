@@ -1,5 +1,7 @@
 use rspirv::spirv::Op;
-use vkmend_core::{PassSet, Stage, Summary, mend};
+use vkmend_passes::{PassSet, mend};
+use vkmend_spirv::Stage;
+use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Tools, need};
 
 use crate::{find, mended, offsets, passes, shader};

@@ -1,6 +1,6 @@
 use rspirv::spirv::Op;
-use vkmend_core::{Effort, Pass, mend};
 use vkmend_gpu::Device;
+use vkmend_passes::{Effort, Pass, mend};
 use vkmend_testbed::{Driver, Tools, guest, need};
 
 use crate::{find, mended, passes, shader};

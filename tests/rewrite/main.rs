@@ -8,7 +8,7 @@ mod idiv;
 mod memory;
 mod precision;
 
-use vkmend_core::{Pass, PassSet, mend};
+use vkmend_passes::{Pass, PassSet, mend};
 use vkmend_testbed::Tools;
 
 vkmend_testbed::harness!();

@@ -1,4 +1,4 @@
-use vkmend_core::{PassSet, mend};
+use vkmend_passes::{PassSet, mend};
 use vkmend_testbed::{Tools, need};
 
 use crate::{passes, shader};

@@ -1,4 +1,4 @@
-use vkmend_core::mend;
+use vkmend_passes::mend;
 use vkmend_testbed::{Tools, need};
 
 use crate::{mended, passes, shader};

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use vkmend_core::{Binding, Pass, PassSet};
+use vkmend_passes::{Pass, PassSet};
+use vkmend_spirv::Binding;
 
 #[derive(Default)]
 pub(crate) struct Directives {

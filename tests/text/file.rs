@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 use std::{env, fs};
 
-use vkmend_core::{Stage, Summary};
+use vkmend_spirv::Stage;
+use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Assembly, Tools, write_spirv};
 
 use crate::attempt;

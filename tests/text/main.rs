@@ -9,7 +9,7 @@ mod values;
 
 use std::panic::{self, AssertUnwindSafe};
 
-use vkmend_core::PassSet;
+use vkmend_passes::PassSet;
 use vkmend_testbed::{Tools, need};
 
 use crate::file::File;

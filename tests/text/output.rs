@@ -5,11 +5,10 @@ use std::{env, fs};
 
 use similar::{Algorithm, ChangeTag, TextDiff};
 use spirv::Op;
-use vkmend_core::{
-    Binding, Context, Mended, Pass, PassSet, Pipeline, Polyfill, capabilities, mend_for,
-    new_features,
-};
 use vkmend_gpu::RESOURCES;
+use vkmend_passes::{Mended, Pass, PassSet, mend_for};
+use vkmend_spirv::reflect::new_features;
+use vkmend_spirv::{Binding, Context, Pipeline, capabilities};
 use vkmend_testbed::{Tools, write_spirv};
 
 use crate::directives::Expected;
@@ -52,7 +51,7 @@ pub(crate) fn check(tools: &Tools, file: &File) {
     compare(file, &changes(tools, file, &output));
 
     let may_add = Vec::from_iter(directives.passes.iter().flat_map(|it| it.needs.capabilities));
-    let emulates = directives.passes.iter().any(|it| it.kind == vkmend_core::PassKind::Emulating);
+    let emulates = directives.passes.iter().any(|it| it.kind == vkmend_passes::PassKind::Emulating);
     let mut added = capabilities(&output);
     added.retain(|it| !capabilities(code).contains(it) && !may_add.contains(&it));
     let is_free = new_features(code, &output).is_empty();
@@ -91,8 +90,9 @@ fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
     let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
     let capabilities = Vec::from_iter(needs.filter(|_| !directives.without_features));
     let pipeline = (!directives.without_pipeline).then_some(pipeline);
-    let polyfill =
-        passes.contains(Pass::POLYFILL).then(|| Polyfill::read(file::polyfill()).unwrap());
+    let polyfill = passes
+        .contains(Pass::POLYFILL)
+        .then(|| vkmend_host::tools::read_polyfill(file::polyfill()).unwrap());
     mend_for(
         code,
         passes,

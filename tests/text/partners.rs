@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use ash::vk::ShaderStageFlags;
-use vkmend_core::Stage::{self, *};
 use vkmend_gpu::Shader;
+use vkmend_spirv::Stage::{self, *};
 use vkmend_testbed::Tools;
 
 const VERTEX: &str = "#version 450

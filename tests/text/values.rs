@@ -2,8 +2,8 @@
 
 use std::ffi::CString;
 
-use vkmend_core::Stage;
 use vkmend_gpu::{Done, Job, Shader, Work};
+use vkmend_spirv::Stage;
 use vkmend_testbed::{Driver, Lacking, Outcome, Run, Tools, Validation, need};
 
 use crate::directives::Word;
@@ -58,7 +58,7 @@ fn run_on(name: &str, validation: Option<Validation>) {
     let is_among = |names: &[String]| names.iter().any(|start| name.starts_with(start));
     let mut files = Vec::from_iter(file::chosen(&tools).iter().flatten());
     files.retain(|it| it.directives.has_values() && !is_among(&it.directives.not_on));
-    files.retain(|it| driver.can_run(&it.name, &vkmend_core::capabilities(&it.code)));
+    files.retain(|it| driver.can_run(&it.name, &vkmend_spirv::capabilities(&it.code)));
 
     let mut problems = Vec::new();
     let mut expect =

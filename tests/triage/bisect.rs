@@ -8,10 +8,12 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
-use vkmend_core::rules::{Rule, RulesFile};
-use vkmend_core::{PassKind, PassSet, ShaderId, env};
+use vkmend_formats::ShaderId;
+use vkmend_formats::rules::Rule;
 use vkmend_gpu::Device;
+use vkmend_host::env;
 use vkmend_imitation::{Fault, imitate};
+use vkmend_passes::{PassKind, PassSet};
 use vkmend_testbed::{Driver, Lacking, Outcome, Run, Tools, guest, need, vkmend};
 
 use crate::program::{Family, carry_shader, compile, remainders};
@@ -49,7 +51,7 @@ impl Patient {
 }
 
 fn only_rule(run: &Run, printed: &str) -> Rule {
-    let file = RulesFile::read(&run.write("printed.toml", printed)).unwrap();
+    let file = vkmend_host::rules::read(&run.write("printed.toml", printed)).unwrap();
     assert_eq!(file.rules().count(), 1, "{printed}");
     file.rules().next().unwrap().clone()
 }

@@ -8,8 +8,9 @@ use std::sync::Barrier;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use vkmend_core::{ShaderId, record};
+use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, vk};
+use vkmend_host::record;
 use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need, read_spirv, vkmend};
 
 use crate::program::{Family, compile, crasher};

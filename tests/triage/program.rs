@@ -3,8 +3,9 @@
 use std::thread;
 
 use serde::{Deserialize, Serialize};
-use vkmend_core::{Pass, ShaderId};
+use vkmend_formats::ShaderId;
 use vkmend_gpu::Device;
+use vkmend_passes::Pass;
 use vkmend_testbed::{Tools, guest};
 
 /// A constant that is changed to make each shader unique.

@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use vkmend_core::ShaderId;
+use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Job, Work};
 use vkmend_testbed::{Driver, Lacking, Run, Tools, guest, need, write_spirv};
 

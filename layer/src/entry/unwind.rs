@@ -6,11 +6,11 @@
 //! personality routine in front of Rust's, and a forced unwind passes our frames as it would C's.
 //!
 //! No destructor runs. Memory leaks, and a lock would stay held: that is why
-//! [`guard`](crate::common::guard) holds off signals for as long as any is.
+//! [`guard`](crate::process::guard) holds off signals for as long as any is.
 
 use std::ffi::{c_int, c_void};
 
-use crate::common::record;
+use crate::process::record;
 
 const UA_FORCE_UNWIND: c_int = 8;
 const URC_CONTINUE_UNWIND: c_int = 8;

@@ -4,4 +4,3 @@ pub(crate) mod code;
 pub(crate) mod emulate;
 pub(crate) mod hide;
 pub(crate) mod live;
-pub(crate) mod mend;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use ash::vk;
 
-use crate::common::guard::guard;
-use crate::common::rewriter::Rewriter;
-use crate::common::table::Table;
 use crate::features::code::{CodeStore, Prepared};
 use crate::features::live::Live;
-use crate::features::mend::Mender;
+use crate::objects::Table;
+use crate::process::guard::guard;
+use crate::shader::mend::Mender;
+use crate::shader::rewriter::Rewriter;
 use crate::state::device::{DEVICES, Device};
 use crate::state::instance::INSTANCES;
 use crate::vulkan::functions::{DeviceFunctions, functions};

@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use ash::{khr, vk};
 
-use crate::common::guard::guard;
-use crate::common::settings::Settings;
 use crate::features::code;
+use crate::process::guard::guard;
+use crate::process::settings::Settings;
 use crate::state::instance::{INSTANCES, Instance};
 use crate::vulkan::chain::array;
 use crate::vulkan::functions::{InstanceFunctions, functions};

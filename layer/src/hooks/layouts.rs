@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use ash::vk;
-use vkmend_core::Binding;
+use vkmend_spirv::Binding;
 
 use super::NO_NEXT;
-use crate::common::table::{Layout, SetLayout};
+use crate::objects::{Layout, SetLayout};
 use crate::state::device::with_next;
 use crate::vulkan::chain::array;
 

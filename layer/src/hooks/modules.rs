@@ -6,8 +6,8 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::common::table::{Module, Seen};
-use crate::features::mend::{Mender, Purpose, Stop, spoil};
+use crate::objects::{Module, Seen};
+use crate::shader::mend::{Mender, Purpose, Stop, spoil};
 use crate::state::device::with_next;
 use crate::vulkan::chain::Copies;
 

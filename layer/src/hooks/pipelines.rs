@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use ash::vk::{self, Handle};
 
 use super::NO_NEXT;
-use crate::common::batch::Batch;
-use crate::common::guard::guard;
 use crate::features::code;
 use crate::features::live::Key;
-use crate::features::mend::Purpose;
+use crate::process::guard::guard;
+use crate::shader::batch::Batch;
+use crate::shader::mend::Purpose;
 use crate::state::device::{Device, with_next};
 use crate::vulkan::chain::{array, fill};
 use crate::vulkan::functions::DeviceFunctions;

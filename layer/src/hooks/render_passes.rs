@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::common::table::RenderPass;
+use crate::objects::RenderPass;
 use crate::state::device::with_next;
 use crate::vulkan::chain::array;
 use crate::vulkan::recipe::Subpass;

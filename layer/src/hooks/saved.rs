@@ -11,8 +11,8 @@ use std::sync::LazyLock;
 use ash::vk::{self, TaggedStructure};
 
 use super::NO_NEXT;
-use crate::common::gpu::Gpu;
-use crate::features::mend::{Mender, Purpose};
+use crate::shader::gpu::Gpu;
+use crate::shader::mend::{Mender, Purpose};
 use crate::state::device::with_next;
 use crate::state::instance::INSTANCES;
 use crate::vulkan::chain::{array, fill, find_output, walk};

@@ -6,8 +6,8 @@ use std::ffi::c_void;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::common::guard::guard;
 use crate::features::live::Key;
+use crate::process::guard::guard;
 use crate::state::device::with_next;
 use crate::vulkan::chain::{array, fill};
 

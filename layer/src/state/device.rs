@@ -6,10 +6,10 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::registry::Registry;
-use crate::common::table::Table;
 use crate::features::code::CodeStore;
 use crate::features::live::Live;
-use crate::features::mend::Mender;
+use crate::objects::Table;
+use crate::shader::mend::Mender;
 use crate::vulkan::functions::DeviceFunctions;
 use crate::vulkan::owned::{Destroy, Next, Owned};
 

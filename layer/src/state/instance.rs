@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use ash::vk;
 
 use super::registry::Registry;
-use crate::common::gpu::Gpu;
-use crate::common::guard::{guard, lock};
-use crate::common::settings::Settings;
 use crate::features::emulate::Offer;
 use crate::features::hide::Hidden;
+use crate::process::guard::{guard, lock};
+use crate::process::settings::Settings;
+use crate::shader::gpu::Gpu;
 use crate::vulkan::functions::InstanceFunctions;
 use crate::vulkan::link::{GetPhysicalDeviceProcAddr, Link};
 use crate::vulkan::physical::Physical;

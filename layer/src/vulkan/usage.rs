@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use ash::vk::{self, ShaderStageFlags as Bit};
-use vkmend_core::{Binding, Pipeline, Stage};
+use vkmend_spirv::{Binding, Pipeline, Stage};
 
 use super::chain::{Chain, Copies, array, find};
 

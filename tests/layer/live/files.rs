@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use vkmend_core::write_atomically;
+use vkmend_host::files::write_atomically;
 use vkmend_testbed::{guest, need};
 
 use super::*;

@@ -8,8 +8,9 @@ mod stress;
 use std::thread;
 use std::time::Duration;
 
-use vkmend_core::ShaderId;
-use vkmend_core::live::{self, Client, Effect, Override, Progress};
+use vkmend_formats::ShaderId;
+use vkmend_formats::live::{Effect, Override, Progress};
+use vkmend_host::live::Client;
 use vkmend_testbed::{Driver, Run, Tools, Validation};
 
 use crate::routes::Shaders;
@@ -29,7 +30,11 @@ fn live(driver: &Driver) -> Run {
 }
 
 fn connect() -> Client {
-    live::programs(&live::folder().unwrap()).unwrap().pop().unwrap().unwrap()
+    vkmend_host::live::programs(&vkmend_host::live::folder().unwrap())
+        .unwrap()
+        .pop()
+        .unwrap()
+        .unwrap()
 }
 
 /// Returns once `done` holds, or never: the run has a time limit.

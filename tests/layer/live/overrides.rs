@@ -6,8 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 use ash::vk;
-use vkmend_core::live::Effect;
-use vkmend_core::{ShaderId, Stage};
+use vkmend_formats::ShaderId;
+use vkmend_formats::live::Effect;
+use vkmend_spirv::Stage;
 use vkmend_testbed::{Driver, Tools, guest, need};
 
 use super::*;

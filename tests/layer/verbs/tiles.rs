@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use ash::vk;
 use serde::{Deserialize, Serialize};
-use vkmend_core::{ShaderId, write_atomically};
+use vkmend_formats::ShaderId;
+use vkmend_host::files::write_atomically;
 use vkmend_testbed::{Driver, Lacking, Run, Tools, guest, vkmend};
 
 use crate::routes::{self, Made, Route, Shaders};

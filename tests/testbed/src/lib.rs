@@ -60,7 +60,6 @@ pub use outcome::Outcome;
 pub use run::{LAYER, Loader, Run, Validation, vkmend};
 pub use tools::{Tools, read_spirv, write_spirv};
 
-#[doc(hidden)]
 pub mod internal {
     pub use crate::guest::{Guest, answer, check_mechanism};
     pub use inventory;

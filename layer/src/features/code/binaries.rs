@@ -8,12 +8,14 @@ use std::ptr::{self, null, null_mut};
 
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
-use vkmend_core::code::Blob;
+use vkmend_store::Blob;
 
 use super::job::Job;
 use crate::vulkan::functions::functions;
-use crate::vulkan::newer::{self, PipelineBinaryCreateInfoKHR as CreateInfo, PipelineBinaryKHR};
-use crate::vulkan::newer::{PipelineBinaryKeyKHR as Key, PipelineCreateInfoKHR};
+use crate::vulkan::newer::{
+    self, PipelineBinaryCreateInfoKHR as CreateInfo, PipelineBinaryKHR,
+    PipelineBinaryKeyKHR as Key, PipelineCreateInfoKHR,
+};
 use crate::vulkan::owned::{Next, Owned};
 use crate::vulkan::stages::PipelineInfo;
 

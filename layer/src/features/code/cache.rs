@@ -9,7 +9,8 @@ use std::ptr::{null, null_mut};
 
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
-use vkmend_core::code::{Blob, Digester};
+use vkmend_formats::Digester;
+use vkmend_store::Blob;
 
 use super::job::{Compiled, Job};
 use crate::vulkan::chain::array;

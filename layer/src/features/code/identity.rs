@@ -8,10 +8,11 @@ use std::path::Path;
 use std::{env, io, mem};
 
 use ash::{amd, ext, vk};
-use vkmend_core::FileStamp;
-use vkmend_core::code::{Digest, Digester, Driver, Origin, Route, loaded_builds};
+use vkmend_formats::{Digest, Digester};
+use vkmend_host::files::FileStamp;
+use vkmend_store::{Driver, Origin, Route, loaded_builds};
 
-use crate::common::gpu::Gpu;
+use crate::shader::gpu::Gpu;
 
 /// Mesa's options that can change code, or the registers that come with it. RADV's own keys miss several.
 const COMPILER_OPTIONS: [&str; 13] = [

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
-use vkmend_core::code::{Blob, Source};
+use vkmend_store::{Blob, Source};
 
-use crate::common::batch::{Batch, KnownStage};
-use crate::common::table::Identity;
+use crate::objects::Identity;
+use crate::shader::batch::{Batch, KnownStage};
 use crate::vulkan::chain::{Chain, Copies, UnknownStruct, fill, find};
 use crate::vulkan::newer::{PIPELINE_CREATE_2_CAPTURE_DATA_KHR, PipelineBinaryInfoKHR};
 use crate::vulkan::owned::Owned;

@@ -7,10 +7,11 @@
 use std::sync::Arc;
 
 use ash::vk;
-use vkmend_core::code::{Digest, Kind, Source};
+use vkmend_formats::Digest;
+use vkmend_store::{Kind, Source};
 
 use super::job::{Created, Job};
-use crate::common::table::Handles;
+use crate::objects::Handles;
 use crate::vulkan::owned::Owned;
 use crate::vulkan::stages::PipelineInfo;
 

@@ -22,18 +22,19 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use ash::prelude::VkResult;
 use ash::vk;
-use vkmend_core::code::{Blob, Digest, Driver, Entry, Kind, Source, Store, StoreFile, Unusable};
-use vkmend_core::env;
+use vkmend_formats::Digest;
+use vkmend_host::env;
+use vkmend_store::{Blob, Driver, Entry, Kind, Source, Store, StoreFile, Unusable};
 
 pub(crate) use self::job::Call;
 use self::libraries::Libraries;
 use self::objects::Objects;
 pub(crate) use self::pipelines::create;
 use self::route::{Choice, Route};
-use crate::common::gpu::Gpu;
-use crate::common::settings::{self, Settings};
-use crate::common::total::Total;
-use crate::common::undisturbed::harmlessly;
+use crate::process::settings::{self, Settings};
+use crate::process::signals::harmlessly;
+use crate::process::total::Total;
+use crate::shader::gpu::Gpu;
 use crate::vulkan::owned::Next;
 use crate::vulkan::request::DeviceRequest;
 

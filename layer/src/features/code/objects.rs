@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, StructureType as Tag};
-use vkmend_core::code::{Blob, Digest, Digester, Entry, Kind, Source};
+use vkmend_formats::{Digest, Digester};
+use vkmend_store::{Blob, Entry, Kind, Source};
 
 use super::{Absent, CodeStore};
-use crate::common::batch::Batch;
-use crate::common::guard::guard;
-use crate::common::table::{Handles, Identity};
+use crate::objects::{Handles, Identity};
+use crate::process::guard::guard;
+use crate::shader::batch::Batch;
 use crate::vulkan::chain::{array, fill, walk};
 use crate::vulkan::usage::{ShaderInfo, stage_of};
 

@@ -4,13 +4,14 @@ use std::time::Instant;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use vkmend_core::code::{Digest, Digester, Entry, Kind};
+use vkmend_formats::{Digest, Digester};
+use vkmend_store::{Entry, Kind};
 
 use super::job::{Call, Created, Job};
 use super::libraries::{Library, Linked};
 use super::{Absent, CodeStore};
-use crate::common::batch::Batch;
-use crate::common::guard::guard;
+use crate::process::guard::guard;
+use crate::shader::batch::Batch;
 use crate::vulkan::chain::fill;
 use crate::vulkan::stages::PipelineInfo;
 

@@ -4,12 +4,13 @@ use std::ffi::CStr;
 
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
-use vkmend_core::code::{self, Digester, Driver, Entry};
+use vkmend_formats::Digester;
+use vkmend_store::{self, Driver, Entry};
 
 use super::binaries::Binaries;
 use super::cache::PrivateCache;
 use super::job::{Compiled, Created, Job};
-use crate::common::gpu::Gpu;
+use crate::shader::gpu::Gpu;
 use crate::vulkan::chain::UnknownStruct;
 use crate::vulkan::newer;
 use crate::vulkan::owned::Next;
@@ -66,10 +67,10 @@ impl Choice {
         Ok(Self::Binaries { has_internal_cache, has_libraries })
     }
 
-    pub(super) fn route(&self) -> code::Route {
+    pub(super) fn route(&self) -> vkmend_store::Route {
         match self {
-            Self::Binaries { .. } => code::Route::Binaries,
-            Self::Cache => code::Route::Cache,
+            Self::Binaries { .. } => vkmend_store::Route::Binaries,
+            Self::Cache => vkmend_store::Route::Cache,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, ComponentTypeKHR as Component};
 use spirv::{Capability, CooperativeMatrixUse as Use};
-use vkmend_core::{DeviceMatrices, MatrixType};
+use vkmend_spirv::{DeviceMatrices, MatrixType};
 
 use super::Emulated;
 use crate::vulkan::needs;

@@ -11,10 +11,10 @@ use std::ffi::{CStr, c_void};
 use ash::prelude::VkResult;
 use ash::vk;
 use spirv::Capability;
-use vkmend_core::{Pass, PassSet};
+use vkmend_passes::{Pass, PassSet};
 
-use crate::common::gpu::Gpu;
-use crate::common::lowering::{Lowering, Offered};
+use crate::shader::gpu::Gpu;
+use crate::shader::lowering::{Lowering, Offered};
 use crate::vulkan::chain::{UnknownStruct, find_output};
 use crate::vulkan::needs;
 use crate::vulkan::newer::{

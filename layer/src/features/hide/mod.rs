@@ -6,7 +6,7 @@ use std::ffi::c_void;
 
 use ash::vk;
 
-use crate::common::gpu::Gpu;
+use crate::shader::gpu::Gpu;
 use crate::vulkan::chain::walk;
 
 /// The extensions that are hidden on a physical device.

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk::ShaderStageFlags as Bit;
-use vkmend_core::live::ShaderUse;
-use vkmend_core::{ShaderId, Stage};
+use vkmend_formats::ShaderId;
+use vkmend_formats::live::ShaderUse;
+use vkmend_spirv::Stage;
 
 use super::company::Company;
 use super::engine::Engine;
 use super::node::{self, Key};
-use crate::common::guard::lock;
+use crate::process::guard::lock;
 use crate::vulkan::usage::stage_of;
 
 /// A count of one device's binds that has begun.

@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use spirv::Capability;
-use vkmend_core::live::{Problem, Progress};
-use vkmend_core::{PassSet, capabilities};
+use vkmend_formats::live::{Problem, Progress};
+use vkmend_passes::PassSet;
+use vkmend_spirv::capabilities;
 
 use super::board::{self, Board, Slot};
 use super::company::Company;
@@ -18,9 +19,9 @@ use super::queue::Queue;
 use super::recordings::Recordings;
 use super::threads::spawn;
 use super::wish::{Tracked, Wishes};
-use crate::common::guard::{guard, lock};
-use crate::common::rewriter::Rewriter;
-use crate::common::table::Source;
+use crate::objects::Source;
+use crate::process::guard::{guard, lock};
+use crate::shader::rewriter::Rewriter;
 use crate::vulkan::owned::Next;
 
 /// No lock is held while the driver compiles. A node's state is locked before the queue and the

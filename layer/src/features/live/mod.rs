@@ -22,16 +22,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
-use vkmend_core::env;
+use vkmend_host::env;
 
 use self::engine::Engine;
 pub(crate) use self::node::Key;
 use self::node::{Node, Stage, State, Version};
 use self::session::Session;
-use crate::common::batch::{Batch, KnownStage};
-use crate::common::guard::lock;
-use crate::common::rewriter::Rewriter;
-use crate::common::table::{Layout, Table};
+use crate::objects::{Layout, Table};
+use crate::process::guard::lock;
+use crate::shader::batch::{Batch, KnownStage};
+use crate::shader::rewriter::Rewriter;
 use crate::vulkan::chain::array;
 use crate::vulkan::newer;
 use crate::vulkan::owned::Next;

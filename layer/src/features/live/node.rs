@@ -9,15 +9,15 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, Handle};
-use vkmend_core::code::Digest;
-use vkmend_core::live::{self, Problem};
-use vkmend_core::{Mended, ShaderId};
+use vkmend_formats::live::Problem;
+use vkmend_formats::{Digest, ShaderId};
+use vkmend_passes::Mended;
 
 use super::wish::{Mark, Tracked};
-use crate::common::guard::lock;
-use crate::common::replace::check_layout;
-use crate::common::rewriter::{Rewriter, Tuning};
-use crate::common::table::{Layout, RenderPass};
+use crate::objects::{Layout, RenderPass};
+use crate::process::guard::lock;
+use crate::process::replace::check_layout;
+use crate::shader::rewriter::{Rewriter, Tuning};
 use crate::vulkan::owned::{Next, Owned};
 use crate::vulkan::recipe::{Ingredients, Made, Recipe};
 use crate::vulkan::usage::{Usage, stage_of};
@@ -222,8 +222,8 @@ impl Stage {
         }
         if let Some(mark) = wish.mark {
             let (marked, verb) = match mark {
-                Mark::Paint => (live::paint(&code, stage_of(self.bit)), "painted"),
-                Mark::Hide => (live::hide(&code, stage_of(self.bit)), "hidden"),
+                Mark::Paint => (vkmend_passes::paint(&code, stage_of(self.bit)), "painted"),
+                Mark::Hide => (vkmend_passes::hide(&code, stage_of(self.bit)), "hidden"),
             };
             match marked {
                 Ok(marked) => code = marked.into(),

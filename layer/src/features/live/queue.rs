@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Weak};
 
-use vkmend_core::live::Problem;
+use vkmend_formats::live::Problem;
 
 use super::node::{Key, Node};
 

@@ -1,4 +1,4 @@
-//! Answers the command. [`vkmend_core::live`] has the messages.
+//! Answers the command. [`vkmend_formats::live`] has the messages.
 
 use std::io::{self, ErrorKind};
 use std::os::fd::AsRawFd;
@@ -8,19 +8,18 @@ use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
-use vkmend_core::live::{
-    Census, Channel, Device, Effect, Listener, Override, Program, Reply, Request, VERSION,
-};
-use vkmend_core::replacement::Subject;
-use vkmend_core::rules::Change;
-use vkmend_core::{ShaderId, env};
+use vkmend_formats::live::{Census, Device, Effect, Override, Program, Reply, Request, VERSION};
+use vkmend_formats::rules::Change;
+use vkmend_formats::{ShaderId, Subject};
+use vkmend_host::env;
+use vkmend_host::live::{Channel, Listener};
 
 use super::census::{Count, Roll};
 use super::session::Session;
 use super::threads::spawn;
 use super::wish::{Mark, Overridden};
-use crate::common::guard::{catch, guard, lock};
-use crate::common::undisturbed::Undisturbed;
+use crate::process::guard::{catch, guard, lock};
+use crate::process::signals::Undisturbed;
 
 pub(super) fn start_once(session: &'static Session) {
     static START: Once = Once::new();
@@ -136,7 +135,7 @@ fn program(session: &Session) -> Program {
         executable: session.settings.executable.clone(),
         devices: devices.collect(),
         rules: state.watch.sources.rules.clone(),
-        polyfill: state.watch.polyfill.clone(),
+        polyfill: state.watch.sources.polyfill.clone(),
         replace: state.watch.replace.clone(),
     }
 }

@@ -8,21 +8,21 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{fs, process};
 
-use vkmend_core::live::{Problem, Progress};
-use vkmend_core::replacement::Subject;
-use vkmend_core::rules::{self, Plan, Policy};
-use vkmend_core::{PassKind, PassSet};
+use vkmend_formats::Subject;
+use vkmend_formats::live::{Problem, Progress};
+use vkmend_formats::rules::{Plan, Policy};
+use vkmend_passes::{PassKind, PassSet};
 
 use super::board;
 use super::engine::Engine;
 use super::threads::spawn;
 use super::wish::{Overridden, Wishes};
-use crate::common::guard::{guard, lock};
-use crate::common::replace::Replacements;
-use crate::common::rewriter::Rewriter;
-use crate::common::settings::Settings;
-use crate::common::undisturbed::Undisturbed;
-use crate::common::watch::Watch;
+use crate::process::guard::{guard, lock};
+use crate::process::replace::Replacements;
+use crate::process::settings::Settings;
+use crate::process::signals::Undisturbed;
+use crate::process::watch::Watch;
+use crate::shader::rewriter::Rewriter;
 use crate::vulkan::owned::Next;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -165,13 +165,14 @@ impl State {
         }
         if stamps.rules != before.rules {
             // A file that was taken away is no mistake. Those of the variable were told at the start.
-            let polyfill = self.watch.polyfill.as_deref().filter(|path| path.exists());
-            let (policy, problems) = Policy::load_with(&self.watch.sources, polyfill);
+            let mut sources = self.watch.sources.clone();
+            sources.polyfill.take_if(|path| !path.exists());
+            let (policy, problems) = sources.load();
             let mistake = |problem| match problem {
-                rules::Problem::File(why) if !why.is_not_found() => {
+                vkmend_host::rules::Problem::File(why) if !why.is_not_found() => {
                     Some(format!("the rules stay as they were: {why}"))
                 }
-                rules::Problem::Polyfill(why) => {
+                vkmend_host::rules::Problem::Polyfill(why) => {
                     Some(format!("the polyfill and the rules stay as they were: {why}"))
                 }
                 _ => None,

@@ -2,9 +2,9 @@
 
 use std::thread::{self, JoinHandle};
 
-use vkmend_core::env;
+use vkmend_host::env;
 
-use crate::common::undisturbed::Undisturbed;
+use crate::process::signals::Undisturbed;
 
 /// Starts a thread that gets none of the application's signals, with room for a driver's compiler.
 pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {

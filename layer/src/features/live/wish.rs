@@ -4,15 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use spirv::Capability;
-use vkmend_core::live::fits_but_for_descriptors;
-use vkmend_core::replacement::Subject;
-use vkmend_core::rules::{Change, Plan, Shader};
-use vkmend_core::{Pass, PassSet, Polyfill, capabilities, feature};
+use vkmend_formats::Subject;
+use vkmend_formats::rules::{Change, Plan, Shader};
+use vkmend_passes::{Pass, PassSet};
+use vkmend_spirv::reflect::{feature, fits_but_for_descriptors};
+use vkmend_spirv::{Polyfill, capabilities};
 
-use crate::common::guard::lock;
-use crate::common::replace::{Replacements, Stamp};
-use crate::common::rewriter::Rewriter;
-use crate::common::table::Source;
+use crate::objects::Source;
+use crate::process::guard::lock;
+use crate::process::replace::{Replacements, Stamp};
+use crate::shader::rewriter::Rewriter;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Mark {

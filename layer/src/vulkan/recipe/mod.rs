@@ -12,7 +12,7 @@ use std::ptr;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
-use vkmend_core::Binding;
+use vkmend_spirv::Binding;
 
 use self::copier::Copier;
 pub(crate) use self::graphics::{Subpass, Surroundings};

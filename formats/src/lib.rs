@@ -1,0 +1,15 @@
+//! What vkmend stores or sends. Nothing here opens a file or a socket.
+
+#![forbid(unsafe_code)]
+
+mod digest;
+pub mod dump;
+mod id;
+pub mod live;
+pub mod record;
+pub mod rules;
+mod subject;
+
+pub use digest::{Digest, Digester};
+pub use id::{BadShaderId, ShaderId};
+pub use subject::Subject;

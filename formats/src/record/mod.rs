@@ -1,0 +1,109 @@
+//! The crash record of one process.
+//!
+//! | part | holds |
+//! | --- | --- |
+//! | header | `vkmend record 2\n`, padded with zeros to the size of a slot |
+//! | slots | the calls now inside the driver. The layer maps them, so a call costs a few stores |
+//! | events | lines of JSON: the process, its devices, its shaders if asked for, its exit |
+
+mod slots;
+
+use std::collections::BTreeSet;
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+pub use slots::{Compiling, Slots, read_slots, this_thread_is_compiling};
+
+use crate::ShaderId;
+use crate::rules::Target;
+
+pub const MAGIC: &[u8] = b"vkmend record 2\n";
+const MAGIC_1: &[u8] = b"vkmend record 1\n";
+
+#[derive(Debug)]
+pub struct OtherVersion;
+
+pub fn version(record: &[u8]) -> Result<u32, OtherVersion> {
+    let known = [(1, MAGIC_1), (2, MAGIC)].into_iter().find(|it| record.starts_with(it.1));
+    known.map(|it| it.0).ok_or(OtherVersion)
+}
+
+/// A process that loaded the layer.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Process {
+    /// As the process saw it, which inside a container differs from the host's.
+    pub pid: u32,
+    pub executable: String,
+    /// It, or a fork of it, was alive when the record was read.
+    pub running: bool,
+    /// It called `exit`, and not from inside the driver's compiler. Whatever its other threads were
+    /// compiling then is not to blame.
+    pub exited: bool,
+    /// Each kind of device that it created.
+    pub devices: Vec<Target>,
+    /// Each call that had not returned, a large one in parts. A call has no shaders if its
+    /// stages came as identifiers, binaries or libraries.
+    pub calls: Vec<Call>,
+    /// Every shader that it sent.
+    pub shaders: BTreeSet<ShaderId>,
+    /// The layer saw a fatal signal arrive, on whichever thread. The program may have handled it.
+    pub saw_fault: bool,
+    /// The file of the layer that it loaded. Version 1 does not say.
+    pub library: Option<String>,
+}
+
+/// A call that had not returned from the driver, or a part of a large one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub shaders: Vec<ShaderId>,
+    /// For at least this long, since it began or last waited for a draw.
+    pub lasted: Duration,
+    /// Its own thread had a fatal signal, or called `exit`.
+    pub faulted: bool,
+    /// As the process saw it, or 0.
+    pub thread: u32,
+    slot: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Event {
+    Start { pid: u32, executable: String },
+    Library(String),
+    Device(Target),
+    Shader(ShaderId),
+    Exit,
+}
+
+impl Process {
+    /// `alive` is when it was last known to be.
+    pub fn parse(
+        bytes: &[u8],
+        running: bool,
+        alive: SystemTime,
+    ) -> Result<Option<Self>, OtherVersion> {
+        // A process that died while making its file had compiled nothing.
+        let Some((mapped, events)) = bytes.split_at_checked(Slots::BYTES) else { return Ok(None) };
+        let version = version(mapped)?;
+        let (calls, saw_fault) = read_slots(mapped, version, alive);
+        let mut process = Process { running, calls, saw_fault, ..Process::default() };
+        // The last line may have been cut short.
+        let lines = events.split(|&byte| byte == b'\n');
+        lines.flat_map(serde_json::from_slice).for_each(|event| process.learn(event));
+        // It knew no threads, and took any end but `exit` for a fault of every call.
+        if version == 1 && !process.exited && !running {
+            process.calls.iter_mut().for_each(|call| call.faulted = true);
+        }
+        Ok(Some(process))
+    }
+
+    fn learn(&mut self, event: Event) {
+        match event {
+            Event::Start { pid, executable } => (self.pid, self.executable) = (pid, executable),
+            Event::Library(path) => self.library = Some(path),
+            Event::Device(device) => self.devices.push(device),
+            Event::Shader(id) => _ = self.shaders.insert(id),
+            Event::Exit => self.exited = true,
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The text of a rules file.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::parse::{self, VERSION};
+use super::{Change, Rule};
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}:{line}: {cause}", path.display())]
+pub struct Mistake {
+    path: PathBuf,
+    line: usize,
+    cause: String,
+}
+
+/// The rules of one file, in order. It prints as that file, less the comments.
+#[derive(Clone, Debug, Default)]
+pub struct RulesFile {
+    pub(super) path: PathBuf,
+    /// Each rule, and the line that it starts on.
+    pub(super) rules: Vec<(Rule, usize)>,
+}
+
+impl RulesFile {
+    /// The rules that are compiled in, since a game's container does not see the host's files.
+    pub fn built_in() -> Self {
+        // A test holds the file to be free of mistakes.
+        Self::parse("built-in rules".as_ref(), include_str!("built-in.toml")).unwrap_or_default()
+    }
+
+    pub fn parse(path: &Path, text: &str) -> Result<Self, Mistake> {
+        let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let line = |offset| line_ends.partition_point(|&end| end < offset) + 1;
+        let rules = parse::rules(text).map_err(|mistake| Mistake {
+            path: path.into(),
+            line: line(mistake.offset),
+            cause: mistake.cause,
+        })?;
+        let rules = rules.into_iter().map(|(rule, span)| (rule, line(span.start))).collect();
+        Ok(Self { path: path.into(), rules })
+    }
+
+    /// The rules, the one that wins last.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().map(|(rule, _)| rule)
+    }
+
+    /// Adds a rule that wins over all the others.
+    pub fn push(&mut self, rule: Rule) {
+        self.rules.push((rule, 0));
+    }
+}
+
+impl FromIterator<Rule> for RulesFile {
+    fn from_iter<I: IntoIterator<Item = Rule>>(rules: I) -> Self {
+        Self { path: PathBuf::new(), rules: rules.into_iter().map(|rule| (rule, 0)).collect() }
+    }
+}
+
+impl fmt::Display for RulesFile {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(f, "version = {VERSION}")?;
+        self.rules.iter().try_for_each(|(rule, _)| write!(f, "\n{rule}"))
+    }
+}
+
+/// The `text` of the file at `path`, with `rule` added.
+///
+/// It takes the place of an earlier rule with the same note and conditions; with an empty change
+/// it only removes that one. The rest of the text, comments included, stays as it is.
+pub fn with_rule(path: &Path, mut text: String, rule: &Rule) -> Result<String, Mistake> {
+    if text.trim().is_empty() {
+        text = RulesFile::default().to_string();
+    }
+    RulesFile::parse(path, &text)?;
+
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let table = if rule.change.is_empty() { String::new() } else { rule.to_string() };
+    let table = table.trim_end().replace('\n', newline);
+    let conditions = |rule: &Rule| Rule { change: Change::default(), ..rule.clone() };
+    let mut earlier = parse::rules(&text).into_iter().flatten();
+    match earlier.rfind(|(old, _)| conditions(old) == conditions(rule)) {
+        Some((_, span)) => text.replace_range(span, &table),
+        None if table.is_empty() => {}
+        None => text = [text.trim_end(), "", &table, ""].join(newline),
+    }
+    // Rules that were written as one inline array cannot be added to in this way.
+    RulesFile::parse(path, &text)?;
+
+    Ok(text)
+}

@@ -1,0 +1,23 @@
+//! Rules choose the passes for each driver, program and shader.
+//!
+//! The choice narrows in three steps. A [`Policy`] is everything that the user and the built-in
+//! rules have said. For one device in one program, a [`Target`], it becomes a [`Plan`]. The plan
+//! gives the passes for each [`Shader`].
+
+mod change;
+mod driver;
+mod file;
+mod parse;
+mod plan;
+mod policy;
+mod rule;
+mod shader;
+mod strings;
+
+pub use change::Change;
+pub use driver::{Driver, DriverId, Version, VersionRange};
+pub use file::{Mistake, RulesFile, with_rule};
+pub use plan::Plan;
+pub use policy::{Policy, Source};
+pub use rule::{Rule, Target};
+pub use shader::Shader;

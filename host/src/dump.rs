@@ -1,0 +1,220 @@
+//! The folder that `VKMEND_DUMP` fills, which any number of processes may share.
+//!
+//! It holds `<id>.spv`, `<id>.mended.spv` where a pass changed the shader, and `index.jsonl`. The
+//! index gains a line when a shader is first dumped, and again when its mended file changes.
+//!
+//! A process may be killed at any point. The next one to have the folder to itself tidies up.
+
+use std::collections::HashMap;
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use tempfile::NamedTempFile;
+use vkmend_formats::ShaderId;
+use vkmend_formats::dump::{Entry, Listed, VERSION};
+use vkmend_formats::rules::Shader;
+use vkmend_passes::Mended;
+use vkmend_spirv::reflect::Summary;
+
+use crate::files::read_module;
+
+const INDEX: &str = "index.jsonl";
+const TEMPORARY: &str = ".vkmend-dump-";
+
+/// Where the application's own code is dumped, and where a replacement is looked for.
+pub fn original(folder: &Path, id: ShaderId) -> PathBuf {
+    folder.join(format!("{id}.spv"))
+}
+
+/// An open dump folder.
+pub struct Dump {
+    folder: PathBuf,
+    /// Each process that has added to it holds a shared lock.
+    index: File,
+    /// The passes that the index had for each shader that has not come since. `None` until the first
+    /// shader, since many a process loads the layer and sends none.
+    listed: Mutex<Option<HashMap<ShaderId, Vec<String>>>>,
+}
+
+impl Dump {
+    /// Opens `folder`, which is made if need be.
+    pub fn open(folder: &Path) -> io::Result<Self> {
+        fs::create_dir_all(folder)?;
+        let index =
+            File::options().create(true).read(true).append(true).open(folder.join(INDEX))?;
+        Ok(Self { folder: folder.into(), index, listed: Mutex::default() })
+    }
+
+    /// Writes what the folder lacks. An existing original is never touched: it may have been edited
+    /// to serve as a replacement.
+    pub fn add(&self, shader: &Shader, mended: &Mended) -> io::Result<()> {
+        let listed = self.take_listed(shader.id())?;
+        let passes: Vec<_> =
+            mended.applied.iter().map(|(pass, _)| mended.chosen.spell(pass)).collect();
+        let path = original(&self.folder, shader.id());
+        // Whoever writes a shader's last file writes its line, so racing writers agree without a lock.
+        let mut is_news = self.create(&path, shader.code())?;
+        if let Some(code) = &mended.code {
+            let path = path.with_extension("mended.spv");
+            is_news = self.create(&path, code)?
+                || self.update(&path, code)?
+                || listed.is_some_and(|listed| listed != passes);
+        }
+        if is_news { self.list(shader.id(), shader.summary().cloned(), passes) } else { Ok(()) }
+    }
+
+    fn list(&self, id: ShaderId, summary: Option<Summary>, passes: Vec<String>) -> io::Result<()> {
+        let Summary { entry_points, name, .. } = summary.unwrap_or_default();
+        let mut line =
+            serde_json::to_vec(&Entry { version: VERSION, id, entry_points, name, passes })?;
+        line.push(b'\n');
+        // One appending write, so that lines do not interleave.
+        (&self.index).write_all(&line)
+    }
+
+    fn take_listed(&self, id: ShaderId) -> io::Result<Option<Vec<String>>> {
+        let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
+        if listed.is_none() {
+            let is_alone = self.index.try_lock().is_ok() && self.index.metadata()?.is_file();
+            let tidied = if is_alone { self.tidy() } else { Ok(HashMap::new()) };
+            // This waits only while another process tidies. Without locks, nobody does.
+            let _ = self.index.lock_shared();
+            *listed = Some(tidied?);
+        }
+        Ok(listed.as_mut().and_then(|listed| listed.remove(&id)))
+    }
+
+    /// Drops torn lines and temporary files, and lists each shader that has no line.
+    fn tidy(&self) -> io::Result<HashMap<ShaderId, Vec<String>>> {
+        let text = fs::read(self.folder.join(INDEX))?;
+        let (mut listed, mut whole) = (HashMap::new(), Vec::new());
+        for line in text.split(|&byte| byte == b'\n') {
+            if let Ok(Listed { id, passes }) = serde_json::from_slice(line) {
+                listed.insert(id, passes);
+                whole.extend(line.iter().chain(b"\n"));
+            }
+        }
+        if whole != text {
+            let agreed = text.iter().zip(&whole).take_while(|(old, new)| old == new).count();
+            self.index.set_len(agreed as u64)?;
+            (&self.index).write_all(&whole[agreed..])?;
+        }
+
+        for entry in fs::read_dir(&self.folder)? {
+            let (path, name) = entry.map(|it| (it.path(), it.file_name()))?;
+            let name = name.to_string_lossy();
+            if name.starts_with(TEMPORARY) {
+                fs::remove_file(path)?;
+            } else if let Some(id) = name.strip_suffix(".spv").and_then(|stem| stem.parse().ok())
+                && !listed.contains_key(&id)
+                && path == original(&self.folder, id)
+                && path.is_file()
+            {
+                let summary = read_module(&path).ok().and_then(|code| Summary::of(&code).ok());
+                self.list(id, summary, Vec::new())?;
+                listed.insert(id, Vec::new());
+            }
+        }
+        Ok(listed)
+    }
+
+    /// Makes `path` appear whole, unless it exists. Returns whether it did.
+    fn create(&self, path: &Path, code: &[u32]) -> io::Result<bool> {
+        if path.exists() {
+            return Ok(false);
+        }
+        match self.temporary(code)?.persist_noclobber(path) {
+            Ok(_) => Ok(true),
+            Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            Err(failed) => Err(failed.error),
+        }
+    }
+
+    /// Rewrites `path` if it holds other code. Returns whether it did.
+    fn update(&self, path: &Path, code: &[u32]) -> io::Result<bool> {
+        let differs = fs::read(path)? != bytemuck::cast_slice::<_, u8>(code);
+        if differs {
+            self.temporary(code)?.persist(path)?;
+        }
+        Ok(differs)
+    }
+
+    fn temporary(&self, code: &[u32]) -> io::Result<NamedTempFile> {
+        let mut file = tempfile::Builder::new()
+            .prefix(TEMPORARY)
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(&self.folder)?;
+        file.write_all(bytemuck::cast_slice(code))?;
+        Ok(file)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use vkmend_passes::Pass;
+
+    use super::*;
+
+    fn mended_by(pass: &str, code: &[u32]) -> Mended {
+        let applied = vec![(Pass::named(pass).unwrap(), 1)];
+        Mended { code: Some(code.into()), applied, ..Mended::default() }
+    }
+
+    #[test]
+    fn an_edited_original_stays_and_the_mended_file_follows_the_passes() {
+        let folder = tempfile::tempdir().unwrap();
+        let dump = Dump::open(folder.path()).unwrap();
+        let shader = Shader::new(&[1, 2, 3]);
+        let path = original(folder.path(), shader.id());
+        dump.add(&shader, &Mended::default()).unwrap();
+        assert_eq!(fs::read(&path).unwrap().len(), 12);
+        fs::write(&path, "edited").unwrap();
+
+        for mended in [mended_by("carry", &[4]), mended_by("frexp", &[5]), Mended::default()] {
+            dump.add(&shader, &mended).unwrap();
+            dump.add(&shader, &mended).unwrap();
+        }
+        assert_eq!(fs::read(&path).unwrap(), b"edited");
+        assert_eq!(fs::read(path.with_extension("mended.spv")).unwrap(), 5_u32.to_ne_bytes());
+        let index = fs::read_to_string(folder.path().join(INDEX)).unwrap();
+        let passes: Vec<_> = index.lines().flat_map(|line| line.rsplit(':').next()).collect();
+        assert_eq!(passes, ["[]}", r#"["carry"]}"#, r#"["frexp"]}"#]);
+    }
+
+    #[test]
+    fn what_a_killed_dump_leaves_is_tidied_by_the_next() {
+        let [first, second, third] = [&[1], &[2], &[3]].map(|code| Shader::new(code));
+        let add_all = |folder: &Path, shaders: &[&Shader]| {
+            let dump = Dump::open(folder).unwrap();
+            shaders.iter().for_each(|it| dump.add(it, &mended_by("carry", &[4])).unwrap());
+            fs::read_to_string(folder.join(INDEX)).unwrap()
+        };
+        let whole = add_all(tempfile::tempdir().unwrap().path(), &[&first, &second]);
+        for length in 0..whole.len() {
+            let folder = tempfile::tempdir().unwrap();
+            add_all(folder.path(), &[&first, &second]);
+            fs::write(folder.path().join(INDEX), &whole[..length]).unwrap();
+            fs::write(folder.path().join(format!("{TEMPORARY}half")), "").unwrap();
+
+            let index = add_all(folder.path(), &[&third, &second]);
+            let lines =
+                index.lines().map(|line| serde_json::from_str::<Listed>(line).expect(&index));
+            let listed: HashMap<_, _> = lines.map(|line| (line.id, line.passes)).collect();
+            assert!(listed.len() == 3 && listed[&second.id()] == ["carry"], "{index}");
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1 + 3 * 2);
+        }
+    }
+
+    #[test]
+    fn the_files_of_a_dump_that_is_at_work_are_left_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let dumps = [(); 2].map(|()| Dump::open(folder.path()).unwrap());
+        dumps[0].add(&Shader::new(&[1]), &Mended::default()).unwrap();
+        let unfinished = dumps[0].temporary(&[2]).unwrap();
+        dumps[1].add(&Shader::new(&[3]), &Mended::default()).unwrap();
+        assert!(unfinished.path().exists());
+    }
+}

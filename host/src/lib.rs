@@ -1,0 +1,10 @@
+//! The operating system, for the layer and the command alike: files, sockets and outside tools.
+
+pub mod dump;
+pub mod env;
+pub mod files;
+pub mod live;
+pub mod record;
+pub mod replacement;
+pub mod rules;
+pub mod tools;

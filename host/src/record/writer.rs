@@ -1,0 +1,83 @@
+//! The layer's end of a record.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use vkmend_formats::ShaderId;
+use vkmend_formats::rules::Target;
+
+use super::{Detail, EVERY_SHADER, EXTENSION};
+use vkmend_formats::record::{Event, MAGIC, Slots, this_thread_is_compiling};
+
+/// This process's file. It stays locked for as long as the process lives.
+pub struct Writer {
+    file: File,
+    detail: Detail,
+    /// The lines so far, since a program may send one shader, or create one device, many times.
+    written: Mutex<HashSet<Vec<u8>>>,
+}
+
+impl Writer {
+    pub fn create(folder: &Path, executable: &str) -> io::Result<Self> {
+        let pid = std::process::id();
+        // The random part tells apart processes of different containers.
+        let mut file =
+            tempfile::Builder::new().prefix(&format!("{pid}-")).append(true).tempfile_in(folder)?;
+        // Before it has its name, since a reader's test for the lock takes it for a moment. Without
+        // locks the record still serves; it only cannot tell that the process is alive.
+        let _ = file.as_file().try_lock();
+        // Real zeros: a store into a hole would raise SIGBUS on a full disk.
+        let mut start = MAGIC.to_vec();
+        start.resize(Slots::BYTES, 0);
+        file.as_file_mut().write_all(&start)?;
+        let path = file.path().with_extension(EXTENSION);
+        let file = file.persist(path)?;
+
+        let every_shader = folder.join(EVERY_SHADER).exists();
+        let detail = if every_shader { Detail::EveryShader } else { Detail::Compiling };
+        let writer = Self { file, detail, written: Mutex::default() };
+        writer.append(&Event::Start { pid, executable: executable.into() })?;
+        Ok(writer)
+    }
+
+    /// The file to map for [`Slots`].
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    pub fn detail(&self) -> Detail {
+        self.detail
+    }
+
+    pub fn library(&self, path: &str) -> io::Result<()> {
+        self.append(&Event::Library(path.into()))
+    }
+
+    pub fn device(&self, device: &Target) -> io::Result<()> {
+        self.append(&Event::Device(device.clone()))
+    }
+
+    /// Notes a shader, if the reader asked for every shader.
+    pub fn shader(&self, id: ShaderId) -> io::Result<()> {
+        if self.detail == Detail::EveryShader { self.append(&Event::Shader(id)) } else { Ok(()) }
+    }
+
+    /// To be called by the thread that exits. Some compilers call `exit` on a fatal error.
+    pub fn exit(&self) -> io::Result<()> {
+        if this_thread_is_compiling() { Ok(()) } else { self.append(&Event::Exit) }
+    }
+
+    fn append(&self, event: &Event) -> io::Result<()> {
+        let mut line = serde_json::to_vec(event)?;
+        line.push(b'\n');
+        let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        if !written.contains(&line) {
+            (&self.file).write_all(&line)?;
+            written.insert(line);
+        }
+        Ok(())
+    }
+}

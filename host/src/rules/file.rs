@@ -1,0 +1,64 @@
+//! Rules files on disk.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+
+use vkmend_formats::rules::{Mistake, Rule, RulesFile, with_rule};
+
+use crate::files::write_atomically;
+
+/// Room for over half a million shader ids.
+const MAX_BYTES: u64 = 16 << 20;
+
+/// Why a rules file cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum RulesError {
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("{}: a rules file is at most {} MiB", path.display(), MAX_BYTES >> 20)]
+    TooLarge { path: PathBuf },
+    #[error("{}: rules must be in a file, since each process reads them anew", path.display())]
+    Pipe { path: PathBuf },
+    #[error(transparent)]
+    Mistake(#[from] Mistake),
+}
+
+impl RulesError {
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)
+    }
+}
+
+pub fn read(path: &Path) -> Result<RulesFile, RulesError> {
+    Ok(RulesFile::parse(path, &read_text(path)?)?)
+}
+
+/// Adds `rule` as [`with_rule`] does, making the file and its folder if need be.
+pub fn save(path: &Path, rule: &Rule) -> Result<(), RulesError> {
+    let text = match read_text(path) {
+        Err(error) if error.is_not_found() => String::new(),
+        other => other?,
+    };
+    let text = with_rule(path, text, rule)?;
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folder
+        .and_then(|()| write_atomically(path, text.as_bytes()))
+        .map_err(|cause| RulesError::Io { path: path.into(), cause })
+}
+
+fn read_text(path: &Path) -> Result<String, RulesError> {
+    // Opening a pipe could also block the program for good.
+    if path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo()) {
+        return Err(RulesError::Pipe { path: path.into() });
+    }
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| RulesError::Io { path: path.into(), cause })?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(RulesError::TooLarge { path: path.into() });
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}

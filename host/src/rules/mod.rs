@@ -1,0 +1,9 @@
+//! Reading and saving the user's rules.
+
+mod file;
+mod sources;
+#[cfg(test)]
+mod tests;
+
+pub use file::{RulesError, read, save};
+pub use sources::{Problem, Sources};

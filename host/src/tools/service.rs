@@ -1,0 +1,95 @@
+//! A game in a container cannot see the host's programs, so the command runs them for its layer.
+//! Each connection to its socket is one request and one reply.
+
+use std::io::{self, ErrorKind};
+use std::path::{self, Path, PathBuf};
+use std::{fs, thread};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use vkmend_passes::Pass;
+use vkmend_spirv::{Polyfill, Stage};
+
+use super::program::time_limit;
+use super::{Glsl, outside};
+use crate::env;
+use crate::files::read_module;
+use crate::live::{Channel, Listener};
+
+/// One for a pass that the command does not know gets no reply.
+#[derive(Serialize, Deserialize)]
+enum Request {
+    Version(String),
+    Rewrite(String, Vec<u32>),
+    /// A live program follows the source of its polyfill.
+    Polyfill(PathBuf),
+}
+
+/// Serves until this process ends, on a socket that only `user` can reach. Returns its path, for
+/// [`env::TOOLS`].
+pub fn serve(user: u32) -> io::Result<PathBuf> {
+    let folder = path::absolute(env::cache_dir().ok_or(ErrorKind::NotFound)?.join("sockets"))?;
+    // Those of earlier commands, which Steam often ends by killing them.
+    for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+        let attempt = Channel::connect(&folder, entry.file_name().as_ref());
+        if attempt.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {
+            _ = fs::remove_file(entry.path());
+        }
+    }
+    let Listener { socket, path } = Listener::new(&folder, user)?;
+    thread::Builder::new().spawn(move || {
+        for stream in socket.incoming().flatten() {
+            _ = thread::Builder::new().spawn(|| answer(stream.into()));
+        }
+    })?;
+    Ok(path)
+}
+
+fn answer(mut channel: Channel) -> Option<()> {
+    let sent = match channel.receive().ok()? {
+        Request::Version(pass) => channel.send(&outside::version(Pass::named(&pass).ok()?)),
+        Request::Rewrite(pass, code) => {
+            channel.send(&outside::rewrite(Pass::named(&pass).ok()?, &code))
+        }
+        Request::Polyfill(path) => channel.send(&compile_here(&path)),
+    };
+    sent.ok()
+}
+
+/// `None` if no command answers, as when a launcher has ended and the game goes on.
+fn ask<T: DeserializeOwned>(request: impl FnOnce() -> Request) -> Option<T> {
+    let socket = env::path(env::TOOLS)?;
+    let mut channel = Channel::connect(socket.parent()?, socket.file_name()?.as_ref()).ok()?;
+    // A pass runs two programs at most.
+    let (stream, limit) = (channel.stream(), time_limit().checked_mul(3));
+    stream.set_read_timeout(limit).and(stream.set_write_timeout(limit)).ok()?;
+    channel.send(&request()).and_then(|()| channel.receive()).ok()
+}
+
+pub(super) fn version(pass: &Pass) -> Option<Result<String, String>> {
+    ask(|| Request::Version(pass.name.into()))
+}
+
+pub(super) fn rewrite(pass: &Pass, code: &[u32]) -> Option<Result<Vec<u32>, String>> {
+    ask(|| Request::Rewrite(pass.name.into(), code.into()))
+}
+
+/// From SPIR-V, if the file's name ends in `.spv`, and otherwise from GLSL.
+pub fn read_polyfill(path: &Path) -> Result<Polyfill, String> {
+    let code = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) {
+        read_module(path).map_err(|error| format!("{}: {error}", path.display()))?
+    } else {
+        compile_polyfill(path)?
+    };
+    Polyfill::new(code).map_err(|why| format!("{}: {why}", path.display()))
+}
+
+fn compile_polyfill(path: &Path) -> Result<Vec<u32>, String> {
+    let request = || Request::Polyfill(path::absolute(path).unwrap_or(path.into()));
+    ask(request).unwrap_or_else(|| compile_here(path))
+}
+
+fn compile_here(polyfill: &Path) -> Result<Vec<u32>, String> {
+    let glsl = Glsl { spirv_minor: 3, keep_uncalled: true, ..Glsl::new(Stage::Compute) };
+    glsl.compile_file(polyfill).map_err(|failure| failure.to_string())
+}

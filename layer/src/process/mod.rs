@@ -1,0 +1,10 @@
+//! Living in someone else's process: its settings, the log, the crash record, signals and panics.
+
+pub(crate) mod guard;
+mod logging;
+pub(crate) mod record;
+pub(crate) mod replace;
+pub(crate) mod settings;
+pub(crate) mod signals;
+pub(crate) mod total;
+pub(crate) mod watch;

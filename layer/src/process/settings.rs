@@ -1,0 +1,176 @@
+//! What the environment asks for, read once for the process.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::{self, Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::{fs, io, process};
+
+use vkmend_formats::ShaderId;
+use vkmend_formats::record::Compiling;
+use vkmend_formats::rules::{Plan, Policy};
+use vkmend_host::dump::Dump;
+use vkmend_host::env;
+use vkmend_host::record::Detail;
+use vkmend_host::rules::Sources;
+
+use crate::process::guard::{self, guard, lock};
+use crate::process::record::Record;
+use crate::process::replace::Replacements;
+use crate::process::signals::{Undisturbed, harmlessly};
+use crate::process::watch::Watch;
+use crate::process::{logging, total};
+
+static SETTINGS: OnceLock<Settings> = OnceLock::new();
+
+#[cfg_attr(test, derive(Default))]
+pub(crate) struct Settings {
+    pub policy: Policy,
+    pub executable: String,
+    pub replacements: Option<Arc<Replacements>>,
+    pub live: Option<Watch>,
+    pub dump: Option<Output<Dump>>,
+    pub record: Option<Output<Record>>,
+    pid: u32,
+    /// The plan of the last device that was given a shader, for the report at exit.
+    plan_in_use: Mutex<Option<Plan>>,
+    pub warned: Mutex<BTreeSet<String>>,
+}
+
+impl Settings {
+    /// `None` if the layer is disabled. The loader does not check that for a layer that was named.
+    pub(crate) fn get() -> Option<&'static Self> {
+        let _undisturbed = Undisturbed::begin();
+        (!env::is_disabled()).then(|| SETTINGS.get_or_init(|| harmlessly(Self::start)))
+    }
+
+    fn start() -> Self {
+        guard::silence_panics();
+        logging::start();
+        let live = Watch::from_env();
+        let (policy, problems) = Sources::from_env().load();
+        for problem in problems {
+            log::warn!("{problem}");
+        }
+        let executable = executable();
+        // SAFETY: the library is never unloaded, so the handler stays callable.
+        unsafe { libc::atexit(at_exit) };
+        Self {
+            policy,
+            replacements: open(env::REPLACE, Replacements::scan).flatten().map(Arc::new),
+            live,
+            dump: Output::open(env::DUMP, Dump::open),
+            record: Output::open(env::RECORD, |folder| Record::create(folder, &executable)),
+            executable,
+            pid: process::id(),
+            plan_in_use: Mutex::default(),
+            warned: Mutex::default(),
+        }
+    }
+
+    /// Whether the user is dumping, bisecting or working live, so that no warm cache may hide a shader.
+    pub(crate) fn wants_every_shader(&self) -> bool {
+        let bisecting = |record: &Record| record.writer.detail() == Detail::EveryShader;
+        self.dump.is_some()
+            || self.live.is_some()
+            || self.record.as_ref().is_some_and(|it| bisecting(&it.inner))
+    }
+
+    /// Enters `shaders` in the crash record, if there is one, until the result is dropped.
+    pub(crate) fn compiling(
+        &self,
+        shaders: impl Iterator<Item = ShaderId>,
+    ) -> Option<Compiling<'_>> {
+        Some(self.record.as_ref()?.inner.enter(&Vec::from_iter(shaders)))
+    }
+
+    pub(crate) fn note_plan_in_use(&self, plan: &Plan) {
+        *lock(&self.plan_in_use) = Some(plan.clone());
+    }
+
+    /// Warns, unless the same was said before: a program may send one shader thousands of times.
+    pub(crate) fn warn_once(&self, message: impl Display) {
+        let message = message.to_string();
+        let is_new = lock(&self.warned).insert(message.clone());
+        if is_new {
+            log::warn!("{message}");
+        }
+    }
+
+    /// A launcher or a tool that sent no shader has nothing to report.
+    fn report_unmatched(&self) {
+        let Some(plan) = lock(&self.plan_in_use).take() else { return };
+        let replacements = self.replacements.as_deref().and_then(Replacements::unmatched);
+        let functions = plan.polyfill().into_iter().flat_map(|it| it.unmatched());
+        for message in plan.unmatched().into_iter().chain(functions).chain(replacements) {
+            log::warn!("{message}");
+        }
+    }
+}
+
+/// The end is the process's, not a device's: games make several, and often destroy none.
+extern "C" fn at_exit() {
+    // A fork inherits the handler, and perhaps a held lock.
+    if let Some(settings) = SETTINGS.get().filter(|settings| settings.pid == process::id()) {
+        guard(|| {
+            if let Some(record) = &settings.record {
+                record.write(Record::exit);
+            }
+            total::log_all();
+            settings.report_unmatched();
+        });
+    }
+}
+
+/// The program's path. Wine's preloader and loader put the Windows program's in `argv[0]`.
+fn executable() -> String {
+    let arguments = fs::read("/proc/self/cmdline").unwrap_or_default();
+    let first = String::from_utf8_lossy(arguments.split(|&byte| byte == 0).next().unwrap_or(&[]));
+    let is_windows = first.to_ascii_lowercase().ends_with(".exe") || first.get(1..3) == Some(":\\");
+    let is_wine = |path: &Path| {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        matches!(name.trim_end_matches("-preloader"), "wine" | "wine64")
+    };
+    match std::env::current_exe() {
+        Ok(path) if !is_windows && !is_wine(&path) => path.to_string_lossy().into(),
+        _ => first.into(),
+    }
+}
+
+/// Opens the folder that `variable` names, if any. A failure costs a warning.
+fn open<T>(variable: &str, open: impl FnOnce(&Path) -> io::Result<T>) -> Option<T> {
+    let folder = folder(variable)?;
+    let warn = |error: &_| log::warn!("{variable}: cannot use {}: {error}", folder.display());
+    open(&folder).inspect_err(warn).ok()
+}
+
+/// The absolute path in `variable`, since the program may change its directory later.
+pub(crate) fn folder(variable: &str) -> Option<PathBuf> {
+    env::path(variable).map(|path| path::absolute(&path).unwrap_or(path))
+}
+
+/// Something that the layer writes to, until that first fails.
+pub(crate) struct Output<T> {
+    pub inner: T,
+    variable: &'static str,
+    failed: AtomicBool,
+}
+
+impl<T> Output<T> {
+    fn open(variable: &'static str, with: impl FnOnce(&Path) -> io::Result<T>) -> Option<Self> {
+        open(variable, with).map(|inner| Self { inner, variable, failed: false.into() })
+    }
+
+    pub(crate) fn write(&self, write: impl FnOnce(&T) -> io::Result<()>) {
+        // Both kinds of output have a lock of their own.
+        let _undisturbed = Undisturbed::begin();
+        if !self.failed.load(Relaxed)
+            && let Err(error) = harmlessly(|| write(&self.inner))
+            && !self.failed.swap(true, Relaxed)
+        {
+            log::warn!("{}: nothing more will be written: {error}", self.variable);
+        }
+    }
+}

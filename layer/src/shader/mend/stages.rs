@@ -1,0 +1,256 @@
+//! Mending the stages of pipeline create infos, and shader objects.
+
+use std::borrow::Cow;
+use std::ffi::c_void;
+
+use ash::prelude::VkResult;
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
+use vkmend_passes::Pass;
+use vkmend_spirv::Binding;
+
+use super::{Mender, Purpose, Stop};
+use crate::objects::Seen;
+use crate::shader::batch::{Batch, KnownStage};
+use crate::vulkan::chain::{Chain, UnknownStruct, array, find};
+use crate::vulkan::stages::{HasStages, PipelineInfo, Stage};
+use crate::vulkan::usage::{ShaderInfo, Usage};
+
+type Inline = vk::ShaderModuleCreateInfo<'static>;
+type ByIdentifier = vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'static>;
+type ShaderGroups = vk::GraphicsPipelineShaderGroupsCreateInfoNV<'static>;
+type Object = vk::ShaderCreateInfoEXT<'static>;
+
+impl Mender {
+    /// # Safety
+    /// `infos` are valid.
+    pub(crate) unsafe fn mend_batch<'a, Info: PipelineInfo>(
+        &self,
+        infos: &'a [Info],
+        purpose: Purpose,
+    ) -> VkResult<Batch<'a, Info>> {
+        // SAFETY: the caller's promise.
+        self.walk(infos, purpose, |walk, info| unsafe { walk.mend_pipeline(info) })
+    }
+
+    /// # Safety
+    /// `infos` are valid.
+    pub(crate) unsafe fn mend_objects<'a>(
+        &self,
+        infos: &'a [Object],
+    ) -> VkResult<Batch<'a, Object>> {
+        // SAFETY: the caller's promise.
+        self.walk(infos, Purpose::Compile, |walk, info| unsafe { walk.mend_object(info) })
+    }
+
+    fn walk<'a, Info: Copy>(
+        &self,
+        infos: &'a [Info],
+        purpose: Purpose,
+        mend: impl Fn(&mut Walk<'_, 'a, Info>, &mut Info) -> VkResult<bool>,
+    ) -> VkResult<Batch<'a, Info>> {
+        let batch = infos.into();
+        let mut walk = Walk { mender: self, purpose, batch, index: 0, is_unoptimized: false };
+        walk.batch.infos = edit_each(infos, |index, info| {
+            (walk.index, walk.is_unoptimized) = (index, false);
+            mend(&mut walk, info)
+        })?;
+        Ok(walk.batch)
+    }
+}
+
+/// Turns an identifier into one that no cache holds, however often this is done to it. The driver
+/// then answers `VK_PIPELINE_COMPILE_REQUIRED`, and the application sends the code.
+pub(crate) fn spoil(identifier: &mut [u8]) {
+    identifier.iter_mut().for_each(|byte| *byte = byte.wrapping_add(1));
+}
+
+/// Gives `edit` a copy of each item, to say whether it changed. Allocates only if one did.
+fn edit_each<T: Copy>(
+    items: &[T],
+    mut edit: impl FnMut(usize, &mut T) -> VkResult<bool>,
+) -> VkResult<Cow<'_, [T]>> {
+    let mut edited = Cow::from(items);
+    for (index, mut item) in items.iter().copied().enumerate() {
+        if edit(index, &mut item)? {
+            edited.to_mut()[index] = item;
+        }
+    }
+    Ok(edited)
+}
+
+/// The state of mending one batch. The methods are unsafe because they need valid structs. Each
+/// edits the layer's own copy of one, and returns whether that changed.
+struct Walk<'m, 'a, Info: Clone> {
+    mender: &'m Mender,
+    purpose: Purpose,
+    batch: Batch<'a, Info>,
+    /// Of the create info at hand,
+    index: usize,
+    /// and whether one of its stages has `no-optimization`.
+    is_unoptimized: bool,
+}
+
+impl<Info: Copy> Walk<'_, '_, Info> {
+    unsafe fn mend_pipeline(&mut self, info: &mut impl PipelineInfo) -> VkResult<bool> {
+        let table = &self.mender.table;
+        let layout = table.layouts.get(info.layout());
+        // SAFETY: the caller's promise, and the copies outlive `info`.
+        unsafe {
+            let changed = self.mend(info, layout.as_ref().map_or(&[], |it| &it.bindings))?;
+            let inherits =
+                || info.libraries().iter().any(|&it| table.unoptimized.get(it).is_some());
+            if !(self.mender.rewriter.needs_pipelines && (self.is_unoptimized || inherits())) {
+                return Ok(changed);
+            }
+            let flags = info.flags() | Flags::DISABLE_OPTIMIZATION;
+            if let Err(unknown) = info.set_flags(flags, &mut self.batch.copies) {
+                self.mender.warn(format_args!("{} is skipped: {unknown}", Pass::NO_OPTIMIZATION));
+            } else if flags.contains(Flags::LIBRARY) {
+                self.batch.unoptimized.push(self.index);
+            }
+            Ok(true)
+        }
+    }
+
+    unsafe fn mend(&mut self, holder: &mut impl HasStages, layout: &[Binding]) -> VkResult<bool> {
+        // SAFETY: the caller's promise, and the copies outlive `holder`.
+        unsafe {
+            let mut changed = false;
+            let stages = edit_each(holder.stages(), |_, it| self.mend_stage(it, layout))?;
+            if let Cow::Owned(stages) = stages {
+                holder.set_stages(self.batch.copies.keep_slice(&stages));
+                changed = true;
+            }
+            Ok(self.mend_groups(holder.chain(), layout)? || changed)
+        }
+    }
+
+    /// Mends the stages that hang from a graphics pipeline's chain.
+    unsafe fn mend_groups(
+        &mut self,
+        chain: &mut *const c_void,
+        layout: &[Binding],
+    ) -> VkResult<bool> {
+        // SAFETY: the caller's promise, and the copies outlive the chain.
+        unsafe {
+            let Some(found) = find::<ShaderGroups>(*chain) else { return Ok(false) };
+            let groups = array(found.p_groups, found.group_count);
+            let Cow::Owned(groups) = edit_each(groups, |_, group| self.mend(group, layout))? else {
+                return Ok(false);
+            };
+            let groups = self.batch.copies.keep_slice(&groups);
+            match Chain::new(chain, &mut self.batch.copies).edit::<ShaderGroups>() {
+                Ok(copy) => Ok(copy.map(|copy| copy.p_groups = groups).is_some()),
+                Err(unknown) => {
+                    self.mender
+                        .warn(format_args!("shader groups are forwarded untouched: {unknown}"));
+                    Ok(false)
+                }
+            }
+        }
+    }
+
+    unsafe fn mend_stage(&mut self, stage: &mut Stage, layout: &[Binding]) -> VkResult<bool> {
+        let before = (stage.p_next, stage.module);
+        // SAFETY: the caller's promise, and the copies outlive `stage`.
+        unsafe {
+            let usage = stage.usage(layout);
+            let seen = if stage.module != vk::ShaderModule::null() {
+                self.mend_module(&mut stage.module, &usage)?
+            } else if let Some(inline) = find::<Inline>(stage.p_next) {
+                let (code, copies) = ((inline.p_code, inline.code_size), &mut self.batch.copies);
+                self.mender.mend(code, self.purpose, Stop::Inline(&usage), |code| {
+                    let code = copies.keep_code(code);
+                    if let Some(copy) = Chain::new(&mut stage.p_next, copies).edit::<Inline>()? {
+                        (copy.p_code, copy.code_size) = code;
+                    }
+                    Ok(())
+                })?
+            } else {
+                if let Err(unknown) = self.spoil_identifier(stage) {
+                    self.mender.warn(format_args!("a cached shader may stay hidden: {unknown}"));
+                }
+                Seen::default()
+            };
+            self.finish(stage, &usage, seen);
+        }
+        Ok((stage.p_next, stage.module) != before)
+    }
+
+    /// The second stop. The application's module holds what could be mended with no pipeline, so
+    /// the trip starts again from its own code, and ends in a module for this call alone.
+    fn mend_module(&mut self, handle: &mut vk::ShaderModule, usage: &Usage) -> VkResult<Seen> {
+        let Some(module) = self.mender.table.modules.get(*handle) else {
+            return Ok(Seen::default());
+        };
+        let Some(source) = module.seen.source.as_ref().filter(|_| module.seen.awaits_pipeline)
+        else {
+            return Ok(module.seen.clone());
+        };
+        let (mut mended, stop) = (None, Stop::Second(usage, &module.is_counted));
+        let seen = self.mender.mend_words(&source.code, self.purpose, stop, |code| {
+            mended = Some(code);
+            Ok(())
+        })?;
+        let made = self.mender.next.module(mended.as_deref().unwrap_or(&source.code))?;
+        *handle = self.batch.modules.push_mut(made).handle;
+        Ok(seen)
+    }
+
+    unsafe fn mend_object(&mut self, info: &mut Object) -> VkResult<bool> {
+        if info.code_type != vk::ShaderCodeTypeEXT::SPIRV {
+            return Ok(false);
+        }
+        let before = (info.p_next, info.p_code);
+        // SAFETY: the caller's promise, and the copies outlive `info`.
+        unsafe {
+            let sets = array(info.p_set_layouts, info.set_layout_count);
+            let layout = self.mender.table.layout_of(sets);
+            let (code, usage) =
+                ((info.p_code.cast(), info.code_size), info.usage(&layout.bindings));
+            let seen = self.mender.mend(code, self.purpose, Stop::Inline(&usage), |code| {
+                let (code, size) = self.batch.copies.keep_code(code);
+                (info.p_code, info.code_size) = (code.cast(), size);
+                Ok(())
+            })?;
+            self.finish(info, &usage, seen);
+        }
+        Ok((info.p_next, info.p_code) != before)
+    }
+
+    unsafe fn finish(&mut self, info: &mut impl ShaderInfo, usage: &Usage, seen: Seen) {
+        if let Some(subgroups) = seen.tuning.subgroups {
+            // SAFETY: the caller's promise, and the copies outlive `info`.
+            unsafe { info.require(subgroups, &mut self.batch.copies) };
+        }
+        self.is_unoptimized |= seen.tuning.is_unoptimized;
+        if let Some(identity) = seen.identity {
+            self.batch.stages.push(KnownStage {
+                pipeline: self.index,
+                stage: usage.stage,
+                identity,
+                seen,
+            });
+        }
+    }
+
+    /// While the user wants to see every shader, no identifier may find a pipeline.
+    unsafe fn spoil_identifier(&mut self, stage: &mut Stage) -> Result<(), UnknownStruct> {
+        if self.purpose != Purpose::Compile || !self.mender.settings().wants_every_shader() {
+            return Ok(());
+        }
+        // SAFETY: the caller's promise, and the copies outlive `stage`.
+        unsafe {
+            let Some(given) = find::<ByIdentifier>(stage.p_next) else { return Ok(()) };
+            let mut bytes = array(given.p_identifier, given.identifier_size).to_vec();
+            spoil(&mut bytes);
+            let spoiled = self.batch.copies.keep_slice(&bytes);
+            if let Some(copy) =
+                Chain::new(&mut stage.p_next, &mut self.batch.copies).edit::<ByIdentifier>()?
+            {
+                copy.p_identifier = spoiled;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! `invariant-position`: marks the Position output Invariant.
+//!
+//! A game that draws depth first and colour second, with two vertex shaders, needs both to compute
+//! the very same position. A driver owes it that only for Invariant outputs; otherwise it optimises
+//! each shader on its own, and surfaces flicker or vanish.
+//!
+//! ```text
+//! OpMemberDecorate %V 0 BuiltIn Position   =>   OpMemberDecorate %V 0 BuiltIn Position
+//!                                               OpMemberDecorate %V 0 Invariant
+//! ```
+
+use rustc_hash::FxHashSet;
+use spirv::{BuiltIn, Decoration, StorageClass};
+use vkmend_spirv::{Editor, Id, Module, Result, Watch};
+
+use crate::{Pass, Symptom};
+
+pub(super) const PASS: Pass = Pass {
+    name: "invariant-position",
+    cures: "flicker and missing surfaces where two shaders must compute the same position",
+    symptom: Symptom::Geometry,
+    watches: Watch::decorations(&[Decoration::BuiltIn]),
+    run,
+    ..Pass::EXACT
+};
+
+fn run(editor: &mut Editor) -> Result<()> {
+    let module = editor.module;
+    let positions = module.built_ins(BuiltIn::Position);
+    if positions.is_empty() {
+        return Ok(());
+    }
+    let invariant = module.decorations(Decoration::Invariant);
+    let outputs = outputs_and_their_blocks(module, |id| !invariant.contains_key(&(id, None)))?;
+    for place @ (id, member) in positions {
+        if outputs.contains(&id) && !invariant.contains_key(&place) {
+            match member {
+                Some(member) => editor.decorate_member(id, member, Decoration::Invariant, &[]),
+                None => editor.decorate(id, Decoration::Invariant, &[]),
+            }
+            editor.count_site()?;
+        }
+    }
+    Ok(())
+}
+
+/// The `wanted` output variables, and the types that they hold beneath any arrays of vertices.
+fn outputs_and_their_blocks(module: &Module, wanted: impl Fn(Id) -> bool) -> Result<FxHashSet<Id>> {
+    let mut outputs = FxHashSet::default();
+    for variable in module.variables(StorageClass::Output)? {
+        if wanted(variable.id) {
+            outputs.extend([variable.id, module.beneath_arrays(variable.pointee)?]);
+        }
+    }
+    Ok(outputs)
+}

@@ -1,0 +1,39 @@
+use vkmend_spirv::{Op, Type};
+
+use crate::case::{Case, float_value};
+
+const NEGATIVE: &str = "negative float to unsigned";
+const BEYOND: &str = "float to integer: too large, or NaN";
+
+pub(super) fn all() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for from in [16, 32, 64].map(Type::float) {
+        cases.push(case(NEGATIVE, from, Type::U32, |x| (-1e9..1e9).contains(&x)));
+    }
+    for (from, to) in
+        [(32, 8), (32, 16), (32, 32), (32, 64), (16, 16), (16, 32), (64, 32), (64, 64)]
+    {
+        for to in [Type::unsigned(to), Type::signed(to)] {
+            cases.push(case(BEYOND, Type::float(from), to, |_| true));
+        }
+    }
+    cases
+}
+
+fn case(fault: &'static str, from: Type, to: Type, tried: fn(f64) -> bool) -> Case {
+    let (op, least, largest) = match to == to.as_unsigned() {
+        true => (Op::ConvertFToU, 0, (1 << to.bits) - 1),
+        false => (Op::ConvertFToS, -1 << (to.bits - 1), (1 << (to.bits - 1)) - 1),
+    };
+    Case::new(
+        fault,
+        format!("{from} to {to}{}", if fault == NEGATIVE { ", below 10^9" } else { "" }),
+        [from],
+        [to],
+        move |b, [x]| [b.emit(op, x.ty.of(to), &[x.id])],
+        move |[x]| {
+            let x = Some(float_value(from, x)).filter(|&x| tried(x))?;
+            Some([(x as i128).clamp(least, largest) as u64])
+        },
+    )
+}

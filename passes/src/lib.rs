@@ -1,0 +1,19 @@
+//! The rewrites: cures with their cases, and marks. [`mend`] applies a [`PassSet`] to a module.
+
+#![forbid(unsafe_code)]
+
+mod case;
+mod cures;
+mod extensions;
+mod marks;
+mod mend;
+mod name;
+mod pass;
+mod set;
+
+pub use case::{Case, Effort, Mismatch, Trial};
+pub use marks::{hide, paint};
+pub use mend::{Mended, mend, mend_for, mend_offline};
+pub use name::UnknownPass;
+pub use pass::{Needs, Parameter, Pass, PassKind, Symptom, Syntax};
+pub use set::PassSet;

@@ -1,0 +1,92 @@
+//! Finds a place for the layer that this command carries, from which a program can load it.
+
+use std::ffi::CString;
+use std::fs::{self, DirBuilder};
+use std::mem;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use vkmend_host::env;
+
+use crate::launch::bundle;
+
+/// The folder of this build, within any of the places.
+pub(super) const FOLDER: &str = concat!("layer-", env!("LAYER_DIGEST"));
+
+/// Writes the layer, once, and gives its prefix.
+pub(super) fn unpack() -> Result<PathBuf> {
+    let mut problems = Vec::new();
+    // The cache first: Steam's container shares the home folder of its own accord.
+    let cache = env::cache_dir().into_iter().map(Ok);
+    for place in cache.chain(spare_places().map(make_private)) {
+        match place.and_then(|place| unpack_in(&place)) {
+            Ok(prefix) => return Ok(prefix),
+            Err(problem) => problems.push(format!("{problem:#}")),
+        }
+    }
+    bail!("cannot unpack the layer; XDG_CACHE_HOME chooses where it goes: {}", problems.join("; "))
+}
+
+fn spare_places() -> impl Iterator<Item = PathBuf> {
+    let folders = env::path("XDG_RUNTIME_DIR").into_iter().chain([std::env::temp_dir()]);
+    folders.map(|folder| folder.join(format!("vkmend-{}", user())))
+}
+
+pub(crate) fn user() -> libc::uid_t {
+    // SAFETY: the call takes no argument, and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+fn make_private(place: PathBuf) -> Result<PathBuf> {
+    if !place.exists() {
+        DirBuilder::new().mode(0o700).create(&place).ok();
+    }
+    ensure!(is_private(&place), "cannot have {} as a private folder", place.display());
+    Ok(place)
+}
+
+/// Whoever can write there chooses the code that our programs run.
+fn is_private(place: &Path) -> bool {
+    fs::symlink_metadata(place)
+        .is_ok_and(|found| found.is_dir() && found.uid() == user() && found.mode() & 0o022 == 0)
+}
+
+fn unpack_in(place: &Path) -> Result<PathBuf> {
+    let prefix = path::absolute(place.join(FOLDER))?;
+    let name = place.display();
+    ensure!(
+        !prefix.as_os_str().as_bytes().contains(&b':'),
+        "the Vulkan loader cannot search {name}, which has a colon in it"
+    );
+    let files = bundle::files_to_run(&prefix)?;
+    fs::create_dir_all(&prefix).with_context(|| format!("cannot write {name}"))?;
+    ensure!(!is_noexec(&prefix), "no library can load from {name}, which is mounted noexec");
+    files.iter().filter(|file| !file.is_written()).try_for_each(bundle::File::write)?;
+    Ok(prefix)
+}
+
+fn is_noexec(folder: &Path) -> bool {
+    // SAFETY: the path is a C string, all zeroes is a valid `statvfs`, and the call only fills it.
+    CString::new(folder.as_os_str().as_bytes()).is_ok_and(|path| unsafe {
+        let mut found: libc::statvfs = mem::zeroed();
+        libc::statvfs(path.as_ptr(), &mut found) == 0 && found.f_flag & libc::ST_NOEXEC != 0
+    })
+}
+
+/// Removes what this and other builds have unpacked.
+pub(crate) fn remove_unpacked() -> Result<()> {
+    for place in env::cache_dir().into_iter().chain(spare_places().filter(|it| is_private(it))) {
+        for entry in fs::read_dir(&place).into_iter().flatten().flatten() {
+            if entry.file_name().as_bytes().starts_with(b"layer-") {
+                let path = entry.path();
+                fs::remove_dir_all(&path)
+                    .with_context(|| format!("cannot remove {}", path.display()))?;
+            }
+        }
+        // It stays if anything else was put there.
+        fs::remove_dir(place).ok();
+    }
+    Ok(())
+}

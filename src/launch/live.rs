@@ -1,0 +1,161 @@
+//! What the verbs that work on a running program share: finding it, and changing what it shows.
+
+mod question;
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{mem, path, thread};
+
+use anyhow::{Context, Result, ensure};
+use vkmend_formats::Subject;
+use vkmend_formats::live::{Census, Effect, Override, Program, Progress};
+use vkmend_host::env;
+use vkmend_host::live::Client;
+
+pub(crate) use self::question::{Answer, Oracle};
+use crate::launch::layer;
+use crate::verbs::shaders::printable;
+
+/// For how long binds are counted.
+pub(crate) const WINDOW: Duration = Duration::from_millis(500);
+/// After this long, a program has paused, or a shader has gone out of use.
+const PATIENCE: Duration = Duration::from_secs(3);
+/// More than lie between a bind and the screen.
+const FRAMES_QUEUED: u64 = 8;
+
+/// Has the layer in `command` listen for the verbs.
+pub(crate) fn enable(command: &mut Command) -> Result<()> {
+    let folder =
+        path::absolute(vkmend_host::live::folder().context("no home folder: set XDG_CACHE_HOME")?)?;
+    (DirBuilder::new().recursive(true).mode(0o700).create(&folder))
+        .with_context(|| format!("cannot make {}", folder.display()))?;
+    layer::show_to_steam(command.env(env::LIVE, &folder), &folder);
+    Ok(())
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Which {
+    /// Which of several live programs: its file's name, or its process id
+    #[arg(long, value_name = "NAME")]
+    pub program: Option<String>,
+}
+
+impl Which {
+    /// Asks the user if there are several.
+    pub(crate) fn connect(&self) -> Result<Client> {
+        let folder = vkmend_host::live::folder().context("no home folder: set XDG_CACHE_HOME")?;
+        let found =
+            vkmend_host::live::programs(&folder).with_context(|| folder.display().to_string())?;
+        let warn = |error: &_| eprintln!("vkmend: {error}");
+        let mut clients = Vec::from_iter(found.into_iter().flat_map(|it| it.inspect_err(warn)));
+        ensure!(
+            !clients.is_empty(),
+            "no program is live: start one with `vkmend run --live -- CMD`"
+        );
+
+        let names =
+            |clients: &[Client]| Vec::from_iter(clients.iter().map(|it| title(&it.program)));
+        if let Some(wanted) = self.program.as_deref().map(str::trim) {
+            let running = names(&clients).join(", ");
+            clients.retain(|Client { program, .. }| {
+                program.pid.to_string() == wanted || file_name(program).eq_ignore_ascii_case(wanted)
+            });
+            ensure!(!clients.is_empty(), "no live program is {wanted:?}; there is {running}");
+        }
+        let is_launcher = |it: &Client| it.program.devices.iter().all(|it| it.pipelines == 0);
+        if !clients.iter().all(is_launcher) {
+            clients.retain(|client| !is_launcher(client));
+        }
+        clients.sort_by_key(|client| client.program.pid);
+        let index = if clients.len() == 1 { 0 } else { question::choose(&names(&clients))? };
+        Ok(clients.swap_remove(index))
+    }
+}
+
+/// Without its folder, which may have the user's name in it.
+pub(crate) fn file_name(program: &Program) -> &str {
+    program.executable.rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
+fn title(program: &Program) -> String {
+    format!("{} (process {})", printable(file_name(program)), program.pid)
+}
+
+/// A program on whose screen a question is put.
+pub(crate) struct Screen {
+    pub client: Client,
+    pub oracle: Oracle,
+}
+
+impl Screen {
+    /// The program's shaders, once it binds some.
+    pub(crate) fn census(&mut self) -> Result<Census> {
+        let start = Instant::now();
+        let mut census = self.client.shaders(WINDOW)?;
+        let is_idle = |census: &Census| census.shaders.iter().all(|shader| shader.binds == 0);
+        if is_idle(&census) && census.frames == 0 {
+            eprintln!("vkmend: {PAUSED}");
+        }
+        while is_idle(&census) {
+            ensure!(
+                census.frames == 0 || census.shaders.iter().all(|shader| !shader.was_bound),
+                "the program replays commands that it recorded earlier, so no change would show; \
+                 `vkmend bisect -- CMD` restarts it instead"
+            );
+            self.give_up_after(start)?;
+            census = self.client.shaders(WINDOW)?;
+        }
+        Ok(census)
+    }
+
+    /// Gives `shaders` the effect, in place of any earlier one, and waits until that is on the screen.
+    pub(crate) fn show(&mut self, shaders: &[Subject], effect: Effect) -> Result<Progress> {
+        self.client.set(vec![Override { shaders: shaders.into(), effect }])?;
+        self.wait_until_shown()
+    }
+
+    /// However long that takes: an early question would get a wrong answer.
+    fn wait_until_shown(&mut self) -> Result<Progress> {
+        let first = self.client.progress()?.frames;
+        // The time and the frame when it last drew, and when it last had something to rebuild.
+        let [mut drew, mut rebuilt] = [(Instant::now(), first); 2];
+        let (mut unshown, mut has_told) = (first, false);
+        loop {
+            let progress = self.client.progress()?;
+            let Progress { frames, waiting_in_use, awaited, .. } = progress;
+            if waiting_in_use > 0 {
+                rebuilt = (Instant::now(), frames);
+            }
+            let has_moved_on = rebuilt.0.elapsed() > PATIENCE && frames > rebuilt.1 + FRAMES_QUEUED;
+            if waiting_in_use > 0 || (awaited > 0 && !has_moved_on) {
+                unshown = frames;
+            } else if frames >= unshown + FRAMES_QUEUED {
+                if progress.is_unbound() {
+                    eprintln!(
+                        "vkmend: it draws without these shaders now: is the scene still in view?"
+                    );
+                }
+                return Ok(progress);
+            }
+
+            if frames != drew.1 {
+                drew = (Instant::now(), frames);
+            } else if drew.0.elapsed() > PATIENCE && !mem::replace(&mut has_told, true) {
+                eprintln!("vkmend: {PAUSED}");
+            }
+            self.give_up_after(drew.0)?;
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
+
+    /// A person can bring the program back, or interrupt us. A script cannot.
+    fn give_up_after(&self, start: Instant) -> Result<()> {
+        let is_late = self.oracle.is_script() && start.elapsed() > Duration::from_secs(60);
+        ensure!(!is_late, "the program has drawn nothing for a minute");
+        Ok(())
+    }
+}
+
+const PAUSED: &str = "waiting for the program to draw; it may need the focus";

@@ -1,0 +1,267 @@
+//! Says what became of a run: which shader the compiler died on, or that the layer was not there.
+//!
+//! Each `vkmend run` has a folder for the layer's crash record. It reads that when its program
+//! ends. If it cannot, because Steam killed it too or the game outlived its launcher, the next
+//! `run` or `doctor` does.
+
+mod blame;
+mod lookout;
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use vkmend_formats::ShaderId;
+use vkmend_formats::record::Process;
+use vkmend_host::files::{read_module, write_atomically};
+use vkmend_host::record::{self, Detail};
+use vkmend_host::{dump, env};
+use vkmend_spirv::reflect::Summary;
+
+use self::blame::Charge;
+pub(crate) use self::blame::{Ending, suspects};
+use self::lookout::Lookout;
+use crate::launch::child::Wait;
+use crate::launch::layer;
+use crate::launch::settings::{Settings, state_dir};
+
+const RUNS: &str = "runs";
+const LAUNCH: &str = "launch-1.json";
+const SUGGESTED_DUMP: &str = "shaders";
+const LAST_REPORT: &str = "last-report.txt";
+/// One call can hold thousands of pipelines.
+const MOST_SHOWN: usize = 40;
+
+/// What a report needs to know besides the record.
+#[derive(Serialize, Deserialize)]
+struct Launch {
+    /// The flags and the program, quoted for a shell.
+    arguments: String,
+    from_steam: bool,
+    /// The dump folder, or the one to suggest.
+    #[serde(with = "crate::launch::stored_path")]
+    dump: Option<PathBuf>,
+    is_dumping: bool,
+}
+
+/// The record of one run.
+pub(crate) struct Watch {
+    folder: PathBuf,
+    launch: Launch,
+    lookout: Lookout,
+    /// Held while this run can still make its own report.
+    _lock: File,
+}
+
+impl Watch {
+    pub(crate) fn start(
+        command: &mut Command,
+        line: &[OsString],
+        settings: &Settings,
+        Wait { wait }: Wait,
+    ) -> Result<Self> {
+        sweep();
+        let from_steam = is_from_steam();
+        let program = if from_steam { "%command%".into() } else { shell_words(line) };
+        let flags = shell_words(
+            &[settings.flags(), Vec::from_iter(wait.then(|| "--wait".into()))].concat(),
+        );
+        let launch = Launch {
+            arguments: format!("{flags} -- {program}").trim_start().into(),
+            from_steam,
+            dump: settings.dump.clone().or_else(|| path::absolute(SUGGESTED_DUMP).ok()),
+            is_dumping: settings.dump.is_some(),
+        };
+
+        let folder = tempfile::tempdir_in(state_dir(RUNS)?)?;
+        // Locked before it has its name, or another run's sweep could take the folder.
+        let file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.as_file().lock()?;
+        serde_json::to_writer(&file, &launch)?;
+        let lock = file.persist(folder.path().join(LAUNCH))?;
+        layer::record_in(command, folder.path(), Detail::Compiling)?;
+        Ok(Self {
+            lookout: Lookout::new(folder.path()),
+            folder: folder.keep(),
+            launch,
+            _lock: lock,
+        })
+    }
+
+    /// To be called now and then while the program runs.
+    pub(crate) fn look(&mut self) {
+        self.lookout.look();
+    }
+
+    /// Prints and saves the report, if there is anything to report.
+    pub(crate) fn finish(self, ending: Ending) -> Result<()> {
+        let processes = record::read(&self.folder).context("cannot read the crash record")?;
+        let report = self.launch.report(&processes, ending);
+        // With no process yet, or one still running, a launcher has left its game behind.
+        if report.is_some() || !(processes.is_empty() || processes.iter().any(|p| p.running)) {
+            fs::remove_dir_all(&self.folder).ok();
+        }
+        for finding in
+            [self.lookout.finding(&processes), layer::impostor(&processes)].iter().flatten()
+        {
+            warn(finding);
+        }
+        let Some(report) = report else {
+            let has_device = processes.iter().any(|process| !process.devices.is_empty());
+            if has_device && (ending.crashed || ending.interrupted) {
+                let end = if ending.crashed { "crashed" } else { "was interrupted" };
+                eprintln!("vkmend: the program {end}, and nothing points at the shader compiler");
+            }
+            return Ok(());
+        };
+        // Saved first: the terminal may be gone.
+        let saved = save(&report);
+        eprintln!("vkmend: {}", report.trim_end());
+        saved
+    }
+}
+
+/// Saves the reports of earlier runs that could not make them, and removes their folders.
+pub(crate) fn sweep() {
+    let runs = env::state_dir().and_then(|state| fs::read_dir(state.join(RUNS)).ok());
+    for folder in runs.into_iter().flatten().flatten().map(|entry| entry.path()) {
+        let Ok(file) = File::open(folder.join(LAUNCH)) else { continue };
+        if file.try_lock().is_err() {
+            continue;
+        }
+        let processes = record::read(&folder).unwrap_or_default();
+        if processes.iter().any(|process| process.running) {
+            continue;
+        }
+        let launch = serde_json::from_reader::<_, Launch>(&file).ok();
+        if let Some(report) = launch.and_then(|launch| launch.report(&processes, Ending::default()))
+        {
+            save(&report).ok();
+        }
+        fs::remove_dir_all(folder).ok();
+    }
+}
+
+fn is_from_steam() -> bool {
+    std::env::var_os("SteamAppId").is_some()
+}
+
+/// Under Steam nobody sees why a launch option was refused, so `doctor` is left to tell.
+pub(crate) fn save_refusal(cause: &str) {
+    if is_from_steam() {
+        save(&format!("Steam's launch option failed: {cause}")).ok();
+    }
+}
+
+/// Prints a warning. Under Steam, where nobody sees it, it is also saved for `doctor`.
+pub(crate) fn warn(message: &str) {
+    if is_from_steam() {
+        save(message).ok();
+    }
+    eprintln!("vkmend: {message}");
+}
+
+fn save(report: &str) -> Result<()> {
+    let path = state_dir("")?.join(LAST_REPORT);
+    write_atomically(&path, report.as_bytes())
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The last report, and when it was made.
+pub(crate) fn last() -> Option<(String, SystemTime)> {
+    sweep();
+    let path = env::state_dir()?.join(LAST_REPORT);
+    Some((fs::read_to_string(&path).ok()?, path.metadata().ok()?.modified().ok()?))
+}
+
+impl Launch {
+    fn report(&self, processes: &[Process], ending: Ending) -> Option<String> {
+        let dump = self.dump.as_deref().unwrap_or(Path::new(SUGGESTED_DUMP));
+        let (mut lines, mut hung) = (Vec::new(), false);
+        for process in processes {
+            let Some((charge, shaders)) = blame::blame(process, ending) else { continue };
+            hung |= matches!(charge, Charge::Stuck(_));
+            let fate = match charge {
+                Charge::Died => "died".into(),
+                Charge::Stuck(time) if ending.interrupted => {
+                    format!("was interrupted after {} s", time.as_secs())
+                }
+                Charge::Stuck(time) => format!("ended after {} s", time.as_secs()),
+            };
+            let drivers: BTreeSet<_> =
+                process.devices.iter().map(|d| d.driver.to_string()).collect();
+            lines.push(format!(
+                "{:?} {fate} inside the compiler of {}, which was working on:",
+                process.executable,
+                Vec::from_iter(drivers).join(" or "),
+            ));
+            if shaders.is_empty() {
+                lines.push(
+                    "  a pipeline from a cache or from libraries; a dump brings back its shaders"
+                        .into(),
+                );
+            }
+            lines.extend(list_shaders(&shaders, Some(dump).filter(|_| self.is_dumping)));
+        }
+        if lines.is_empty() {
+            return None;
+        }
+
+        let arguments = &self.arguments;
+        // Steam does not search the PATH of the user's shell.
+        let path = std::env::current_exe().ok().filter(|_| self.from_steam);
+        let vkmend = shell_words(&[path.map_or("vkmend".into(), PathBuf::into_os_string)]);
+        if !self.is_dumping {
+            lines.push(format!("To get the code, as {}:", dump.join("<id>.spv").display()));
+            lines
+                .push(format!("  {vkmend} run --dump {} {arguments}", shell_words(&[dump.into()])));
+        }
+        let (place, flag) = match (self.from_steam, hung) {
+            (true, _) => (", set the game's launch options to", "--step "),
+            (false, true) => ("", "--timeout 60 "),
+            (false, false) => ("", ""),
+        };
+        lines.push(format!("To look for a pass that cures it{place}:"));
+        lines.push(format!("  {vkmend} bisect {flag}{arguments}"));
+        Some(lines.join("\n") + "\n")
+    }
+}
+
+/// An indented line for each shader: its id and, if it is in `dump`, its stage, name and file.
+pub(crate) fn list_shaders(shaders: &BTreeSet<ShaderId>, dump: Option<&Path>) -> Vec<String> {
+    let line = |&id: &ShaderId| {
+        let mut parts = vec![format!("  {id}")];
+        if let Some(path) = dump.map(|dump| dump::original(dump, id)).filter(|path| path.exists()) {
+            let summary = read_module(&path).ok().and_then(|code| Summary::of(&code).ok());
+            let summary = summary.unwrap_or_default();
+            parts.extend(summary.entry_points.first().map(|entry| entry.stage.to_string()));
+            parts.extend(summary.name.map(|name| format!("{name:?}")));
+            parts.push(path.display().to_string());
+        }
+        parts.join("  ")
+    };
+    let more = shaders.len().saturating_sub(MOST_SHOWN);
+    let more = (more > 0).then(|| format!("  and {more} more"));
+    shaders.iter().take(MOST_SHOWN).map(line).chain(more).collect()
+}
+
+fn shell_words(words: &[OsString]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    // It refuses only a NUL, which no argument can hold.
+    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn version_1_of_a_launch_opens() {
+        let json = r#"{"arguments":"-- game","from_steam":false,"dump":"/d","is_dumping":true}"#;
+        let launch: super::Launch = serde_json::from_str(json).unwrap();
+        assert_eq!(serde_json::to_string(&launch).unwrap(), json);
+    }
+}

@@ -1,0 +1,3 @@
+//! What the user sees: questions, tables and progress.
+
+pub(crate) mod progress;

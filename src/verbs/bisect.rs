@@ -1,0 +1,234 @@
+//! `vkmend bisect`: finds the rule that turns a bad run good.
+
+mod judge;
+mod live;
+mod search;
+mod session;
+mod state;
+mod survey;
+mod trial;
+mod variants;
+
+use std::ffi::OsString;
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use vkmend_formats::rules::RulesFile;
+use vkmend_passes::PassSet;
+
+use self::judge::Judge;
+use self::search::{Conclusion, Next, Step};
+use self::session::Session;
+use self::trial::Trial;
+use crate::launch::child::{self, Wait};
+use crate::launch::report::{self, Ending};
+use crate::launch::settings::Settings;
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    answer: Option<Answer>,
+    /// Make one run and stop, as a Steam launch option; `vkmend bisect good` or `bad` judges it
+    #[arg(long, conflicts_with_all = ["Judge", "restart"])]
+    step: bool,
+    /// Forget an interrupted search of this command, instead of resuming it
+    #[arg(long)]
+    restart: bool,
+    /// If no pass seems to help, go on and try each alone
+    #[arg(long)]
+    thorough: bool,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    wait: Wait,
+    #[command(flatten)]
+    judge: Judge,
+    #[command(flatten)]
+    live: live::Live,
+    /// The program and its arguments; in Steam's launch options, %command%
+    #[arg(
+        value_name = "CMD",
+        required_unless_present = "live",
+        last = true,
+        help_heading = "Arguments"
+    )]
+    command: Vec<OsString>,
+}
+
+/// For the search that `--step` last took a step in.
+#[derive(clap::Subcommand)]
+enum Answer {
+    /// The last --step run was good
+    Good,
+    /// The last --step run was bad
+    Bad,
+    /// Take back the last good or bad
+    Undo,
+    /// Say what the next --step run will try, or print the rule
+    Status,
+    /// Forget the --step search
+    Reset,
+}
+
+pub(crate) fn run(args: Args) -> Result<ExitCode> {
+    if let Some(answer) = args.answer {
+        return take(answer);
+    }
+    if args.live.live {
+        return live::run(args.live, args.thorough);
+    }
+    // Answers given under other terms do not carry over.
+    let terms = (&args.command, args.step, &args.judge);
+    let settings = args.settings.resolve()?;
+    let mut session = match args.wait.wait {
+        true => Session::open(settings, (terms, "--wait")),
+        false => Session::open(settings, terms),
+    }?;
+    let _lock = (!args.step).then(|| session.lock()).transpose()?;
+    // A search that gave up is kept only for --thorough to go on from.
+    let gave_up = matches!(session.next(), Step::Done(Conclusion::NoCure { .. }));
+    if args.restart || (gave_up && !args.step && !args.thorough) {
+        session.restart();
+    }
+    if args.thorough {
+        session.be_thorough();
+    }
+    if args.step {
+        return step(session, &args.command, args.wait);
+    }
+    if session.runs_made() > 0 {
+        eprintln!("vkmend: resuming after run {}; --restart starts afresh", session.runs_made());
+    }
+    search(session, &args.command, args.wait, &args.judge)
+}
+
+fn search(mut session: Session, line: &[OsString], wait: Wait, judge: &Judge) -> Result<ExitCode> {
+    let conclusion = loop {
+        let next = match session.next() {
+            Step::Try(next) => next,
+            Step::Done(conclusion) => break conclusion,
+        };
+        announce(&session, &next);
+        let verdict = judge.run(&mut session.command(line, &next.trial)?, wait)?;
+        eprintln!("vkmend: run {} was {verdict}", session.runs_made() + 1);
+        session.record(&next.trial, verdict.good, verdict.ending)?;
+    };
+    let code = conclude(&session, &conclusion);
+    if !matches!(conclusion, Conclusion::NoCure { untried: 1.., .. }) {
+        session.remove()?;
+    }
+    Ok(code)
+}
+
+fn step(mut session: Session, line: &[OsString], wait: Wait) -> Result<ExitCode> {
+    let (trial, is_question) = match session.next() {
+        Step::Try(next) => {
+            announce(&session, &next);
+            (next.trial, true)
+        }
+        // The launch option is still in place, and the user wants to play.
+        Step::Done(conclusion) => {
+            conclude(&session, &conclusion);
+            (if let Conclusion::Cure(trial) = conclusion { trial } else { Trial::default() }, false)
+        }
+    };
+    let mut command = session.command(line, &trial)?;
+    // Before the run, since Steam may kill us along with the game.
+    session.note_step(is_question)?;
+    let status = child::attend(command.stdout(io::stderr()), wait, || {})
+        .with_context(|| format!("cannot run {}", line[0].display()))?;
+    if is_question {
+        eprintln!("vkmend: now say `vkmend bisect good` or `vkmend bisect bad`");
+    }
+    Ok(child::exit_like(status))
+}
+
+fn take(answer: Answer) -> Result<ExitCode> {
+    let mut session = Session::last_stepped()?;
+    match answer {
+        Answer::Good | Answer::Bad if session.awaits_answer() => {
+            // The game may still be running, or stuck.
+            let ending = Ending { interrupted: true, crashed: false };
+            session.record(&session.launched()?, matches!(answer, Answer::Good), ending)?;
+        }
+        Answer::Good | Answer::Bad => ensure!(
+            matches!(session.next(), Step::Done(_)),
+            "no run is waiting for an answer: launch the program"
+        ),
+        Answer::Undo => session.undo()?,
+        Answer::Reset => return session.remove().map(|()| ExitCode::SUCCESS),
+        Answer::Status => {}
+    }
+    match session.next() {
+        Step::Try(mut next) => {
+            if session.awaits_answer() && session.launched()? != next.trial {
+                next.title = session.launched()?.describe(true);
+            }
+            announce(&session, &next);
+            match session.awaits_answer() {
+                true => eprintln!("vkmend: that run is waiting for `good` or `bad`"),
+                false => eprintln!("vkmend: launch the program for that run"),
+            }
+            Ok(ExitCode::SUCCESS)
+        }
+        Step::Done(conclusion) => {
+            let code = conclude(&session, &conclusion);
+            eprintln!("vkmend: the search is over; `vkmend bisect reset` forgets it");
+            Ok(code)
+        }
+    }
+}
+
+fn announce(session: &Session, Next { title, runs_left, .. }: &Next) {
+    eprintln!("vkmend: run {}, about {runs_left} to go: {title}", session.runs_made() + 1);
+}
+
+/// Prints the rule, or says why there is none.
+fn conclude(session: &Session, conclusion: &Conclusion) -> ExitCode {
+    let list = |shaders| {
+        let lines = report::list_shaders(shaders, session.keep_shaders(shaders).ok().as_deref());
+        lines.iter().for_each(|line| eprintln!("{line}"));
+    };
+    match conclusion {
+        Conclusion::AlreadyGood => {
+            eprintln!("vkmend: the first run was good, so there is nothing to look for");
+            eprintln!("vkmend: `vkmend bisect --help` lists the ways to tell a bad run");
+        }
+        Conclusion::NoCure { suspects, untried } => {
+            eprintln!("vkmend: no pass helps, on or off");
+            if *untried > 0 {
+                eprintln!(
+                    "vkmend: some were tried only in groups, where one may break what another \
+                     cures; add --thorough to go on with each alone, in up to {untried} more runs"
+                );
+            }
+            let left_out = PassSet::EVERY.iter().filter(|pass| !pass.rewrites());
+            let left_out = Vec::from_iter(left_out.map(|pass| pass.name)).join(", ");
+            eprintln!("vkmend: it does not try {left_out}; see `vkmend passes`");
+            if !suspects.is_empty() {
+                eprintln!("vkmend: the bad run ended while the driver was compiling:");
+                list(suspects);
+            }
+        }
+        Conclusion::Cure(trial) => {
+            let (runs, cure) = (session.runs_made(), trial.describe(false));
+            let unit = if session.is_live() { "answers" } else { "runs" };
+            eprintln!("vkmend: after {runs} {unit}, the cure is {cure}");
+            list(&trial.shaders);
+            if let Some(caveat) = session::caveat(trial) {
+                eprintln!("vkmend: it is {caveat}");
+            }
+            if trial.shaders.is_empty() {
+                eprintln!("vkmend: no list of up to {} shaders was enough", search::MAX_CULPRITS);
+            }
+            if let Some(rules) = session.callers_rules() {
+                eprintln!("vkmend: it goes after the rules in {}", rules.display());
+            }
+            print!("{}", RulesFile::from_iter(session.rules(trial)));
+            return ExitCode::SUCCESS;
+        }
+    }
+    ExitCode::FAILURE
+}

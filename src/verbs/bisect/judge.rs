@@ -1,0 +1,114 @@
+//! Makes a run, and says whether it was good.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use regex_lite::Regex;
+
+use crate::launch::child::{self, Wait};
+use crate::launch::layer;
+use crate::launch::report::Ending;
+
+/// By default a run is good if it exits with 0.
+#[derive(clap::Args, Debug)]
+#[command(next_help_heading = "Judging a run, by default on its exit status")]
+pub(super) struct Judge {
+    /// Stop a run after this long, and call it bad: for a hang
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Stop a run after this long, and call it good: for a program that never exits
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, conflicts_with = "timeout")]
+    good_after: Option<Duration>,
+    /// A run is also bad if a line of its output matches this regular expression
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    bad_output: Option<Regex>,
+    /// A run is good only if a line of its output matches this, whatever its exit status
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    good_output: Option<Regex>,
+    /// Ask after each run: for a fault that only eyes can see
+    #[arg(long, conflicts_with_all = ["bad_output", "good_output"])]
+    ask: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration> {
+    let number =
+        text.strip_suffix('s').unwrap_or(text).parse().context("not a number of seconds")?;
+    ensure!(number > 0.0, "it must be more than 0");
+    Ok(Duration::try_from_secs_f64(number)?)
+}
+
+pub(super) struct Verdict {
+    pub good: bool,
+    pub ending: Ending,
+    reason: String,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: {}", if self.good { "good" } else { "bad" }, self.reason)
+    }
+}
+
+impl Judge {
+    /// Runs `command`, and passes its output on to standard error as it comes.
+    pub(super) fn run(&self, command: &mut Command, wait: Wait) -> Result<Verdict> {
+        // Only then, since a game may take minutes to start without it.
+        if self.bad_output.is_some() {
+            layer::without_driver_cache(command);
+        }
+        let output = tempfile::Builder::new().append(true).tempfile()?;
+        let mut echo = output.reopen()?;
+        command.stdout(output.as_file().try_clone()?).stderr(output.as_file().try_clone()?);
+        let ending = child::supervise(command, wait, self.timeout.or(self.good_after), || {
+            io::copy(&mut echo, &mut io::stderr()).ok();
+        });
+        let (status, interrupted) = match ending {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => bail!(RESUME),
+            other => {
+                other.with_context(|| format!("cannot run {}", command.get_program().display()))?
+            }
+        };
+
+        let printed = |pattern: &Option<Regex>| {
+            pattern.as_ref().map(|pattern| has_line(output.reopen()?, pattern)).transpose()
+        };
+        let (good, reason) = match (printed(&self.bad_output)?, printed(&self.good_output)?) {
+            _ if self.ask => (ask()?, "you said so".into()),
+            (Some(true), _) => (false, "its output has the bad pattern".into()),
+            _ if interrupted && self.timeout.is_some() => (false, "it ran out of time".into()),
+            (_, Some(true)) => (true, "its output has the good pattern".into()),
+            (_, Some(false)) => (false, "its output lacks the good pattern".into()),
+            _ if interrupted => (true, "it kept running".into()),
+            _ => (status.success(), format!("it {}", child::describe(status))),
+        };
+        Ok(Verdict { good, ending: Ending::of(status, interrupted), reason })
+    }
+}
+
+const RESUME: &str = "interrupted; the same command resumes the search";
+
+fn has_line(output: File, pattern: &Regex) -> io::Result<bool> {
+    for line in BufReader::new(output).split(b'\n') {
+        // Programs under Wine end their lines with CR LF.
+        if pattern.is_match(String::from_utf8_lossy(&line?).trim_end_matches('\r')) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn ask() -> Result<bool> {
+    loop {
+        write!(io::stderr(), "vkmend: was that run good? [y/n] ")?;
+        let answer = io::stdin().lines().next().context(RESUME)??;
+        match answer.trim().to_lowercase().as_str() {
+            "y" | "yes" | "good" => return Ok(true),
+            "n" | "no" | "bad" => return Ok(false),
+            _ => {}
+        }
+    }
+}

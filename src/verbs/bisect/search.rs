@@ -1,0 +1,294 @@
+//! The search for the smallest change that turns a bad run good.
+//!
+//! It runs nothing. [`next`] replays the search over the runs made so far, and stops at the first
+//! trial that they do not answer. So the list of runs is the whole state, and resuming is free.
+
+use std::collections::BTreeSet;
+
+use vkmend_formats::ShaderId;
+use vkmend_passes::{Pass, PassKind, PassSet};
+
+use super::trial::{Reach, Run, Switch, Trial};
+
+/// With more culprits than this, a list of them is no use, and would take hundreds of runs.
+pub(super) const MAX_CULPRITS: usize = 16;
+/// The runs after which a search that is not thorough says that no pass helps.
+const PATIENCE: usize = 15;
+
+/// A pass that the search may switch.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub name: &'static str,
+    pub tier: Tier,
+}
+
+/// In the order in which they are tried.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Tier {
+    Exact,
+    Lossy,
+}
+
+/// Runs that switch many passes at once, for every shader.
+const SWEEPS: [(&str, Switch, &[Tier]); 4] = [
+    ("every exact pass on", Switch::On, &[Tier::Exact]),
+    ("every pass off", Switch::Off, &[Tier::Exact, Tier::Lossy]),
+    ("every lossy pass on", Switch::On, &[Tier::Lossy]),
+    ("every exact and lossy pass on", Switch::On, &[Tier::Exact, Tier::Lossy]),
+];
+
+pub(super) fn tier(pass: &Pass) -> Option<Tier> {
+    match pass.kind {
+        PassKind::Exact | PassKind::Polyfill => Some(Tier::Exact),
+        PassKind::Lossy => Some(Tier::Lossy),
+        // It changes what the device offers, and so which shaders the program sends.
+        PassKind::Emulating => None,
+        // What these do to a shader cannot be worked out between runs.
+        PassKind::Setting | PassKind::Tool => None,
+    }
+}
+
+pub(super) fn candidates() -> Vec<Candidate> {
+    let candidate = |pass: &Pass| Some(Candidate { name: pass.name, tier: tier(pass)? });
+    PassSet::EVERY.iter().filter_map(candidate).collect()
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Step {
+    Try(Next),
+    Done(Conclusion),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Next {
+    pub trial: Trial,
+    /// The trial in a few words.
+    pub title: String,
+    /// This run and those after it, if there is one culprit.
+    pub runs_left: u32,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Conclusion {
+    /// The run with the caller's settings was good.
+    AlreadyGood,
+    /// A trial that was good.
+    Cure(Trial),
+    NoCure {
+        /// These were being compiled when the bad run ended.
+        suspects: BTreeSet<ShaderId>,
+        /// The runs that a thorough search would add.
+        untried: usize,
+    },
+}
+
+/// What to do after `runs`.
+pub(super) fn next(candidates: &[Candidate], runs: &[Run], thorough: bool) -> Step {
+    match (Search { candidates, runs, replayed: 0 }).conclude(thorough) {
+        Ok(conclusion) => Step::Done(conclusion),
+        Err(next) => Step::Try(next),
+    }
+}
+
+struct Search<'a> {
+    candidates: &'a [Candidate],
+    runs: &'a [Run],
+    /// How far the runs have been asked for. Choices rest on those alone, so that each replay
+    /// repeats them.
+    replayed: usize,
+}
+
+impl<'a> Search<'a> {
+    fn conclude(&mut self, thorough: bool) -> Result<Conclusion, Next> {
+        // Nothing is known yet: suppose a thousand shaders.
+        let left = 2 + runs_for(self.candidates.len()) + runs_for(1000);
+        let bad = self.run(Trial::default(), left)?;
+        if bad.good {
+            return Ok(Conclusion::AlreadyGood);
+        }
+        // Looked up and not replayed, since an earlier release came to it by other trials.
+        let Some(index) = self.runs.iter().position(|run| run.good) else {
+            let untried = self.seek_good(thorough)?;
+            return Ok(Conclusion::NoCure { suspects: bad.suspects.clone(), untried });
+        };
+        self.replayed = index + 1;
+        let good = &self.runs[index].trial;
+        let passes = self.fewest_passes(good.switch(), &good.passes)?;
+        let shaders = self.fewest_shaders(good.switch(), &passes, &bad.suspects)?;
+        Ok(Conclusion::Cure(Trial::new(&passes, good.switch(), &shaders)))
+    }
+
+    /// Asks for the next trial that might be good, while none has been. Once there is no other, it
+    /// gives the number that only a thorough search makes.
+    fn seek_good(&mut self, thorough: bool) -> Result<usize, Next> {
+        for (title, switch, tiers) in SWEEPS {
+            let members = self.candidates.iter().filter(|pass| tiers.contains(&pass.tier));
+            let members: Vec<_> = members.map(|pass| pass.name).collect();
+            let is_active = |tier: &Tier| !self.of_tier(*tier, switch).is_empty();
+            let is_new = match switch {
+                Switch::On => tiers.iter().all(is_active),
+                Switch::Off => tiers.iter().any(is_active),
+            };
+            if is_new || !members.iter().all(|name| self.is_surveyed(name)) {
+                let active = tiers.iter().map(|&tier| self.of_tier(tier, switch).len()).sum();
+                let left = 1 + runs_for(active) + runs_for(self.most_shaders(switch));
+                self.run(Trial::new(&members, switch, &[]), left)
+                    .map_err(|next| Next { title: title.into(), ..next })?;
+            }
+        }
+
+        // One pass may break what another cures.
+        let on = |tier| (Switch::On, self.of_tier(tier, Switch::On));
+        let off = (Switch::Off, self.active(Switch::Off).map(|pass| pass.name).collect());
+        let mut lists = vec![on(Tier::Exact), off, on(Tier::Lossy)];
+        // A sweep has tried a lone pass, with others that did nothing.
+        lists.retain(|(switch, passes)| !matches!(passes[..], [pass] if self.tried(pass, *switch)));
+        let groups = |size: usize| {
+            let chunks = lists.iter().flat_map(move |(switch, passes)| {
+                passes.chunks(size).map(|group| Trial::new(group, *switch, &[]))
+            });
+            chunks.collect::<Vec<_>>()
+        };
+        let room = PATIENCE - 1 - SWEEPS.len();
+        let small_groups = (1..).map(groups).find(|groups| groups.len() <= room);
+        self.run_each(small_groups.unwrap_or_default())?;
+
+        let mut singles = groups(1);
+        singles.retain(|trial| self.position(trial).is_none());
+        if thorough { self.run_each(singles).map(|()| 0) } else { Ok(singles.len()) }
+    }
+
+    fn run_each(&mut self, trials: Vec<Trial>) -> Result<(), Next> {
+        let left = (1..=trials.len() as u32).rev();
+        trials.into_iter().zip(left).try_for_each(|(trial, left)| self.run(trial, left).map(drop))
+    }
+
+    fn fewest_passes(
+        &mut self,
+        switch: Switch,
+        good: &'a BTreeSet<String>,
+    ) -> Result<Vec<&'a str>, Next> {
+        let passes = self.active(switch).map(|pass| pass.name);
+        let passes: Vec<_> = passes.filter(|&name| good.contains(name)).collect();
+        let later = runs_for(self.most_shaders(switch));
+        let fewest = minimise(&passes, usize::MAX, |passes, left| {
+            Ok(self.run(Trial::new(passes, switch, &[]), left + later)?.good)
+        })?;
+        Ok(fewest.unwrap_or_else(|| good.iter().map(String::as_str).collect()))
+    }
+
+    /// None, which means all of them, if no short list will do.
+    fn fewest_shaders(
+        &mut self,
+        switch: Switch,
+        passes: &[&str],
+        suspects: &BTreeSet<ShaderId>,
+    ) -> Result<Vec<ShaderId>, Next> {
+        let reaches = passes.iter().flat_map(|pass| self.reach(pass));
+        let affected: BTreeSet<_> = reaches.flat_map(|it| it.affected(switch)).copied().collect();
+        let mut shaders: Vec<_> = affected.iter().copied().collect();
+
+        // A crash names its shader, and mending that one brings the program to the next crash.
+        let mut named = suspects & &affected;
+        let mut guess = Vec::new();
+        for _ in 0..MAX_CULPRITS {
+            if named.len() == guess.len() {
+                break;
+            }
+            guess = named.iter().copied().collect();
+            let run = self.run(Trial::new(passes, switch, &guess), runs_for(guess.len()))?;
+            if run.good {
+                shaders = guess;
+                break;
+            }
+            named.extend(&run.suspects & &affected);
+        }
+
+        let fewest = minimise(&shaders, MAX_CULPRITS, |shaders, left| {
+            Ok(self.run(Trial::new(passes, switch, shaders), left)?.good)
+        })?;
+        Ok(fewest.unwrap_or_default())
+    }
+
+    fn run(&mut self, trial: Trial, runs_left: u32) -> Result<&'a Run, Next> {
+        let Some(index) = self.position(&trial) else {
+            return Err(Next { title: trial.describe(true), trial, runs_left });
+        };
+        self.replayed = self.replayed.max(index + 1);
+        Ok(&self.runs[index])
+    }
+
+    fn position(&self, trial: &Trial) -> Option<usize> {
+        let key = trial.key();
+        self.runs.iter().position(|run| run.trial == key)
+    }
+
+    fn tried(&self, pass: &str, switch: Switch) -> bool {
+        let mut trials = self.runs[..self.replayed].iter().map(|run| &run.trial);
+        trials.any(|trial| trial.switch() == switch && trial.passes.contains(pass))
+    }
+
+    fn is_surveyed(&self, pass: &str) -> bool {
+        self.runs[..self.replayed].iter().any(|run| run.surveyed.contains(pass))
+    }
+
+    fn reach(&self, pass: &str) -> impl Iterator<Item = &'a Reach> {
+        self.runs[..self.replayed].iter().filter_map(move |run| run.reach.get(pass))
+    }
+
+    /// The passes that make a difference: exact before lossy, and then the lightest first. Of two
+    /// cures, the earlier is found.
+    fn active(&self, switch: Switch) -> impl Iterator<Item = Candidate> + use<> {
+        let mut passes = self.candidates.to_vec();
+        passes.retain(|pass| self.reach(pass.name).any(|it| !it.affected(switch).is_empty()));
+        passes.sort_by_key(|pass| (pass.tier, self.reach(pass.name).map(|it| it.weight).max()));
+        passes.into_iter()
+    }
+
+    fn of_tier(&self, tier: Tier, switch: Switch) -> Vec<&'static str> {
+        self.active(switch).filter(|pass| pass.tier == tier).map(|pass| pass.name).collect()
+    }
+
+    fn most_shaders(&self, switch: Switch) -> usize {
+        let count = |name| self.reach(name).map(|reach| reach.affected(switch).len()).sum();
+        self.candidates.iter().map(|pass| count(pass.name)).max().unwrap_or(0)
+    }
+}
+
+/// The runs that single out one of `count` items and confirm it.
+fn runs_for(count: usize) -> u32 {
+    count.next_power_of_two().ilog2() + 1
+}
+
+/// Some of `items` that are good together and of which none can be spared, given that no item at
+/// all is bad. `None` if that takes more than `limit` of them, or if even all of them are bad.
+///
+/// The shortest good prefix ends in an item that is needed. Keep that one, and search what comes
+/// before it, until the kept ones are good on their own.
+fn minimise<T: Copy, E>(
+    mut items: &[T],
+    limit: usize,
+    mut is_good: impl FnMut(&[T], u32) -> Result<bool, E>,
+) -> Result<Option<Vec<T>>, E> {
+    let mut kept = Vec::new();
+    while !items.is_empty() && kept.len() < limit {
+        let (mut bad, mut good) = (0, items.len());
+        while good - bad > 1 {
+            let middle = bad.midpoint(good);
+            if is_good(&[&kept, &items[..middle]].concat(), runs_for(good - bad))? {
+                good = middle;
+            } else {
+                bad = middle;
+            }
+        }
+        kept.push(items[bad]);
+        items = &items[..bad];
+        if is_good(&kept, 1)? {
+            return Ok(Some(kept));
+        }
+    }
+    Ok(None)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,115 @@
+//! Finds out offline which pass changes which shader, since a run is dear and a rewrite is not.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use vkmend_formats::ShaderId;
+use vkmend_formats::record::Process;
+use vkmend_formats::rules::{Plan, Shader};
+use vkmend_host::dump;
+use vkmend_host::files::{ReadError, read_module};
+use vkmend_host::replacement::Folder;
+use vkmend_passes::{Mended, Pass, PassSet};
+
+use super::search::tier;
+use super::trial::{Names, Reach, Run};
+use super::variants::Variants;
+use crate::launch::settings::Settings;
+use crate::verbs::offline::Offline;
+
+pub(super) struct Survey {
+    passes: PassSet,
+    /// The shaders that need no second look.
+    known: HashSet<ShaderId>,
+    reach: BTreeMap<String, Reach>,
+}
+
+impl Survey {
+    pub(super) fn new(earlier: &[Run]) -> Self {
+        let passes: PassSet = PassSet::EVERY.iter().filter(|pass| tier(pass).is_some()).collect();
+        let is_current = |run: &&Run| passes.iter().all(|pass| run.surveyed.contains(pass.name));
+        let reaches = earlier.iter().filter(is_current).flat_map(|run| run.reach.values());
+        let known = reaches.flat_map(|reach| reach.on.union(&reach.off)).copied().collect();
+        Self { passes, known, reach: BTreeMap::new() }
+    }
+
+    /// What each pass reaches, and the passes that were asked.
+    pub(super) fn finish(self) -> (BTreeMap<String, Reach>, Names) {
+        (self.reach, self.passes.iter().map(|pass| pass.name.into()).collect())
+    }
+
+    /// Adds the shaders of `processes`, which ran with `dump`.
+    pub(super) fn add(
+        &mut self,
+        processes: &[Process],
+        settings: &Settings,
+        dump: &Path,
+        variants: &mut Variants,
+    ) -> Result<()> {
+        let policy = settings.choice.policy()?;
+        let replacements =
+            settings.replace.as_deref().map(Folder::scan).transpose()?.unwrap_or_default();
+        for process in processes {
+            let plans: Vec<_> = process.devices.iter().map(|it| policy.for_target(it)).collect();
+            for &id in &process.shaders {
+                if !self.known.insert(id) {
+                    continue;
+                }
+                let path = dump::original(dump, id);
+                let original = match read_module(&path) {
+                    Ok(code) => code,
+                    Err(ReadError::Io(error)) => {
+                        return Err(error)
+                            .with_context(|| format!("the dump lacks {}", path.display()));
+                    }
+                    // No pass touches a damaged module.
+                    Err(_) => continue,
+                };
+                let shader = Shader::new(&original);
+                let replacement = replacements.find(&shader).ok().flatten().map(|it| it.code);
+                let code = replacement.as_ref().unwrap_or(&original);
+                let chosen: Vec<_> = plans.iter().map(|plan| plan.passes(&shader)).collect();
+                let offline = Offline { polyfill: plans.first().and_then(Plan::polyfill) };
+                self.add_shader(variants.identify(id, &shader), code, &chosen, offline);
+            }
+        }
+        Ok(())
+    }
+
+    /// `chosen` has the caller's passes for the shader, on each device.
+    pub(super) fn add_shader(
+        &mut self,
+        id: ShaderId,
+        code: &[u32],
+        chosen: &[PassSet],
+        offline: Offline,
+    ) {
+        let with_values = chosen.iter().fold(self.passes, |all, &it| all | (it & self.passes));
+        for (pass, weight) in effects(offline, code, with_values) {
+            let reach = self.reach.entry(pass.name.into()).or_default();
+            reach.weight = reach.weight.max(weight);
+            for passes in chosen {
+                (if passes.contains(pass) { &mut reach.on } else { &mut reach.off }).insert(id);
+            }
+        }
+    }
+}
+
+/// Those of `passes` that change `code`, each with the number of words that it adds or takes away.
+fn effects(offline: Offline, code: &[u32], passes: PassSet) -> Vec<(&'static Pass, usize)> {
+    let weight = |pass: &Pass| {
+        let alone = offline.mend(code, passes & pass.into()).ok().and_then(|mended| mended.code);
+        alone.map_or(0, |alone| alone.len().abs_diff(code.len()))
+    };
+    // Not each alone, which is slow, and misses a pass that has work only in what another emits.
+    // Nor once together, which misses one whose work an earlier pass took away.
+    let mut left = passes;
+    while let Ok(Mended { code: Some(_), applied, .. }) = offline.mend(code, left) {
+        left = left - applied.iter().map(|(pass, _)| *pass).collect();
+    }
+    let changes = |pass: &&Pass| {
+        !left.contains(pass) || offline.depends_on_pipeline(code, passes & (*pass).into())
+    };
+    passes.iter().filter(changes).map(|pass| (pass, weight(pass))).collect()
+}

@@ -1,0 +1,116 @@
+//! `vkmend edit`: a shader in the user's editor, compiled at each save.
+
+mod editor;
+mod work;
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use vkmend_formats::Subject;
+use vkmend_formats::live::Problem;
+use vkmend_host::files::read_module;
+use vkmend_host::live::Client;
+use vkmend_host::{dump, env};
+use vkmend_spirv::reflect::fits;
+
+use self::work::Work;
+use crate::launch::live::{self, Which};
+use crate::verbs::shaders::{self, Listed, pick, printable};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Its id, or the start of that; its name; or its file in a dump
+    #[arg(value_name = "SHADER")]
+    shader: PathBuf,
+    /// Edit SPIR-V assembly, in place of GLSL
+    #[arg(long)]
+    asm: bool,
+    /// Take the shader from this dump, and not from the program that runs under --live
+    #[arg(long, value_name = "DIR", conflicts_with = "program")]
+    dump: Option<PathBuf>,
+    /// Where the work stays [default: the program's replace folder, or edits/ in the dump]
+    #[arg(long, value_name = "DIR")]
+    replace: Option<PathBuf>,
+    #[command(flatten)]
+    which: Which,
+}
+
+pub(crate) fn run(args: Args) -> Result<ExitCode> {
+    let (mut wanted, mut dump) = (args.shader.to_string_lossy(), args.dump.clone());
+    if dump.is_none()
+        && args.shader.extension().is_some_and(|it| it == "spv")
+        && args.shader.is_file()
+    {
+        wanted = args.shader.file_stem().unwrap_or_default().to_string_lossy();
+        dump = Some(Path::new(".").join(&args.shader).with_file_name(""));
+    }
+    let (shader, original, folder, mut game) = match dump {
+        Some(dump) => {
+            let shader = pick(shaders::read_dump(&dump)?, &wanted)?;
+            let file = dump::original(&dump, shader.id);
+            let code = read_module(&file).with_context(|| file.display().to_string())?;
+            (shader, code, args.replace.unwrap_or_else(|| dump.join("edits")), None)
+        }
+        None => {
+            let mut client = args.which.connect()?;
+            let shader = pick(Listed::all(client.shaders(Duration::from_millis(100))?), &wanted)?;
+            let (code, folder) =
+                (client.code(shader.id)?, replace_folder(&mut client, args.replace)?);
+            (shader, code, folder, Some(client))
+        }
+    };
+
+    let mut work = Work::open(&folder, &shader, &original, args.asm)?;
+    let (source, is_earlier) = (work.source().to_owned(), work.is_earlier());
+    eprintln!("vkmend: editing {}", source.display());
+    let outcome = editor::attend(&source, is_earlier, || {
+        let code = work.compile()?;
+        match game.as_mut().map(|client| show(client, &shader.subject())) {
+            Some(Err(error)) if error.kind() == ErrorKind::UnexpectedEof => game = None,
+            Some(shown) => return shown?,
+            None => {}
+        }
+        // The layer has the last word, since only it knows the pipeline.
+        let doubt = fits(&original, &code).err().map(|why| format!("; it may not fit, as {why}"));
+        Ok(format!("compiled for the next run{}", doubt.unwrap_or_default()))
+    });
+    if work.close() {
+        let folder = shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default().into_owned();
+        eprintln!("vkmend: later runs use the edit with --replace {folder}");
+    }
+    Ok(if outcome? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The program's own, or else the one that it is given now.
+fn replace_folder(client: &mut Client, asked: Option<PathBuf>) -> Result<PathBuf> {
+    if let Some(own) = client.program.replace.clone() {
+        let is_same = asked.is_none_or(|it| it.canonicalize().ok() == own.canonicalize().ok());
+        ensure!(is_same, "the program follows {}, and no other folder", own.display());
+        return Ok(own);
+    }
+    // Under the home folder, which a container shares.
+    let name = printable(live::file_name(&client.program));
+    let usual = || Some(env::user_rules()?.with_file_name("edits").join(name));
+    let folder = asked.or_else(usual).context("no home folder: give --replace")?;
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot make {}", folder.display()))?;
+    client.use_replace_folder(&folder)?;
+    Ok(folder)
+}
+
+/// Has the program take up a save. The inner error is its refusal.
+fn show(client: &mut Client, shader: &Subject) -> std::io::Result<Result<String>> {
+    client.reload()?;
+    let progress = client.wait_until_shown(Duration::from_secs(1))?;
+    let mut variants = client.shaders(Duration::ZERO)?.shaders;
+    variants.retain(|it| it.subject() == *shader);
+    let is_its = |it: &&Problem| variants.iter().any(|variant| it.shader == Some(variant.id));
+    Ok(match progress.problems.iter().filter(is_its).find(|it| !it.is_partial) {
+        Some(refusal) => Err(anyhow!("{}", refusal.text)),
+        None if progress.is_unbound() => Ok("compiled; the program has not bound it since".into()),
+        None => Ok("it shows in the program".into()),
+    })
+}

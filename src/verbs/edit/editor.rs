@@ -1,0 +1,111 @@
+//! The user's editor, and telling them of each save while it may hold the terminal.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::path::{self, Path};
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use anyhow::{Context, Result, ensure};
+use vkmend_host::env;
+
+use crate::launch::child;
+use crate::launch::replacements::{Saves, TURN};
+use crate::verbs::shaders::printable;
+
+/// Runs the editor on `source`. Calls `saved` after each save, and at the start if `is_earlier`.
+/// Returns whether the last of those calls went well.
+pub(super) fn attend(
+    source: &Path,
+    is_earlier: bool,
+    saved: impl FnMut() -> Result<String>,
+) -> Result<bool> {
+    let editor = env::path("EDITOR").or_else(|| env::path("VISUAL")).unwrap_or("vi".into());
+    let saves = Saves::after(source);
+    let mut watch = Watch { source, saved, saves, was_saved: false, is_good: true, unread: None };
+    if is_earlier {
+        watch.tell();
+    }
+
+    // The variable may hold arguments too.
+    let script = OsString::from_iter([editor.as_os_str(), " \"$1\"".as_ref()]);
+    let mut command = Command::new("sh");
+    command.arg("-c").arg(script).arg("sh").arg(path::absolute(source)?);
+    let (mut child, start) = (command.spawn().context("cannot run sh")?, Instant::now());
+    let status = loop {
+        match child.try_wait()? {
+            Some(status) => break status,
+            None => watch.look(),
+        }
+    };
+    let was_quick = status.success() && start.elapsed() < Duration::from_secs(2);
+    watch.catch_up();
+    if was_quick && !watch.was_saved && io::stdin().is_terminal() {
+        eprintln!("vkmend: still following the file, in case the editor is open; Enter ends that");
+        let enter = thread::spawn(|| io::stdin().lines().next());
+        while !enter.is_finished() {
+            watch.look();
+        }
+        watch.catch_up();
+    }
+    watch.unread.iter().for_each(|message| eprintln!("vkmend: {message}"));
+    ensure!(
+        status.success(),
+        "the editor, {editor:?}, {}; EDITOR chooses it",
+        child::describe(status)
+    );
+    Ok(watch.is_good)
+}
+
+struct Watch<'a, F> {
+    source: &'a Path,
+    saved: F,
+    saves: Saves,
+    was_saved: bool,
+    is_good: bool,
+    /// The last message, if only its first line was shown.
+    unread: Option<String>,
+}
+
+impl<F: FnMut() -> Result<String>> Watch<'_, F> {
+    fn look(&mut self) {
+        thread::sleep(TURN);
+        if self.saves.is_new(self.source) {
+            self.was_saved = true;
+            self.tell();
+        }
+    }
+
+    /// Looks once to see the last save, and once to know that it is whole.
+    fn catch_up(&mut self) {
+        (0..2).for_each(|_| self.look());
+    }
+
+    fn tell(&mut self) {
+        let outcome = (self.saved)();
+        self.is_good = outcome.is_ok();
+        let message = outcome.unwrap_or_else(|error| format!("{error:#}"));
+        if !is_terminal_taken() {
+            self.unread = None;
+            return eprintln!("vkmend: {message}");
+        }
+        // The editor shows the folder, and the line is short.
+        let folder = self.source.with_file_name("");
+        let line = message.lines().next().unwrap_or_default();
+        let line = printable(line.strip_prefix(&*folder.to_string_lossy()).unwrap_or(line));
+        // On the bottom row, inverted and unwrapped, and then back to the editor's cursor.
+        eprint!("\x1b7\x1b[999;1H\x1b[2K\x1b[?7l\x1b[7mvkmend: {line}\x1b[0m\x1b[?7h\x1b8");
+        self.unread = Some(message);
+    }
+}
+
+/// Whether a full-screen editor has the terminal, which it then reads key by key.
+fn is_terminal_taken() -> bool {
+    // SAFETY: all zeroes is a valid `termios`, which is all that the call writes to.
+    unsafe {
+        let mut settings: libc::termios = mem::zeroed();
+        libc::tcgetattr(libc::STDERR_FILENO, &mut settings) == 0
+            && settings.c_lflag & libc::ICANON == 0
+    }
+}

@@ -1,0 +1,18 @@
+//! The verbs, one file or folder each.
+
+pub(crate) mod bisect;
+pub(crate) mod code;
+pub(crate) mod cts;
+pub(crate) mod doctor;
+pub(crate) mod edit;
+pub(crate) mod fix;
+pub(crate) mod hunt;
+pub(crate) mod install;
+pub(crate) mod manuals;
+pub(crate) mod offline;
+pub(crate) mod passes;
+pub(crate) mod probe;
+pub(crate) mod rules;
+pub(crate) mod run;
+pub(crate) mod shaders;
+pub(crate) mod uninstall;

@@ -1,0 +1,165 @@
+//! The probe's child process, the only one that calls Vulkan.
+//!
+//! Its answers go to standard error, where the driver's own complaints also go, so their order
+//! shows which shader each complaint is about.
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use vkmend_gpu::{Device, Error, Instance, Job, Work, vk};
+use vkmend_passes::{Case, Effort, Pass, PassKind, mend_offline};
+use vkmend_spirv::capabilities;
+
+/// Starts the line of each answer.
+pub(super) const ANSWER: &str = "vkmend-probe-answer ";
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Request {
+    /// Answered with a list of `AdapterInfo`.
+    Devices,
+    /// Answered with whether the device executes shaders.
+    Open { device: usize },
+    /// Answered with a `Finding` for each shader, in order.
+    Try { device: usize, execute: bool, pass: String, shaders: Vec<Shader> },
+}
+
+/// One of a pass's cases, for scalars or for vectors.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Shader {
+    pub case: usize,
+    pub lanes: u8,
+}
+
+/// From the best to the worst, so that a row shows the greatest of its shaders' verdicts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Verdict {
+    #[default]
+    Unsupported,
+    Ok,
+    #[serde(rename = "wrong values")]
+    WrongValues,
+    #[serde(rename = "compiler error")]
+    CompilerError,
+    Timeout,
+    Crash,
+}
+
+impl Verdict {
+    pub(super) fn is_failure(self) -> bool {
+        self > Self::Ok
+    }
+
+    pub(super) fn because(self, detail: impl ToString) -> Finding {
+        Finding { verdict: self, detail: detail.to_string() }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(serde_json::json!(self).as_str().unwrap_or_default())
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Finding {
+    pub verdict: Verdict,
+    pub detail: String,
+}
+
+pub(super) fn serve(request: &str) -> Result<()> {
+    // Crashes are expected here, and each dump of a driver would take seconds and hundreds of
+    // megabytes.
+    // SAFETY: the limit is a valid struct that the call only reads.
+    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+
+    match serde_json::from_str(request)? {
+        Request::Devices => match Instance::new().and_then(|instance| instance.adapters()) {
+            Ok(adapters) => {
+                answer(&adapters.iter().map(|adapter| adapter.info()).collect::<Vec<_>>())
+            }
+            Err(Error::NoLoader(_) | Error::NoDevice) => answer(&[(); 0]),
+            Err(error) => Err(error.into()),
+        },
+        Request::Open { device } => {
+            let executes = open(device)?.executes()?;
+            answer(&executes)
+        }
+        Request::Try { device, execute, pass, shaders } => {
+            let (device, pass) = (open(device)?, Pass::named(&pass)?);
+            let cases = pass.all_cases();
+            shaders.into_iter().try_for_each(|Shader { case, lanes }| {
+                let case = cases.get(case).context("no such case")?;
+                answer(&try_case(&device, execute, pass, case, lanes)?)
+            })
+        }
+    }
+}
+
+fn answer(value: &impl Serialize) -> Result<()> {
+    // One write, on a line of its own whatever the driver left unfinished.
+    let line = format!("\n{ANSWER}{}\n", serde_json::to_string(value)?);
+    eprint!("{line}");
+    Ok(())
+}
+
+fn open(index: usize) -> Result<Device> {
+    Ok(Instance::new()?.adapters()?.get(index).context("the device is gone")?.open()?)
+}
+
+/// An error ends the process, which the parent counts as a crash: after a lost device, the next
+/// shader needs a new one.
+fn try_case(
+    device: &Device,
+    execute: bool,
+    pass: &Pass,
+    case: &Case,
+    lanes: u8,
+) -> Result<Finding> {
+    let minor = device.adapter().spirv_minor().min(3);
+    let code = case.shader(lanes, minor);
+    if let Some(lack) = lack(device, pass, case, &code)? {
+        return Ok(Verdict::Unsupported.because(format!("the device lacks {lack}")));
+    }
+    let trial = case.trial(lanes, Effort::Quick);
+    let after = if case.is_drawn {
+        let (vertex, [width, height]) = (Case::vertex_shader(minor).into(), trial.canvas());
+        let work = Work::Draw { vertex, fragment: code.into(), width, height };
+        device.perform(&Job { work, words: trial.buffer().into() }).map(|done| Some(done?.words))
+    } else {
+        device.compute_pipeline(&code).and_then(|pipeline| {
+            execute
+                .then(|| device.dispatch(&pipeline, trial.buffer(), trial.workgroups()))
+                .transpose()
+        })
+    };
+    match after {
+        Ok(after) => Ok(match after.map(|words| trial.check(&words)) {
+            Some(Err(mismatch)) => Verdict::WrongValues.because(mismatch),
+            _ => Verdict::Ok.because(""),
+        }),
+        Err(error @ Error::Call { function, result })
+            if function.ends_with("Pipelines") | function.ends_with("Module")
+                && result != vk::Result::ERROR_DEVICE_LOST =>
+        {
+            Ok(Verdict::CompilerError.because(error))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// What the shader needs, or would once it is mended, and the device does not have.
+fn lack(device: &Device, pass: &Pass, case: &Case, code: &[u32]) -> Result<Option<String>> {
+    if case.is_drawn && !device.draws() {
+        return Ok(Some("fragment shaders that can store".into()));
+    }
+    if device.adapter().spirv_minor() < case.least_minor {
+        return Ok(Some(format!("SPIR-V 1.{}", case.least_minor)));
+    }
+    let mut needed = capabilities(code);
+    if !pass.needs.capabilities.is_empty() && pass.kind != PassKind::Emulating {
+        needed.extend(mend_offline(code, pass.into())?.code.iter().flat_map(|it| capabilities(it)));
+    }
+    Ok(needed.into_iter().find(|&it| !device.allows(it)).map(|it| format!("{it:?}")))
+}

@@ -1,0 +1,32 @@
+//! `vkmend uninstall`: takes away what `install` wrote and `run` unpacked, and nothing else.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+
+use crate::launch::{bundle, layer, report};
+use crate::verbs::install;
+
+pub(crate) fn run(args: install::Args) -> Result<ExitCode> {
+    let prefix = args.prefix()?;
+    let mut found = false;
+    // Manifests first, so that none is ever left without its library.
+    for path in bundle::paths(&prefix).iter().rev() {
+        match fs::remove_file(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => continue,
+            other => other.with_context(|| format!("cannot remove {}", path.display()))?,
+        }
+        println!("{}", path.display());
+        found = true;
+    }
+    // It stays if anything else was put there.
+    fs::remove_dir(prefix.join(bundle::LIBRARY_DIR)).ok();
+    layer::remove_unpacked()?;
+    report::sweep();
+    if !found {
+        eprintln!("vkmend: nothing is installed under {}", prefix.display());
+    }
+    Ok(ExitCode::SUCCESS)
+}
