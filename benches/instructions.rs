@@ -9,10 +9,7 @@ use vkmend_testbed::{Driver, Tools, guest, need};
 
 guest! {
     fn count_instructions(code: Vec<u32>) -> f64 {
-        let device = Device::first().unwrap();
-        let capture = ash::vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR;
-        let pipeline = device.compute_pipeline_with(&code, capture).unwrap();
-        device.executables(&pipeline).unwrap()[0].statistics["Instructions"]
+        Device::first().unwrap().statistics(&code).unwrap()[0].statistics["Instructions"]
     }
 }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::Result;
-use vkmend_gpu::{Canvas, Device, Owned, Pipeline, ash, vk};
+use vkmend_gpu::{Canvas, Device, Pipeline, vk};
 use vkmend_host::files::write_atomically;
 use vkmend_host::tools::Glsl;
 use vkmend_spirv::Stage;
@@ -42,10 +42,10 @@ fn main() -> Result<()> {
 
 pub(crate) fn play(file: Option<PathBuf>) -> Result<()> {
     let device = Device::first()?;
-    let (tiles, canvas, pass) = (tiles(&device)?, device.canvas(SIZE)?, render_pass(&device)?);
+    let (tiles, canvas) = (tiles(&device)?, device.canvas(SIZE)?);
     let mut shown = Vec::new();
     loop {
-        let pixels = draw(&canvas, &device, pass.raw(), &tiles)?;
+        let pixels = draw(&canvas, &device, &tiles)?;
         match &file {
             _ if pixels == shown => {}
             Some(file) => save(file, &pixels)?,
@@ -70,59 +70,24 @@ fn tiles(device: &Device) -> Result<Vec<Pipeline<'_>>> {
     (0..TILES).map(tile).collect()
 }
 
-fn render_pass(device: &Device) -> Result<Owned<'_, vk::RenderPass>> {
-    let attachments = [vk::AttachmentDescription::default()
-        .format(Canvas::FORMAT)
-        .samples(vk::SampleCountFlags::TYPE_1)
-        .load_op(vk::AttachmentLoadOp::CLEAR)
-        .final_layout(vk::ImageLayout::GENERAL)];
-    let colours = [vk::AttachmentReference::default().layout(vk::ImageLayout::GENERAL)];
-    let subpasses = [vk::SubpassDescription::default().color_attachments(&colours)];
-    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
-    // SAFETY: the info borrows live locals, and the new handle has no other owner.
-    unsafe {
-        Ok(device
-            .own(device.raw().create_render_pass(&info, None)?, ash::Device::destroy_render_pass))
-    }
-}
-
-fn draw(
-    canvas: &Canvas,
-    device: &Device,
-    pass: vk::RenderPass,
-    tiles: &[Pipeline],
-) -> Result<Vec<u32>> {
+fn draw(canvas: &Canvas, device: &Device, tiles: &[Pipeline]) -> Result<Vec<u32>> {
     let (raw, point) = (device.raw(), vk::PipelineBindPoint::GRAPHICS);
-    let (views, clear) = ([canvas.view.raw()], [vk::ClearValue::default()]);
-    let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
-    let info = info.width(SIZE.width).height(SIZE.height).layers(1);
-    let viewport = vk::Viewport::default().width(SIZE.width as f32).height(SIZE.height as f32);
     let fair_weather = [0, 0.9f32.to_bits()];
     // SAFETY: `commands` is recording, and every handle outlives the submission.
-    unsafe {
-        let target =
-            device.own(raw.create_framebuffer(&info, None)?, ash::Device::destroy_framebuffer);
-        let begin = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(target.raw());
-        let begin = begin.render_area(SIZE.into()).clear_values(&clear);
-        let done = canvas.draw(&fair_weather, |commands, set| {
-            raw.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+    let done = unsafe {
+        canvas.draw_in(device.render_pass(), 0.0, &fair_weather, |commands, set| {
             raw.cmd_bind_descriptor_sets(commands, point, device.layout(), 0, &[set], &[]);
-            raw.cmd_set_viewport(commands, 0, &[viewport]);
             for (tile, pipeline) in (0..).zip(tiles) {
                 let [x, y] = [tile % COLUMNS, tile / COLUMNS].map(|it| (it * SIDE).cast_signed());
                 let extent = vk::Extent2D { width: SIDE, height: SIDE };
+                let scissor = vk::Rect2D { offset: vk::Offset2D { x, y }, extent };
                 raw.cmd_bind_pipeline(commands, point, pipeline.raw());
-                raw.cmd_set_scissor(
-                    commands,
-                    0,
-                    &[vk::Rect2D { offset: vk::Offset2D { x, y }, extent }],
-                );
+                raw.cmd_set_scissor(commands, 0, &[scissor]);
                 raw.cmd_draw(commands, 3, 1, 0, 0);
             }
-            raw.cmd_end_render_pass(commands);
-        })?;
-        Ok(done.pixels)
-    }
+        })
+    };
+    Ok(done?.pixels)
 }
 
 fn save(file: &Path, pixels: &[u32]) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use ash::vk;
 
 use crate::resources::{Image, level_copy};
-use crate::{Device, Done, Owned, Result};
+use crate::{Device, Done, Owned, Result, failed};
 
 /// One colour attachment, in the general layout while it is drawn on.
 pub struct Canvas<'d> {
@@ -15,10 +15,29 @@ pub struct Canvas<'d> {
 
 impl Device {
     pub fn canvas(&self, size: vk::Extent2D) -> Result<Canvas<'_>> {
+        self.canvas_of(Canvas::FORMAT, size)
+    }
+
+    pub(crate) fn canvas_of(&self, format: vk::Format, size: vk::Extent2D) -> Result<Canvas<'_>> {
         let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT | vk::ImageUsageFlags::TRANSFER_SRC;
-        let image = self.image(Canvas::FORMAT, size, [1, 1], usage)?;
+        let image = self.image(format, size, [1, 1], usage)?;
         Ok(Canvas { view: self.view(&image, 0, 1)?, size, image, device: self })
     }
+}
+
+/// One that clears an attachment of `format`, and leaves it in the general layout.
+pub(crate) fn render_pass(device: &ash::Device, format: vk::Format) -> Result<vk::RenderPass> {
+    let general = vk::ImageLayout::GENERAL;
+    let attachments = [vk::AttachmentDescription::default()
+        .format(format)
+        .samples(vk::SampleCountFlags::TYPE_1)
+        .load_op(vk::AttachmentLoadOp::CLEAR)
+        .final_layout(general)];
+    let colors = [vk::AttachmentReference::default().layout(general)];
+    let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
+    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+    // SAFETY: `info` borrows live locals.
+    unsafe { device.create_render_pass(&info, None) }.map_err(failed("vkCreateRenderPass"))
 }
 
 impl Canvas<'_> {
@@ -42,5 +61,40 @@ impl Canvas<'_> {
             device.raw().cmd_copy_image_to_buffer(commands, from, general, to, &copy);
         })?;
         Ok(Done { words, pixels: pixels.read() })
+    }
+
+    /// As [`Self::draw`], inside `pass`, with the viewport and the scissor set to the whole picture.
+    ///
+    /// # Safety
+    /// `pass` is this device's, and has one attachment of the picture's format.
+    pub unsafe fn draw_in(
+        &self,
+        pass: vk::RenderPass,
+        background: f32,
+        words: &[u32],
+        record: impl FnOnce(vk::CommandBuffer, vk::DescriptorSet),
+    ) -> Result<Done> {
+        let (device, size, views) = (self.device.raw(), self.size, [self.view.raw()]);
+        let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
+        let info = info.width(size.width).height(size.height).layers(1);
+        let clear = [vk::ClearValue { color: vk::ClearColorValue { float32: [background; 4] } }];
+        let viewport = vk::Viewport::default().width(size.width as f32).height(size.height as f32);
+        // SAFETY: each info borrows live locals, `commands` is recording, and every handle outlives
+        // the submission.
+        unsafe {
+            let (target, destroy) =
+                (device.create_framebuffer(&info, None), ash::Device::destroy_framebuffer);
+            let target = self.device.created("vkCreateFramebuffer", target, destroy)?;
+            let begin =
+                vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(target.raw());
+            let begin = begin.render_area(size.into()).clear_values(&clear);
+            self.draw(words, |commands, set| {
+                device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
+                device.cmd_set_viewport(commands, 0, &[viewport]);
+                device.cmd_set_scissor(commands, 0, &[size.into()]);
+                record(commands, set);
+                device.cmd_end_render_pass(commands);
+            })
+        }
     }
 }

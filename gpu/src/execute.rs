@@ -45,12 +45,17 @@ impl Device {
 
     /// Compiles and dispatches a compute shader.
     pub fn run(&self, code: &[u32], words: &[u32], workgroups: u32) -> Result<Vec<u32>> {
-        self.dispatch(&self.compute_pipeline(code)?, words, workgroups)
+        let pipeline = self.compute_pipeline(code)?;
+        // SAFETY: it is this device's, and has its layout.
+        unsafe { self.dispatch(&pipeline, words, workgroups) }
     }
 
     /// Runs a compute pipeline over a storage buffer that starts as `words`, and returns what the
     /// buffer then holds.
-    pub fn dispatch(
+    ///
+    /// # Safety
+    /// It is a compute pipeline of this device, with [`Self::layout`].
+    pub unsafe fn dispatch(
         &self,
         pipeline: &Pipeline,
         words: &[u32],
@@ -77,7 +82,8 @@ impl Device {
         let ty = vk::DescriptorType::STORAGE_BUFFER;
         let buffer = self.buffer(words)?;
         let sizes = [vk::DescriptorPoolSize { ty, descriptor_count: 1 }];
-        let (_pool, set) = self.descriptor_set(self.set_layout(), &sizes)?;
+        // SAFETY: the layout is this device's, and has that one descriptor.
+        let (_pool, set) = unsafe { self.descriptor_set(self.set_layout(), &sizes) }?;
         let ranges = [buffer.whole()];
         let write =
             vk::WriteDescriptorSet::default().dst_set(set).descriptor_type(ty).buffer_info(&ranges);
@@ -88,7 +94,10 @@ impl Device {
     }
 
     /// A set, which lives as long as its pool.
-    pub(crate) fn descriptor_set(
+    ///
+    /// # Safety
+    /// `layout` is this device's, and has the descriptors of `sizes`.
+    pub(crate) unsafe fn descriptor_set(
         &self,
         layout: vk::DescriptorSetLayout,
         sizes: &[vk::DescriptorPoolSize],

@@ -8,16 +8,15 @@
 //! # fn main() -> vkmend_gpu::Result<()> {
 //! # let code: Vec<u32> = Vec::new();
 //! let device = vkmend_gpu::Device::first()?;
-//! let pipeline = device.compute_pipeline(&code)?;
 //! if device.executes()? {
-//!     let after = device.dispatch(&pipeline, &[1, 2, 3, 4], 1)?;
+//!     let after = device.run(&code, &[1, 2, 3, 4], 1)?;
 //!     println!("{} gives {after:?}", device.adapter().info().name);
 //! }
 //! # Ok(()) }
 //! ```
 //!
 //! For anything else, each wrapper's `raw()` gives the `ash` object, and [`Device::own`] destroys a
-//! handle on drop.
+//! handle on drop. A function that must trust a handle which it is given is `unsafe`.
 //!
 //! Shaders reach the driver unchecked, and a driver may crash on one. Callers that want to survive
 //! that use a child process.

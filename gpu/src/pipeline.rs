@@ -6,7 +6,8 @@ use ash::khr::pipeline_executable_properties;
 use ash::vk;
 use serde::{Deserialize, Serialize};
 
-use crate::{Device, Error, Owned, Result, failed, text};
+use crate::canvas::render_pass;
+use crate::{Canvas, Device, Error, Owned, Result, failed, text};
 
 pub type Module<'d> = Owned<'d, vk::ShaderModule>;
 pub type Pipeline<'d> = Owned<'d, vk::Pipeline>;
@@ -46,11 +47,24 @@ impl Device {
         self.fixtures.layout
     }
 
+    /// Clears one attachment of [`Canvas::FORMAT`].
+    pub fn render_pass(&self) -> vk::RenderPass {
+        self.fixtures.render_pass
+    }
+
     pub fn compute_pipeline(&self, code: &[u32]) -> Result<Pipeline<'_>> {
         self.compute_pipeline_with(code, vk::PipelineCreateFlags::empty())
     }
 
-    pub fn compute_pipeline_with(
+    /// Compiles a compute shader for its statistics.
+    pub fn statistics(&self, code: &[u32]) -> Result<Vec<Executable>> {
+        let pipeline =
+            self.compute_pipeline_with(code, vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR)?;
+        // SAFETY: it is this device's, and captures them.
+        unsafe { self.executables(&pipeline) }
+    }
+
+    fn compute_pipeline_with(
         &self,
         code: &[u32],
         flags: vk::PipelineCreateFlags,
@@ -129,8 +143,9 @@ impl Device {
         }
     }
 
-    /// The statistics of a pipeline that was created with `CAPTURE_STATISTICS_KHR`.
-    pub fn executables(&self, pipeline: &Pipeline) -> Result<Vec<Executable>> {
+    /// # Safety
+    /// The pipeline is this device's, and was created with `CAPTURE_STATISTICS_KHR`.
+    pub unsafe fn executables(&self, pipeline: &Pipeline) -> Result<Vec<Executable>> {
         if !self.adapter().has_extension(pipeline_executable_properties::NAME) {
             return Err(Error::Lacks(text(Ok(pipeline_executable_properties::NAME))));
         }
@@ -190,13 +205,6 @@ impl Fixtures {
             .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
             .descriptor_count(1)
             .stage_flags(vk::ShaderStageFlags::ALL)];
-        let attachments = [vk::AttachmentDescription::default()
-            .format(vk::Format::R8G8B8A8_UNORM)
-            .samples(vk::SampleCountFlags::TYPE_1)
-            .load_op(vk::AttachmentLoadOp::DONT_CARE)
-            .final_layout(vk::ImageLayout::GENERAL)];
-        let colors = [vk::AttachmentReference::default().layout(vk::ImageLayout::GENERAL)];
-        let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
         // SAFETY: each info borrows live locals.
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
@@ -208,11 +216,8 @@ impl Fixtures {
             self.layout = device
                 .create_pipeline_layout(&info, None)
                 .map_err(failed("vkCreatePipelineLayout"))?;
-            let info =
-                vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
-            self.render_pass =
-                device.create_render_pass(&info, None).map_err(failed("vkCreateRenderPass"))?;
         }
+        self.render_pass = render_pass(device, Canvas::FORMAT)?;
         Ok(())
     }
 

@@ -30,6 +30,7 @@ const FORMAT: vk::Format = vk::Format::R32G32B32A32_SFLOAT;
 pub(crate) struct Resources<'d> {
     pub(crate) set: vk::DescriptorSet,
     _pool: Owned<'d, vk::DescriptorPool>,
+    _layout: Owned<'d, vk::DescriptorSetLayout>,
     _buffers: Vec<Buffer<'d>>,
     _views: Vec<Owned<'d, vk::ImageView>>,
     _sampler: Owned<'d, vk::Sampler>,
@@ -77,11 +78,13 @@ impl Device {
         }
     }
 
-    pub(crate) fn resources(&self, layout: vk::DescriptorSetLayout) -> Result<Resources<'_>> {
+    pub(crate) fn resources(&self) -> Result<Resources<'_>> {
         let (texture, sampler) = (self.texture()?, self.sampler()?);
         let sizes =
             RESOURCES.map(|(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count });
-        let (pool, set) = self.descriptor_set(layout, &sizes)?;
+        let layout = self.resources_layout()?;
+        // SAFETY: both come from `RESOURCES`.
+        let (pool, set) = unsafe { self.descriptor_set(layout.raw(), &sizes) }?;
         let (mut buffers, mut views) = (Vec::new(), Vec::new());
         for (binding, (ty, count)) in (0..).zip(RESOURCES) {
             for element in 0..count {
@@ -115,6 +118,7 @@ impl Device {
         Ok(Resources {
             set,
             _pool: pool,
+            _layout: layout,
             _buffers: buffers,
             _views: views,
             _sampler: sampler,

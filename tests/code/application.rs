@@ -215,8 +215,9 @@ fn create_one<'d>(device: &'d Device, wanted: &Pipeline) -> vkmend_gpu::Result<M
 }
 
 fn statistics(device: &Device, pipeline: &vkmend_gpu::Pipeline) -> Statistics {
-    let mut all: Vec<_> =
-        device.executables(pipeline).unwrap().into_iter().map(|it| it.statistics).collect();
+    // SAFETY: the application has it capture them.
+    let all = unsafe { device.executables(pipeline) }.unwrap();
+    let mut all: Vec<_> = all.into_iter().map(|it| it.statistics).collect();
     // This one depends on the route.
     all.iter_mut().for_each(|statistics| _ = statistics.remove("Driver pipeline hash"));
     all
@@ -239,5 +240,5 @@ fn assembly(device: &Device, pipeline: &vkmend_gpu::Pipeline) -> Vec<String> {
         assert_eq!(kinds[2].name_as_c_str(), Ok(c"Assembly"));
         CStr::from_bytes_until_nul(&texts[2]).unwrap().to_string_lossy().into()
     };
-    (0..device.executables(pipeline).unwrap().len() as u32).map(list).collect()
+    (0..statistics(device, pipeline).len() as u32).map(list).collect()
 }

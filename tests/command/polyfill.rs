@@ -14,7 +14,7 @@ const ADD_TEN: &str = "#version 460\nuint OpBitCount(uint x) { return x + 10; }\
 guest! {
     /// Prints the first pixel.
     fn draw((vertex, fragment): (Vec<u32>, Vec<u32>)) {
-        let work = Work::Draw { vertex: vertex.into(), fragment: fragment.into(), width: 2, height: 2 };
+        let work = Work::draw(vertex.into(), fragment.into(), [2, 2]);
         let done = Device::first().unwrap().perform(&Job { work, words: vec![0] }).unwrap();
         println!("level {:.3}", f32::from_bits(done.unwrap().pixels[0]));
     }

@@ -137,7 +137,8 @@ guest! {
             let made = device.raw().create_compute_pipelines(Default::default(), &[device.compute_info(stage)], None);
             device.own(made.unwrap()[0], ash::Device::destroy_pipeline)
         };
-        device.dispatch(&pipeline, &[0; 6], 1).unwrap()
+        // SAFETY: it computes, with the device's layout.
+        unsafe { device.dispatch(&pipeline, &[0; 6], 1) }.unwrap()
     }
 }
 

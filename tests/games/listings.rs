@@ -36,7 +36,7 @@ fn invariant_position_gives_two_shaders_the_same_depth() {
     let fused = |run: Run| {
         vertices.clone().map(|vertex| {
             let (vertex, fragment) = (vertex.into(), fragment.clone().into());
-            let work = Work::Draw { vertex, fragment, width: 4, height: 2 };
+            let work = Work::draw(vertex, fragment, [4, 2]);
             let lines = listing(run.clone(), "invariant-position", work);
             lines.iter().any(|line| line.starts_with("v_fma") || line.starts_with("v_mad_f32"))
         })

@@ -132,7 +132,7 @@ guest! {
         let (device, mut module) = (Device::first().unwrap(), module_info(&code));
         let info = device.compute_info(inline(Stage::COMPUTE, &mut module));
         let pipeline = unsafe { device.create_compute(info, NO_CACHE) }.unwrap();
-        device.dispatch(&pipeline, &[1, u32::MAX, 0, 0], 1).unwrap()[2]
+        unsafe { device.dispatch(&pipeline, &[1, u32::MAX, 0, 0], 1) }.unwrap()[2]
     }
 }
 

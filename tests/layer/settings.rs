@@ -43,7 +43,7 @@ guest! {
         let functions = khr::pipeline_executable_properties::Device::new(device.raw_instance(), device.raw());
         let about = vk::PipelineInfoKHR::default().pipeline(pipeline.raw());
         let size = unsafe { functions.get_pipeline_executable_properties(&about) }.unwrap()[0].subgroup_size;
-        (size, device.executables(&pipeline).unwrap()[0].statistics["Instructions"])
+        (size, unsafe { device.executables(&pipeline) }.unwrap()[0].statistics["Instructions"])
     }
 
     /// The instructions of a fragment shader that was in a library, and is optimised when linked.
@@ -61,7 +61,7 @@ guest! {
         let mut rest = vk::GraphicsPipelineLibraryCreateInfoEXT::default().flags(Part::VERTEX_INPUT_INTERFACE | Part::FRAGMENT_OUTPUT_INTERFACE);
         let info = device.graphics_info(&[]).flags(flags).push_next(&mut linked).push_next(&mut rest);
         let pipeline = unsafe { device.create_graphics(info, NO_CACHE) }.unwrap();
-        device.executables(&pipeline).unwrap().last().unwrap().statistics["Instructions"]
+        unsafe { device.executables(&pipeline) }.unwrap().last().unwrap().statistics["Instructions"]
     }
 
     fn make_by_every_route(shaders: Shaders) {

@@ -51,7 +51,8 @@ guest! {
             return Some(Refused);
         };
         let trial = case.trial(1, Effort::Quick);
-        let run = || device.dispatch(&pipeline, trial.buffer(), trial.workgroups()).unwrap();
+        // SAFETY: it computes, with the device's layout.
+        let run = || unsafe { device.dispatch(&pipeline, trial.buffer(), trial.workgroups()) }.unwrap();
         (device.executes().unwrap() && trial.check(&run()).is_err()).then_some(WrongValues)
     }
 }

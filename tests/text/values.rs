@@ -20,11 +20,7 @@ fn job(tools: &Tools, file: &File) -> (String, Job) {
     let shader = Shader { code: file.code.clone(), entry, constants: directives.constants.clone() };
     let work = match file.stage {
         Stage::Compute => Work::Dispatch { compute: shader, workgroups: directives.workgroups },
-        stage => Work::DrawThrough {
-            stages: partners::around(tools, stage, shader),
-            width: 4,
-            height: 2,
-        },
+        stage => Work::Draw { stages: partners::around(tools, stage, shader), width: 4, height: 2 },
     };
     let mut words = directives.buffer.clone();
     words.resize(words.len().max(directives.values.len()).max(1), Word::Any);

@@ -124,15 +124,12 @@ fn try_case(
     }
     let trial = case.trial(lanes, Effort::Quick);
     let after = if case.is_drawn {
-        let (vertex, [width, height]) = (Case::vertex_shader(minor).into(), trial.canvas());
-        let work = Work::Draw { vertex, fragment: code.into(), width, height };
+        let work = Work::draw(Case::vertex_shader(minor).into(), code.into(), trial.canvas());
         device.perform(&Job { work, words: trial.buffer().into() }).map(|done| Some(done?.words))
+    } else if execute {
+        device.run(&code, trial.buffer(), trial.workgroups()).map(Some)
     } else {
-        device.compute_pipeline(&code).and_then(|pipeline| {
-            execute
-                .then(|| device.dispatch(&pipeline, trial.buffer(), trial.workgroups()))
-                .transpose()
-        })
+        device.compute_pipeline(&code).map(|_| None)
     };
     match after {
         Ok(after) => Ok(match after.map(|words| trial.check(&words)) {

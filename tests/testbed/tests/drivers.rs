@@ -15,15 +15,13 @@ guest! {
     fn compile_and_run([compute, vertex, fragment]: [Vec<u32>; 3]) -> (AdapterInfo, Option<Vec<u32>>) {
         let device = Device::first().unwrap();
         device.graphics_pipeline(&vertex, &fragment).unwrap();
-        let pipeline = device.compute_pipeline(&compute).unwrap();
-        let words = device.executes().unwrap().then(|| device.dispatch(&pipeline, &[2, 3, 4], 2).unwrap());
+        device.compute_pipeline(&compute).unwrap();
+        let words = device.executes().unwrap().then(|| device.run(&compute, &[2, 3, 4], 2).unwrap());
         (device.adapter().info().clone(), words)
     }
 
     fn statistics(code: Vec<u32>) -> Vec<Executable> {
-        let device = Device::first().unwrap();
-        let pipeline = device.compute_pipeline_with(&code, vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR).unwrap();
-        device.executables(&pipeline).unwrap()
+        Device::first().unwrap().statistics(&code).unwrap()
     }
 
     fn loader_minor() -> u32 {
