@@ -15,14 +15,19 @@
  * Tile I should be (I, 0.5, 0, 1). Whenever a tile's colour changes, from that or from the frame before, a line says
  * "frame 7: tile 3 is 3 0.5 nan 1". The last frame is left in the file "tiles.txt", as four numbers for each tile.
  * It exits with 1 if anything was wrong in any frame, and destroys nothing, as games do.
+ * Built against native DXVK, it takes neither kernels, patience nor launch.
  */
 
 #define COBJMACROS
 #include <d3d11.h>
-#include <d3dcompiler.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#ifdef _WIN32
+#include <d3dcompiler.h>
+#else
+#include "native.h"
+#endif
 
 enum { SIDE = 4, MOST = 1024, GROUP = 64 };
 
@@ -74,6 +79,7 @@ static ID3D11PixelShader *tile_shader(int tile)
     return shader;
 }
 
+#ifdef _WIN32
 /* Wine's HLSL compiler lacks `groupshared`, so this is bytecode. Wine's own library wraps it and signs it. */
 static ID3D11ComputeShader *kernel_shader(int kernel)
 {
@@ -111,6 +117,7 @@ static ID3D11ComputeShader *kernel_shader(int kernel)
     CHECK(ID3D11Device_CreateComputeShader(device, container.start, container.size, NULL, &shader));
     return shader;
 }
+#endif
 
 static ID3D11Resource *texture(D3D11_TEXTURE2D_DESC desc, const float *texel)
 {
@@ -186,6 +193,7 @@ static void save(float colours[][4], int tiles)
     MoveFileExA("tiles.new", "tiles.txt", MOVEFILE_REPLACE_EXISTING);
 }
 
+#ifdef _WIN32
 static double cpu_seconds(void)
 {
     FILETIME unused, user;
@@ -211,11 +219,14 @@ static int launch(void)
     STARTUPINFOA start = { sizeof start };
     return !CreateProcessA("game.dat", line, NULL, NULL, TRUE, 0, NULL, NULL, &start, &(PROCESS_INFORMATION){ 0 });
 }
+#endif
 
 int main(void)
 {
+#ifdef _WIN32
     if (option("launch", 0))
         return launch();
+#endif
 
     static ID3D11PixelShader *tile_shaders[MOST];
     static ID3D11ComputeShader *kernel_shaders[MOST];
@@ -239,15 +250,19 @@ int main(void)
         tile_shaders[i] = tile_shader(i);
         memcpy(colours[i], (float[4]){ i, 0.5, 0, 1 }, sizeof colours[i]);
     }
+#ifdef _WIN32
     for (int i = 0; i < kernels; i++)
         kernel_shaders[i] = kernel_shader(i);
 
     if (option("patience", 0))
         CreateThread(NULL, 0, watch, NULL, 0, NULL);
+#endif
     int frame = 0;
     while (frames ? frame < frames : GetFileAttributesA("stop") == INVALID_FILE_ATTRIBUTES) {
         frame++;
+#ifdef _WIN32
         frame_began = cpu_seconds();
+#endif
         for (int i = 0; i < tiles; i++) {
             ID3D11DeviceContext_RSSetViewports(context, 1, &((D3D11_VIEWPORT){ SIDE * i, 0, SIDE, SIDE, 0, 1 }));
             ID3D11DeviceContext_PSSetShader(context, tile_shaders[i], NULL, 0);
