@@ -5,8 +5,7 @@ use std::ffi::CStr;
 use ash::vk;
 use serde::{Deserialize, Serialize};
 
-use crate::features::SHADER_FEATURES;
-use crate::{Device, Extension, Instance, Result, failed, text};
+use crate::{Error, Instance, Result, failed, text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AdapterInfo {
@@ -30,8 +29,27 @@ pub struct Adapter {
     extensions: Vec<vk::ExtensionProperties>,
 }
 
+impl Instance {
+    /// The physical devices in the loader's order. Having none is [`Error::NoDevice`].
+    pub fn adapters(&self) -> Result<Vec<Adapter>> {
+        // SAFETY: the instance is alive.
+        match unsafe { self.raw().enumerate_physical_devices() } {
+            Ok(all) if !all.is_empty() => {
+                all.into_iter().map(|raw| Adapter::new(self.clone(), raw)).collect()
+            }
+            // The loader's answer when no driver finds its hardware.
+            Ok(_) | Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Err(Error::NoDevice),
+            Err(result) => Err(failed("vkEnumeratePhysicalDevices")(result)),
+        }
+    }
+
+    pub fn first_adapter(&self) -> Result<Adapter> {
+        self.adapters()?.into_iter().next().ok_or(Error::NoDevice)
+    }
+}
+
 impl Adapter {
-    pub(crate) fn new(instance: Instance, raw: vk::PhysicalDevice) -> Result<Self> {
+    fn new(instance: Instance, raw: vk::PhysicalDevice) -> Result<Self> {
         let vulkan = instance.raw();
         // SAFETY: `raw` came from this instance.
         let (properties, extensions) = unsafe {
@@ -92,28 +110,6 @@ impl Adapter {
             2 => 5,
             _ => 6,
         }
-    }
-
-    /// Opens a device with every supported shader feature: narrow and small-float types and their
-    /// storage, descriptor indexing, buffer addresses, cooperative matrices, inline stages, cache
-    /// control, executable statistics and more. Robust access, `maintenance8` and `maintenance9`
-    /// stay off, since they change what a shader means.
-    pub fn open(&self) -> Result<Device> {
-        self.open_with(&[])
-    }
-
-    /// As [`Self::open`], and with `extra`, which the device must have.
-    pub fn open_with(&self, extra: &[Extension]) -> Result<Device> {
-        let usual = SHADER_FEATURES
-            .iter()
-            .filter(|usual| usual.is_on(self) && !extra.iter().any(|e| e.is(usual)));
-        let extensions: Vec<_> = usual.chain(extra).copied().collect();
-        Device::new(self, &extensions, true)
-    }
-
-    /// Opens a device with `extensions` and no other feature, not even those of Vulkan 1.0.
-    pub fn open_only(&self, extensions: &[Extension]) -> Result<Device> {
-        Device::new(self, extensions, false)
     }
 }
 

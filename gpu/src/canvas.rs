@@ -1,9 +1,18 @@
 //! A picture to draw on, for callers that record their own draws.
 
 use ash::vk;
+use serde::{Deserialize, Serialize};
 
 use crate::resources::{Image, level_copy};
-use crate::{Device, Done, Owned, Result, failed};
+use crate::{Device, Owned, Result, fixtures};
+
+/// What a dispatch or a draw left.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Done {
+    pub words: Vec<u32>,
+    /// The bits of each pixel, row by row.
+    pub pixels: Vec<u32>,
+}
 
 /// One colour attachment, in the general layout while it is drawn on.
 pub struct Canvas<'d> {
@@ -25,23 +34,8 @@ impl Device {
     }
 }
 
-/// One that clears an attachment of `format`, and leaves it in the general layout.
-pub(crate) fn render_pass(device: &ash::Device, format: vk::Format) -> Result<vk::RenderPass> {
-    let general = vk::ImageLayout::GENERAL;
-    let attachments = [vk::AttachmentDescription::default()
-        .format(format)
-        .samples(vk::SampleCountFlags::TYPE_1)
-        .load_op(vk::AttachmentLoadOp::CLEAR)
-        .final_layout(general)];
-    let colors = [vk::AttachmentReference::default().layout(general)];
-    let subpasses = [vk::SubpassDescription::default().color_attachments(&colors)];
-    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
-    // SAFETY: `info` borrows live locals.
-    unsafe { device.create_render_pass(&info, None) }.map_err(failed("vkCreateRenderPass"))
-}
-
 impl Canvas<'_> {
-    pub const FORMAT: vk::Format = vk::Format::R8G8B8A8_UNORM;
+    pub const FORMAT: vk::Format = fixtures::FORMAT;
 
     /// As [`Device::with_buffer`], and reads the picture afterwards.
     pub fn draw(

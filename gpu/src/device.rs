@@ -6,8 +6,8 @@ use ash::prelude::VkResult;
 use ash::vk;
 use spirv::Capability;
 
-use crate::features::Features;
-use crate::pipeline::Fixtures;
+use crate::features::{Features, SHADER_FEATURES};
+use crate::fixtures::Fixtures;
 use crate::{Adapter, Error, Extension, Instance, Result, failed};
 
 /// A device with one queue. Threads may share it.
@@ -23,17 +23,37 @@ pub struct Device {
 
 type Destroy<H> = unsafe fn(&ash::Device, H, Option<&vk::AllocationCallbacks>);
 
+impl Adapter {
+    /// Opens a device with every supported shader feature: narrow and small-float types and their
+    /// storage, descriptor indexing, buffer addresses, cooperative matrices, inline stages, cache
+    /// control, executable statistics and more. Robust access, `maintenance8` and `maintenance9`
+    /// stay off, since they change what a shader means.
+    pub fn open(&self) -> Result<Device> {
+        self.open_with(&[])
+    }
+
+    /// As [`Self::open`], and with `extra`, which the device must have.
+    pub fn open_with(&self, extra: &[Extension]) -> Result<Device> {
+        let usual = SHADER_FEATURES
+            .iter()
+            .filter(|usual| usual.is_on(self) && !extra.iter().any(|e| e.is(usual)));
+        let extensions: Vec<_> = usual.chain(extra).copied().collect();
+        Device::new(self, &extensions, true)
+    }
+
+    /// Opens a device with `extensions` and no other feature, not even those of Vulkan 1.0.
+    pub fn open_only(&self, extensions: &[Extension]) -> Result<Device> {
+        Device::new(self, extensions, false)
+    }
+}
+
 impl Device {
     /// The first device of a new instance, as [`Adapter::open`] opens it.
     pub fn first() -> Result<Self> {
         Instance::new()?.first_adapter()?.open()
     }
 
-    pub(crate) fn new(
-        adapter: &Adapter,
-        extensions: &[Extension],
-        core_features: bool,
-    ) -> Result<Self> {
+    fn new(adapter: &Adapter, extensions: &[Extension], core_features: bool) -> Result<Self> {
         if let Some(missing) = extensions.iter().find(|extension| !extension.is_on(adapter)) {
             return Err(Error::Lacks(missing.name.to_string_lossy().into_owned()));
         }

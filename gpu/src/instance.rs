@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ash::ext::debug_utils;
 use ash::vk;
 
-use crate::{Adapter, Error, Result, failed, text};
+use crate::{Error, Result, failed, text};
 
 #[derive(Clone, Copy, Debug)]
 pub struct InstanceOptions<'a> {
@@ -119,23 +119,6 @@ impl Instance {
 
     pub(crate) fn api_version(&self) -> u32 {
         self.0.api_version
-    }
-
-    /// The physical devices in the loader's order. Having none is [`Error::NoDevice`].
-    pub fn adapters(&self) -> Result<Vec<Adapter>> {
-        // SAFETY: the instance is alive.
-        match unsafe { self.raw().enumerate_physical_devices() } {
-            Ok(all) if !all.is_empty() => {
-                all.into_iter().map(|raw| Adapter::new(self.clone(), raw)).collect()
-            }
-            // The loader's answer when no driver finds its hardware.
-            Ok(_) | Err(vk::Result::ERROR_INITIALIZATION_FAILED) => Err(Error::NoDevice),
-            Err(result) => Err(failed("vkEnumeratePhysicalDevices")(result)),
-        }
-    }
-
-    pub fn first_adapter(&self) -> Result<Adapter> {
-        self.adapters()?.into_iter().next().ok_or(Error::NoDevice)
     }
 
     /// The messages since the last call, those of the instance's creation included.

@@ -5,8 +5,8 @@ use std::ffi::CString;
 use ash::vk::{self, PipelineBindPoint, ShaderStageFlags};
 use serde::{Deserialize, Serialize};
 
-use crate::canvas::render_pass;
-use crate::{Device, Error, Module, Owned, Pipeline, Result};
+use crate::fixtures::render_pass;
+use crate::{Device, Done, Error, Module, Owned, Pipeline, Result};
 
 const TARGET: vk::Format = vk::Format::R32_SFLOAT;
 
@@ -52,14 +52,6 @@ impl From<Vec<u32>> for Shader {
     fn from(code: Vec<u32>) -> Self {
         Self { code, entry: c"main".into(), constants: Vec::new() }
     }
-}
-
-/// What a job left.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Done {
-    pub words: Vec<u32>,
-    /// The bits of each pixel, row by row.
-    pub pixels: Vec<u32>,
 }
 
 impl Device {

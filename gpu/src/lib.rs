@@ -26,6 +26,7 @@ mod canvas;
 mod device;
 mod execute;
 mod features;
+mod fixtures;
 mod instance;
 mod job;
 mod pipeline;
@@ -33,11 +34,11 @@ mod resources;
 
 pub use adapter::{Adapter, AdapterInfo};
 pub use ash::{self, vk};
-pub use canvas::Canvas;
+pub use canvas::{Canvas, Done};
 pub use device::{Device, Owned};
 pub use features::Extension;
 pub use instance::{Instance, InstanceOptions, Message};
-pub use job::{Done, Job, Shader, Work};
+pub use job::{Job, Shader, Work};
 pub use pipeline::{Executable, Module, Pipeline};
 pub use resources::RESOURCES;
 

@@ -6,8 +6,7 @@ use ash::khr::pipeline_executable_properties;
 use ash::vk;
 use serde::{Deserialize, Serialize};
 
-use crate::canvas::render_pass;
-use crate::{Canvas, Device, Error, Owned, Result, failed, text};
+use crate::{Device, Error, Owned, Result, failed, text};
 
 pub type Module<'d> = Owned<'d, vk::ShaderModule>;
 pub type Pipeline<'d> = Owned<'d, vk::Pipeline>;
@@ -47,7 +46,7 @@ impl Device {
         self.fixtures.layout
     }
 
-    /// Clears one attachment of [`Canvas::FORMAT`].
+    /// Clears one attachment of [`Canvas::FORMAT`](crate::Canvas::FORMAT).
     pub fn render_pass(&self) -> vk::RenderPass {
         self.fixtures.render_pass
     }
@@ -185,90 +184,6 @@ fn value(statistic: &vk::PipelineExecutableStatisticKHR) -> f64 {
             Format::INT64 => statistic.value.i64 as f64,
             Format::UINT64 => statistic.value.u64 as f64,
             _ => statistic.value.f64,
-        }
-    }
-}
-
-/// What all pipelines of a device share.
-#[derive(Default)]
-pub(crate) struct Fixtures {
-    set_layout: vk::DescriptorSetLayout,
-    layout: vk::PipelineLayout,
-    render_pass: vk::RenderPass,
-    state: GraphicsState,
-}
-
-impl Fixtures {
-    /// Fills in the handles. After an error, those not yet made are null, which `destroy` accepts.
-    pub(crate) fn create(&mut self, device: &ash::Device) -> Result<()> {
-        let bindings = [vk::DescriptorSetLayoutBinding::default()
-            .descriptor_type(vk::DescriptorType::STORAGE_BUFFER)
-            .descriptor_count(1)
-            .stage_flags(vk::ShaderStageFlags::ALL)];
-        // SAFETY: each info borrows live locals.
-        unsafe {
-            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-            self.set_layout = device
-                .create_descriptor_set_layout(&info, None)
-                .map_err(failed("vkCreateDescriptorSetLayout"))?;
-            let info = vk::PipelineLayoutCreateInfo::default()
-                .set_layouts(std::slice::from_ref(&self.set_layout));
-            self.layout = device
-                .create_pipeline_layout(&info, None)
-                .map_err(failed("vkCreatePipelineLayout"))?;
-        }
-        self.render_pass = render_pass(device, Canvas::FORMAT)?;
-        Ok(())
-    }
-
-    /// # Safety
-    /// `device` is the one that `create` had, and the handles are not used again.
-    pub(crate) unsafe fn destroy(&self, device: &ash::Device) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            device.destroy_render_pass(self.render_pass, None);
-            device.destroy_pipeline_layout(self.layout, None);
-            device.destroy_descriptor_set_layout(self.set_layout, None);
-        }
-    }
-}
-
-struct GraphicsState {
-    vertex_input: vk::PipelineVertexInputStateCreateInfo<'static>,
-    input_assembly: vk::PipelineInputAssemblyStateCreateInfo<'static>,
-    viewport: vk::PipelineViewportStateCreateInfo<'static>,
-    rasterization: vk::PipelineRasterizationStateCreateInfo<'static>,
-    multisample: vk::PipelineMultisampleStateCreateInfo<'static>,
-    color_blend: vk::PipelineColorBlendStateCreateInfo<'static>,
-    dynamic: vk::PipelineDynamicStateCreateInfo<'static>,
-}
-
-impl Default for GraphicsState {
-    fn default() -> Self {
-        const OPAQUE: vk::PipelineColorBlendAttachmentState =
-            vk::PipelineColorBlendAttachmentState {
-                blend_enable: vk::FALSE,
-                src_color_blend_factor: vk::BlendFactor::ONE,
-                dst_color_blend_factor: vk::BlendFactor::ZERO,
-                color_blend_op: vk::BlendOp::ADD,
-                src_alpha_blend_factor: vk::BlendFactor::ONE,
-                dst_alpha_blend_factor: vk::BlendFactor::ZERO,
-                alpha_blend_op: vk::BlendOp::ADD,
-                color_write_mask: vk::ColorComponentFlags::RGBA,
-            };
-        Self {
-            vertex_input: vk::PipelineVertexInputStateCreateInfo::default(),
-            input_assembly: vk::PipelineInputAssemblyStateCreateInfo::default()
-                .topology(vk::PrimitiveTopology::TRIANGLE_LIST),
-            viewport: vk::PipelineViewportStateCreateInfo::default()
-                .viewport_count(1)
-                .scissor_count(1),
-            rasterization: vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0),
-            multisample: vk::PipelineMultisampleStateCreateInfo::default()
-                .rasterization_samples(vk::SampleCountFlags::TYPE_1),
-            color_blend: vk::PipelineColorBlendStateCreateInfo::default().attachments(&[OPAQUE]),
-            dynamic: vk::PipelineDynamicStateCreateInfo::default()
-                .dynamic_states(&[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! A program as an AMDGPU ELF code object, and back: instructions in `.text`, constants in `.rodata`, and a [`Note`].
 
+mod addresses;
+
 use object::elf::{self, FileHeader64};
 use object::read::elf::{ElfFile64, FileHeader, SectionHeader};
 use object::write::{self, StandardSection, Symbol, SymbolSection};
@@ -10,7 +12,7 @@ use object::{
 use serde::{Deserialize, Serialize};
 use vkmend_formats::{Digest, Digester};
 
-use crate::{Entry, Opaque, Processor, Program, addresses};
+use crate::{Entry, Opaque, Processor, Program};
 
 const OS_ABI_HSA: u8 = 64;
 const OS_ABI_PAL: u8 = 65;

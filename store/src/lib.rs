@@ -5,8 +5,6 @@
 
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "elf")]
-mod addresses;
 mod builds;
 mod chip;
 mod driver;

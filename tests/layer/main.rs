@@ -8,7 +8,6 @@ mod chains;
 mod dispatch;
 mod dump;
 mod entry_points;
-mod floors;
 mod harmless;
 mod live;
 mod loading;

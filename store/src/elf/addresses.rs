@@ -1,6 +1,6 @@
 //! What code addresses by its distance from `s_getpc_b64`, which no assembler corrects after an edit.
 
-use crate::elf::Refusal;
+use super::Refusal;
 use crate::{Processor, Program};
 
 /// How many words at a branch's target are compared, to tell it from other places.
@@ -21,7 +21,7 @@ fn is_getpc(processor: Processor, word: u32) -> bool {
 }
 
 /// The constants follow the instructions, so neither the end nor an `s_getpc_b64` may move.
-pub(crate) fn check_constants(old: &Program, new: &[u8]) -> Result<(), Refusal> {
+pub(super) fn check_constants(old: &Program, new: &[u8]) -> Result<(), Refusal> {
     if new.len() != old.instructions.len() {
         return Err(Refusal::LengthChanged { old: old.instructions.len(), new: new.len() });
     }
@@ -56,7 +56,7 @@ impl LongBranch {
 }
 
 /// Each long branch must still lead to the code that it led to, whether its ends or its literal changed.
-pub(crate) fn check_long_branches(program: &Program, new: &[u8]) -> Result<(), Refusal> {
+pub(super) fn check_long_branches(program: &Program, new: &[u8]) -> Result<(), Refusal> {
     let (old, new) = (words(program.instructions), words(new));
     let mut before = LongBranch::all(program.processor, &old);
     before.retain(|branch| branch.target.is_some());
