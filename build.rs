@@ -17,6 +17,7 @@ fn main() -> Result<()> {
         "passes",
         "formats",
         "host",
+        "mend",
         "layer",
         "store",
         "manifest",

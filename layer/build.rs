@@ -2,8 +2,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::{fs, io};
 
-const SOURCES: [&str; 5] =
-    ["../spirv/src", "../passes/src", "../formats/src", "../host/src", "../store/src"];
+const SOURCES: [&str; 6] = [
+    "../spirv/src",
+    "../passes/src",
+    "../formats/src",
+    "../host/src",
+    "../mend/src",
+    "../store/src",
+];
 
 fn main() -> io::Result<()> {
     // The loader unloads a layer with its last instance, but the layer's thread-local destructors

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use vkmend_spirv::reflect::EntryPoint;
 
-use crate::ShaderId;
+use crate::{Changes, ShaderId};
 
 pub const VERSION: u32 = 1;
 
@@ -17,16 +17,17 @@ pub struct Entry {
     pub entry_points: Vec<EntryPoint>,
     /// The debug name.
     pub name: Option<String>,
-    /// The passes that made the mended file.
-    pub passes: Vec<String>,
+    /// What made the mended file.
+    #[serde(flatten)]
+    pub changes: Changes,
 }
 
 /// What tidying needs of a line, of whichever version.
 #[derive(Deserialize)]
 pub struct Listed {
     pub id: ShaderId,
-    #[serde(default)]
-    pub passes: Vec<String>,
+    #[serde(flatten)]
+    pub changes: Changes,
 }
 
 #[cfg(test)]
@@ -43,7 +44,7 @@ mod tests {
             id: 0xab.into(),
             entry_points: vec![EntryPoint { stage: Stage::Fragment, name: "main".into() }],
             name: Some("a.frag".into()),
-            passes: vec!["carry".into()],
+            changes: Changes { passes: vec!["carry".into()], ..Changes::default() },
         };
         assert_eq!(serde_json::to_string(&entry).unwrap(), line);
     }

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod changes;
 mod digest;
 pub mod dump;
 mod id;
@@ -10,6 +11,7 @@ pub mod record;
 pub mod rules;
 mod subject;
 
+pub use changes::Changes;
 pub use digest::{Digest, Digester};
 pub use id::{BadShaderId, ShaderId};
 pub use subject::Subject;

@@ -27,7 +27,7 @@ pub enum Request {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Reply {
     Program(Program),
-    Shaders(Census),
+    Shaders(ShaderList),
     Code(Vec<u32>),
     Progress(Progress),
     Done,
@@ -56,7 +56,7 @@ pub struct Device {
 
 /// The shaders of the pipelines and shader objects that exist, on all devices.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Census {
+pub struct ShaderList {
     /// By id.
     pub shaders: Vec<ShaderUse>,
     /// How long binds were counted, and how many [frames](Progress::frames) passed meanwhile.

@@ -1,6 +1,6 @@
 //! The folder that `VKMEND_DUMP` fills, which any number of processes may share.
 //!
-//! It holds `<id>.spv`, `<id>.mended.spv` where a pass changed the shader, and `index.jsonl`. The
+//! It holds `<id>.spv`, `<id>.mended.spv` where the driver got other code, and `index.jsonl`. The
 //! index gains a line when a shader is first dumped, and again when its mended file changes.
 //!
 //! A process may be killed at any point. The next one to have the folder to itself tidies up.
@@ -13,10 +13,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use tempfile::NamedTempFile;
-use vkmend_formats::ShaderId;
 use vkmend_formats::dump::{Entry, Listed, VERSION};
 use vkmend_formats::rules::Shader;
-use vkmend_passes::Mended;
+use vkmend_formats::{Changes, ShaderId};
 use vkmend_spirv::reflect::Summary;
 
 use crate::files::read_module;
@@ -34,9 +33,9 @@ pub struct Dump {
     folder: PathBuf,
     /// Each process that has added to it holds a shared lock.
     index: File,
-    /// The passes that the index had for each shader that has not come since. `None` until the first
+    /// The changes that the index had for each shader that has not come since. `None` until the first
     /// shader, since many a process loads the layer and sends none.
-    listed: Mutex<Option<HashMap<ShaderId, Vec<String>>>>,
+    listed: Mutex<Option<HashMap<ShaderId, Changes>>>,
 }
 
 impl Dump {
@@ -50,32 +49,30 @@ impl Dump {
 
     /// Writes what the folder lacks. An existing original is never touched: it may have been edited
     /// to serve as a replacement.
-    pub fn add(&self, shader: &Shader, mended: &Mended) -> io::Result<()> {
+    pub fn add(&self, shader: &Shader, mended: Option<&[u32]>, changes: Changes) -> io::Result<()> {
         let listed = self.take_listed(shader.id())?;
-        let passes: Vec<_> =
-            mended.applied.iter().map(|(pass, _)| mended.chosen.spell(pass)).collect();
         let path = original(&self.folder, shader.id());
         // Whoever writes a shader's last file writes its line, so racing writers agree without a lock.
         let mut is_news = self.create(&path, shader.code())?;
-        if let Some(code) = &mended.code {
+        if let Some(code) = mended {
             let path = path.with_extension("mended.spv");
             is_news = self.create(&path, code)?
                 || self.update(&path, code)?
-                || listed.is_some_and(|listed| listed != passes);
+                || listed.is_some_and(|listed| listed != changes);
         }
-        if is_news { self.list(shader.id(), shader.summary().cloned(), passes) } else { Ok(()) }
+        if is_news { self.list(shader.id(), shader.summary().cloned(), changes) } else { Ok(()) }
     }
 
-    fn list(&self, id: ShaderId, summary: Option<Summary>, passes: Vec<String>) -> io::Result<()> {
+    fn list(&self, id: ShaderId, summary: Option<Summary>, changes: Changes) -> io::Result<()> {
         let Summary { entry_points, name, .. } = summary.unwrap_or_default();
         let mut line =
-            serde_json::to_vec(&Entry { version: VERSION, id, entry_points, name, passes })?;
+            serde_json::to_vec(&Entry { version: VERSION, id, entry_points, name, changes })?;
         line.push(b'\n');
         // One appending write, so that lines do not interleave.
         (&self.index).write_all(&line)
     }
 
-    fn take_listed(&self, id: ShaderId) -> io::Result<Option<Vec<String>>> {
+    fn take_listed(&self, id: ShaderId) -> io::Result<Option<Changes>> {
         let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
         if listed.is_none() {
             let is_alone = self.index.try_lock().is_ok() && self.index.metadata()?.is_file();
@@ -88,12 +85,12 @@ impl Dump {
     }
 
     /// Drops torn lines and temporary files, and lists each shader that has no line.
-    fn tidy(&self) -> io::Result<HashMap<ShaderId, Vec<String>>> {
+    fn tidy(&self) -> io::Result<HashMap<ShaderId, Changes>> {
         let text = fs::read(self.folder.join(INDEX))?;
         let (mut listed, mut whole) = (HashMap::new(), Vec::new());
         for line in text.split(|&byte| byte == b'\n') {
-            if let Ok(Listed { id, passes }) = serde_json::from_slice(line) {
-                listed.insert(id, passes);
+            if let Ok(Listed { id, changes }) = serde_json::from_slice(line) {
+                listed.insert(id, changes);
                 whole.extend(line.iter().chain(b"\n"));
             }
         }
@@ -114,8 +111,8 @@ impl Dump {
                 && path.is_file()
             {
                 let summary = read_module(&path).ok().and_then(|code| Summary::of(&code).ok());
-                self.list(id, summary, Vec::new())?;
-                listed.insert(id, Vec::new());
+                self.list(id, summary, Changes::default())?;
+                listed.insert(id, Changes::default());
             }
         }
         Ok(listed)
@@ -154,13 +151,10 @@ impl Dump {
 
 #[cfg(test)]
 mod tests {
-    use vkmend_passes::Pass;
-
     use super::*;
 
-    fn mended_by(pass: &str, code: &[u32]) -> Mended {
-        let applied = vec![(Pass::named(pass).unwrap(), 1)];
-        Mended { code: Some(code.into()), applied, ..Mended::default() }
+    fn by(pass: &str) -> Changes {
+        Changes { passes: vec![pass.into()], ..Changes::default() }
     }
 
     #[test]
@@ -169,13 +163,14 @@ mod tests {
         let dump = Dump::open(folder.path()).unwrap();
         let shader = Shader::new(&[1, 2, 3]);
         let path = original(folder.path(), shader.id());
-        dump.add(&shader, &Mended::default()).unwrap();
+        dump.add(&shader, None, Changes::default()).unwrap();
         assert_eq!(fs::read(&path).unwrap().len(), 12);
         fs::write(&path, "edited").unwrap();
 
-        for mended in [mended_by("carry", &[4]), mended_by("frexp", &[5]), Mended::default()] {
-            dump.add(&shader, &mended).unwrap();
-            dump.add(&shader, &mended).unwrap();
+        let runs = [(Some(&[4][..]), by("carry")), (Some(&[5]), by("frexp")), Default::default()];
+        for (mended, changes) in runs {
+            dump.add(&shader, mended, changes.clone()).unwrap();
+            dump.add(&shader, mended, changes).unwrap();
         }
         assert_eq!(fs::read(&path).unwrap(), b"edited");
         assert_eq!(fs::read(path.with_extension("mended.spv")).unwrap(), 5_u32.to_ne_bytes());
@@ -189,7 +184,7 @@ mod tests {
         let [first, second, third] = [&[1], &[2], &[3]].map(|code| Shader::new(code));
         let add_all = |folder: &Path, shaders: &[&Shader]| {
             let dump = Dump::open(folder).unwrap();
-            shaders.iter().for_each(|it| dump.add(it, &mended_by("carry", &[4])).unwrap());
+            shaders.iter().for_each(|it| dump.add(it, Some(&[4]), by("carry")).unwrap());
             fs::read_to_string(folder.join(INDEX)).unwrap()
         };
         let whole = add_all(tempfile::tempdir().unwrap().path(), &[&first, &second]);
@@ -202,7 +197,7 @@ mod tests {
             let index = add_all(folder.path(), &[&third, &second]);
             let lines =
                 index.lines().map(|line| serde_json::from_str::<Listed>(line).expect(&index));
-            let listed: HashMap<_, _> = lines.map(|line| (line.id, line.passes)).collect();
+            let listed: HashMap<_, _> = lines.map(|line| (line.id, line.changes.passes)).collect();
             assert!(listed.len() == 3 && listed[&second.id()] == ["carry"], "{index}");
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1 + 3 * 2);
         }
@@ -212,9 +207,9 @@ mod tests {
     fn the_files_of_a_dump_that_is_at_work_are_left_alone() {
         let folder = tempfile::tempdir().unwrap();
         let dumps = [(); 2].map(|()| Dump::open(folder.path()).unwrap());
-        dumps[0].add(&Shader::new(&[1]), &Mended::default()).unwrap();
+        dumps[0].add(&Shader::new(&[1]), None, Changes::default()).unwrap();
         let unfinished = dumps[0].temporary(&[2]).unwrap();
-        dumps[1].add(&Shader::new(&[3]), &Mended::default()).unwrap();
+        dumps[1].add(&Shader::new(&[3]), None, Changes::default()).unwrap();
         assert!(unfinished.path().exists());
     }
 }

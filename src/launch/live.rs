@@ -10,7 +10,7 @@ use std::{mem, path, thread};
 
 use anyhow::{Context, Result, ensure};
 use vkmend_formats::Subject;
-use vkmend_formats::live::{Census, Effect, Override, Program, Progress};
+use vkmend_formats::live::{Effect, Override, Program, Progress, ShaderList};
 use vkmend_host::env;
 use vkmend_host::live::Client;
 
@@ -91,23 +91,23 @@ pub(crate) struct Screen {
 
 impl Screen {
     /// The program's shaders, once it binds some.
-    pub(crate) fn census(&mut self) -> Result<Census> {
+    pub(crate) fn shaders(&mut self) -> Result<ShaderList> {
         let start = Instant::now();
-        let mut census = self.client.shaders(WINDOW)?;
-        let is_idle = |census: &Census| census.shaders.iter().all(|shader| shader.binds == 0);
-        if is_idle(&census) && census.frames == 0 {
+        let mut listing = self.client.shaders(WINDOW)?;
+        let is_idle = |listing: &ShaderList| listing.shaders.iter().all(|shader| shader.binds == 0);
+        if is_idle(&listing) && listing.frames == 0 {
             eprintln!("vkmend: {PAUSED}");
         }
-        while is_idle(&census) {
+        while is_idle(&listing) {
             ensure!(
-                census.frames == 0 || census.shaders.iter().all(|shader| !shader.was_bound),
+                listing.frames == 0 || listing.shaders.iter().all(|shader| !shader.was_bound),
                 "the program replays commands that it recorded earlier, so no change would show; \
                  `vkmend bisect -- CMD` restarts it instead"
             );
             self.give_up_after(start)?;
-            census = self.client.shaders(WINDOW)?;
+            listing = self.client.shaders(WINDOW)?;
         }
-        Ok(census)
+        Ok(listing)
     }
 
     /// Gives `shaders` the effect, in place of any earlier one, and waits until that is on the screen.

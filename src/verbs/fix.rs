@@ -9,11 +9,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use vkmend_formats::rules::{Change, Driver, DriverId, Plan, Shader, Target, Version};
 use vkmend_host::files::{read_module, write_atomically};
-use vkmend_passes::{Mended, Needs, Pass, PassKind, PassSet};
+use vkmend_mend::{Offline, Outcome};
+use vkmend_passes::{Needs, Pass, PassKind, PassSet};
 use vkmend_spirv::reflect::new_features;
 
 use crate::launch::settings::Choice;
-use crate::verbs::offline::Offline;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -173,7 +173,7 @@ fn fix(
     input: &Path,
     output: Option<&Path>,
     said: &mut HashSet<String>,
-) -> Result<Mended> {
+) -> Result<Outcome> {
     let name = input.display();
     let code = read_module(input).with_context(|| name.to_string())?;
     let passes = plan.passes(&Shader::new(&code)) - left_out;

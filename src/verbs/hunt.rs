@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use vkmend_formats::Subject;
-use vkmend_formats::live::{Census, Effect, ShaderUse};
+use vkmend_formats::live::{Effect, ShaderList, ShaderUse};
 use vkmend_spirv::Stage::{Compute, Fragment, Mesh, Vertex};
 
 use self::search::Step;
@@ -30,8 +30,8 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let mut screen = Screen { client: args.which.connect()?, oracle: args.oracle };
-    let census = screen.census()?;
-    let suspects = suspects(&census, args.hide, &args.skip)?;
+    let listing = screen.shaders()?;
+    let suspects = suspects(&listing, args.hide, &args.skip)?;
     let (effect, marking, question) = match args.hide {
         true => (Effect::Hide, "hiding", "did the thing change or vanish?"),
         false => (Effect::Paint, "painting", "did the thing change?"),
@@ -72,12 +72,12 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         eprintln!("vkmend: no shader changed the thing on its own; {next}");
         return Ok(ExitCode::FAILURE);
     };
-    describe(found, &census.shaders, &args.which);
+    describe(found, &listing.shaders, &args.which);
     Ok(ExitCode::SUCCESS)
 }
 
-fn suspects(census: &Census, hide: bool, skip: &[String]) -> Result<Vec<Subject>> {
-    let skipped = skip.iter().map(|name| Ok(pick(Listed::all(census.clone()), name)?.subject()));
+fn suspects(listing: &ShaderList, hide: bool, skip: &[String]) -> Result<Vec<Subject>> {
+    let skipped = skip.iter().map(|name| Ok(pick(Listed::all(listing.clone()), name)?.subject()));
     let skipped = skipped.collect::<Result<BTreeSet<_>>>()?;
     let is_suspect = |shader: &&ShaderUse| {
         let has = |stage| shader.stages.contains(&stage);
@@ -89,7 +89,7 @@ fn suspects(census: &Census, hide: bool, skip: &[String]) -> Result<Vec<Subject>
             && shader.needs_restart.is_none()
     };
     let suspects =
-        &BTreeSet::from_iter(census.shaders.iter().filter(is_suspect).map(ShaderUse::subject))
+        &BTreeSet::from_iter(listing.shaders.iter().filter(is_suspect).map(ShaderUse::subject))
             - &skipped;
     let others = if hide { "" } else { "fragment " };
     let advice = if hide { "" } else { "; --hide covers compute shaders too" };

@@ -9,7 +9,6 @@ pub(crate) mod fix;
 pub(crate) mod hunt;
 pub(crate) mod install;
 pub(crate) mod manuals;
-pub(crate) mod offline;
 pub(crate) mod passes;
 pub(crate) mod probe;
 pub(crate) mod rules;

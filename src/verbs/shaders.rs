@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
-use vkmend_formats::live::{Census, ShaderUse};
+use vkmend_formats::live::{ShaderList, ShaderUse};
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_spirv::Stage;
 
@@ -49,7 +49,7 @@ pub(crate) struct Now {
 }
 
 impl Listed {
-    pub(crate) fn all(Census { shaders, frames, .. }: Census) -> Vec<Self> {
+    pub(crate) fn all(ShaderList { shaders, frames, .. }: ShaderList) -> Vec<Self> {
         let listed = |shader: ShaderUse| Self {
             id: shader.id,
             name: shader.name,

@@ -2,29 +2,34 @@
 //!
 //! | part | holds |
 //! | --- | --- |
-//! | header | `vkmend record 2\n`, padded with zeros to the size of a slot |
+//! | header | `vkmend record 3\n`, padded with zeros to the size of a slot |
 //! | slots | the calls now inside the driver. The layer maps them, so a call costs a few stores |
-//! | events | lines of JSON: the process, its devices, its shaders if asked for, its exit |
+//! | events | lines of JSON: the process, its devices, its shaders if asked for, what changed them, its exit |
+//!
+//! A slot has the id of a shader that the driver got as it was. For a changed one it has an alias,
+//! which an [event](Event::Changed) explains: one shader may be compiled in several ways at once.
 
 mod slots;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 pub use slots::{Compiling, Slots, read_slots, this_thread_is_compiling};
 
-use crate::ShaderId;
 use crate::rules::Target;
+use crate::{Changes, ShaderId};
 
-pub const MAGIC: &[u8] = b"vkmend record 2\n";
+pub const MAGIC: &[u8] = b"vkmend record 3\n";
+const MAGIC_2: &[u8] = b"vkmend record 2\n";
 const MAGIC_1: &[u8] = b"vkmend record 1\n";
 
 #[derive(Debug)]
 pub struct OtherVersion;
 
 pub fn version(record: &[u8]) -> Result<u32, OtherVersion> {
-    let known = [(1, MAGIC_1), (2, MAGIC)].into_iter().find(|it| record.starts_with(it.1));
+    let known =
+        [(1, MAGIC_1), (2, MAGIC_2), (3, MAGIC)].into_iter().find(|it| record.starts_with(it.1));
     known.map(|it| it.0).ok_or(OtherVersion)
 }
 
@@ -56,6 +61,8 @@ pub struct Process {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
     pub shaders: Vec<ShaderId>,
+    /// For those of them that vkmend had changed. Versions 1 and 2 do not say.
+    pub changes: BTreeMap<ShaderId, Changes>,
     /// For at least this long, since it began or last waited for a draw.
     pub lasted: Duration,
     /// Its own thread had a fatal signal, or called `exit`.
@@ -72,6 +79,7 @@ pub enum Event {
     Library(String),
     Device(Target),
     Shader(ShaderId),
+    Changed { alias: ShaderId, id: ShaderId, changes: Changes },
     Exit,
 }
 
@@ -103,6 +111,12 @@ impl Process {
             Event::Library(path) => self.library = Some(path),
             Event::Device(device) => self.devices.push(device),
             Event::Shader(id) => _ = self.shaders.insert(id),
+            Event::Changed { alias, id, changes } => {
+                for call in self.calls.iter_mut().filter(|call| call.shaders.contains(&alias)) {
+                    call.shaders.iter_mut().filter(|it| **it == alias).for_each(|it| *it = id);
+                    call.changes.insert(id, changes.clone());
+                }
+            }
             Event::Exit => self.exited = true,
         }
     }

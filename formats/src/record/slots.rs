@@ -6,7 +6,7 @@
 //! | --- | --- |
 //! | 0 | 0 while the slot is free. Bits 0-7: 1 more than the number of ids; bit 8: its thread faulted; bits 32-63: its thread |
 //! | 1 | when the call began or last waited for a draw, in milliseconds of Unix time. Version 1 lacks this word |
-//! | the rest | the ids |
+//! | the rest | the ids, or their aliases |
 //!
 //! The header takes the place of the first slot. Its third word is 1 once any thread has faulted.
 
@@ -152,7 +152,8 @@ pub fn read_slots(mapped: &[u8], version: u32, alive: SystemTime) -> (Vec<Call>,
         let lasted = alive.saturating_sub(began);
         let shaders = ids.iter().take(count).map(|&id| id.into()).collect();
         let thread = (state >> THREAD_SHIFT) as u32;
-        Some(Call { shaders, lasted, faulted: state & FAULTED != 0, thread, slot })
+        let (changes, faulted) = (Default::default(), state & FAULTED != 0);
+        Some(Call { shaders, changes, lasted, faulted, thread, slot })
     };
     let calls = words.as_chunks().0.iter().enumerate().skip(1).filter_map(call);
     (calls.collect(), words[ANY_FAULT] != 0)

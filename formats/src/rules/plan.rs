@@ -99,8 +99,8 @@ impl Plan {
         passes
     }
 
-    pub fn polyfill(&self) -> Option<&Polyfill> {
-        self.polyfill.as_deref()
+    pub fn polyfill(&self) -> Option<&Arc<Polyfill>> {
+        self.polyfill.as_ref()
     }
 
     /// The passes for a shader that no rule singles out.

@@ -65,8 +65,8 @@ impl Policy {
         Plan::new(&self.entries, self.polyfill.clone(), target)
     }
 
-    pub fn polyfill(&self) -> Option<&Polyfill> {
-        self.polyfill.as_deref()
+    pub fn polyfill(&self) -> Option<&Arc<Polyfill>> {
+        self.polyfill.as_ref()
     }
 
     /// Every pass that some rule turns on, for whatever device or program.

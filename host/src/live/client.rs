@@ -84,7 +84,7 @@ impl Client {
 
     /// Lists the shaders, counting binds for `window`. A program that draws too few frames in that
     /// time is given a few seconds more. With a window of zero, nothing is counted or waited for.
-    pub fn shaders(&mut self, window: Duration) -> io::Result<Census> {
+    pub fn shaders(&mut self, window: Duration) -> io::Result<ShaderList> {
         ask!(self, Request::Shaders { window }, Reply::Shaders(it) => it)
     }
 

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use vkmend_formats::ShaderId;
 use vkmend_formats::rules::Target;
+use vkmend_formats::{Changes, ShaderId};
 
 use super::{Detail, EVERY_SHADER, EXTENSION};
 use vkmend_formats::record::{Event, MAGIC, Slots, this_thread_is_compiling};
@@ -63,6 +64,12 @@ impl Writer {
     /// Notes a shader, if the reader asked for every shader.
     pub fn shader(&self, id: ShaderId) -> io::Result<()> {
         if self.detail == Detail::EveryShader { self.append(&Event::Shader(id)) } else { Ok(()) }
+    }
+
+    /// Notes what changed a shader. Returns the alias by which it is to stand in a slot.
+    pub fn changed(&self, id: ShaderId, changes: Changes) -> io::Result<ShaderId> {
+        let alias = BuildHasherDefault::<DefaultHasher>::new().hash_one((id, &changes)).into();
+        self.append(&Event::Changed { alias, id, changes }).map(|()| alias)
     }
 
     /// To be called by the thread that exits. Some compilers call `exit` on a fatal error.

@@ -9,7 +9,7 @@ use crate::features::code::{CodeStore, Prepared};
 use crate::features::live::Live;
 use crate::objects::Table;
 use crate::process::guard::guard;
-use crate::shader::mend::Mender;
+use crate::shader::Mender;
 use crate::shader::rewriter::Rewriter;
 use crate::state::device::{DEVICES, Device};
 use crate::state::instance::INSTANCES;
@@ -49,8 +49,8 @@ pub(crate) unsafe extern "system" fn create(
             Err(error) => return error,
         };
         let code = guard(|| Prepared::new(gpu.as_ref()?, &mut request)).flatten();
-        let rewriter = gpu
-            .and_then(|gpu| guard(|| Arc::new(Rewriter::negotiate(gpu, lowering, &mut request))));
+        let rewriter =
+            gpu.and_then(|gpu| guard(|| Rewriter::negotiate(gpu, lowering, &mut request)));
 
         let result = create(physical, request.info(), allocator, out);
         if result == vk::Result::SUCCESS {
@@ -59,11 +59,10 @@ pub(crate) unsafe extern "system" fn create(
             let next = Next { device: handle, functions: DeviceFunctions::load(find) };
             let code = guard(|| code?.open(next, find)).flatten();
             let table = Arc::<Table>::default();
-            let mender = rewriter
-                .and_then(|it| guard(|| Mender::new(it, table.clone(), next, code.is_some())));
-            let live = (mender.as_ref()).and_then(|it| {
-                guard(|| Live::new(it.rewriter.clone(), table.clone(), next, &request))?
+            let mender = rewriter.and_then(|it| {
+                guard(|| Arc::new(Mender::new(it, table.clone(), next, code.is_some())))
             });
+            let live = mender.clone().and_then(|it| guard(|| Live::new(it, &request))?);
             let get_proc_addr = link.get_proc_addr;
             let device =
                 Device { handle, get_proc_addr, next: next.functions, mender, code, live, table };
@@ -80,7 +79,7 @@ pub(crate) unsafe extern "system" fn destroy(
     // SAFETY: valid usage.
     let Some(device) = (unsafe { DEVICES.remove(handle) }) else { return };
     if let Some(mender) = &device.mender {
-        guard(|| mender.log_total());
+        guard(|| mender.account.close());
     }
     guard(|| device.code.as_ref().map(CodeStore::close));
     guard(|| device.live.as_ref().map(Live::close));

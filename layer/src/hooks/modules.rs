@@ -6,8 +6,8 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::objects::{Module, Seen};
-use crate::shader::mend::{Mender, Purpose, Stop, spoil};
+use crate::shader::seen::{Module, Seen};
+use crate::shader::{Mender, Purpose, spoil};
 use crate::state::device::with_next;
 use crate::vulkan::chain::Copies;
 
@@ -24,7 +24,7 @@ unsafe fn mend(
         Ok(())
     };
     // SAFETY: valid usage.
-    unsafe { mender.mend(original, purpose, Stop::Module, install) }
+    unsafe { mender.receive(original, None, purpose, install) }
 }
 
 pub(crate) unsafe extern "system" fn create(
@@ -47,10 +47,13 @@ pub(crate) unsafe extern "system" fn create(
                 return error;
             }
         };
-        let _compiling = mender.compiling(seen.identity);
+        let _compiling = mender.account.compiling(seen.identity);
         let result = next(handle, &info, allocator, out);
         if result == vk::Result::SUCCESS && (seen.identity.is_some() || seen.source.is_some()) {
-            device.table.modules.insert(*out, Arc::new(Module { seen, is_counted: false.into() }));
+            mender
+                .modules
+                .by_handle
+                .insert(*out, Arc::new(Module { seen, is_counted: false.into() }));
         }
         result
     }
@@ -64,7 +67,7 @@ pub(crate) unsafe extern "system" fn destroy(
     // SAFETY: valid usage.
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_module) else { return };
-        device.table.modules.remove(module);
+        device.mender.as_ref().map(|mender| mender.modules.by_handle.remove(module));
         next(handle, module, allocator);
     }
 }
@@ -82,7 +85,8 @@ pub(crate) unsafe extern "system" fn get_module_identifier(
             return;
         };
         next(handle, module, out);
-        if device.table.modules.get(module).is_some_and(|it| it.seen.awaits_pipeline) {
+        let known = device.mender.as_ref().and_then(|mender| mender.modules.by_handle.get(module));
+        if known.is_some_and(|it| it.seen.awaits_pipeline) {
             spoil(&mut (*out).identifier);
         }
     }

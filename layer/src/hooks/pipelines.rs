@@ -6,10 +6,10 @@ use ash::vk::{self, Handle};
 
 use super::NO_NEXT;
 use crate::features::code;
-use crate::features::live::Key;
+use crate::features::live::AppHandle;
 use crate::process::guard::guard;
+use crate::shader::Purpose;
 use crate::shader::batch::Batch;
-use crate::shader::mend::Purpose;
 use crate::state::device::{Device, with_next};
 use crate::vulkan::chain::{array, fill};
 use crate::vulkan::functions::DeviceFunctions;
@@ -32,7 +32,7 @@ unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
         match mender.mend_batch(infos, Purpose::Compile) {
             Ok(batch) => {
                 let shaders = batch.stages.iter().map(|stage| stage.identity);
-                let _compiling = mender.compiling(shaders);
+                let _compiling = mender.account.compiling(shaders);
                 let result = compile(device, next, &batch);
                 let unoptimized = batch.unoptimized.iter().map(|&index| *out.add(index));
                 for library in unoptimized.filter(|library| !library.is_null()) {
@@ -161,7 +161,7 @@ pub(crate) unsafe extern "system" fn destroy(
         let Some((device, next)) = with_next(handle, |next| next.destroy_pipeline) else { return };
         device.table.unoptimized.remove(pipeline);
         device.code.as_ref().inspect(|code| code.forget_pipeline(pipeline));
-        if !device.live.as_ref().is_some_and(|live| live.release(Key::Pipeline(pipeline))) {
+        if !device.live.as_ref().is_some_and(|live| live.release(AppHandle::Pipeline(pipeline))) {
             next(handle, pipeline, device.allocator(allocator));
         }
     }

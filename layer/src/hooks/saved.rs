@@ -12,7 +12,7 @@ use ash::vk::{self, TaggedStructure};
 
 use super::NO_NEXT;
 use crate::shader::gpu::Gpu;
-use crate::shader::mend::{Mender, Purpose};
+use crate::shader::{Mender, Purpose};
 use crate::state::device::with_next;
 use crate::state::instance::INSTANCES;
 use crate::vulkan::chain::{array, fill, find_output, walk};

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::features::live::Key;
+use crate::features::live::AppHandle;
 use crate::process::guard::guard;
 use crate::state::device::with_next;
 use crate::vulkan::chain::{array, fill};
@@ -36,7 +36,8 @@ pub(crate) unsafe extern "system" fn create(
         }
         match mender.mend_objects(&infos) {
             Ok(batch) => {
-                let _compiling = mender.compiling(batch.stages.iter().map(|it| it.identity));
+                let _compiling =
+                    mender.account.compiling(batch.stages.iter().map(|it| it.identity));
                 let result = match &device.code {
                     Some(code) => code.create_objects(&batch, allocator.cast(), out),
                     None => next(handle, count, batch.infos.as_ptr(), allocator, out),
@@ -62,7 +63,7 @@ pub(crate) unsafe extern "system" fn destroy(
     // SAFETY: valid usage.
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_shader) else { return };
-        device.live.as_ref().map(|live| live.release(Key::Object(shader)));
+        device.live.as_ref().map(|live| live.release(AppHandle::Object(shader)));
         let _its_code = device.code.as_ref().and_then(|code| code.forget_object(shader));
         next(handle, shader, allocator);
     }

@@ -48,14 +48,6 @@ fn stamp_of(files: &Files) -> Stamp {
 #[derive(Default)]
 struct Variants([Option<ShaderId>; 2]);
 
-/// What the driver should get.
-pub(crate) enum Choice {
-    Original,
-    Replacement(Vec<u32>),
-    /// There is a replacement, but only a pipeline can tell whether it fits.
-    AwaitsLayout,
-}
-
 impl Replacements {
     /// `None` if the folder holds none.
     pub(crate) fn scan(path: &Path) -> io::Result<Option<Self>> {
@@ -107,20 +99,6 @@ impl Replacements {
             log::warn!("{}", replacement::refusal(text, why));
         }
         Ok(found)
-    }
-
-    /// As [`Self::find`], within the layout. `usage` is `None` while only the module is known.
-    pub(crate) fn choose(&self, shader: &Shader, usage: Option<&Usage>) -> Result<Choice, String> {
-        let Some(Replacement { code, path, .. }) = self.find(shader)? else {
-            return Ok(Choice::Original);
-        };
-        match usage {
-            Some(usage) => check_layout(shader, &code, usage)
-                .map_err(|why| replacement::refusal(&path, why))?,
-            None if vkmend_spirv::reflect::novelties(shader.code(), &code).is_empty() => {}
-            None => return Ok(Choice::AwaitsLayout),
-        }
-        Ok(Choice::Replacement(code))
     }
 
     /// A translator swaps one variant for another after some frames, and an edit seems to wear off.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ash::vk;
 
-use crate::objects::{Identity, Seen};
+use super::seen::{Identity, Seen};
 use crate::vulkan::chain::Copies;
 use crate::vulkan::owned::Owned;
 

@@ -4,17 +4,18 @@ use std::sync::Arc;
 
 use spirv::Capability;
 use vkmend_formats::rules::Shader;
-use vkmend_host::tools::mend_for;
-use vkmend_passes::{Mended, Pass, PassSet};
-use vkmend_spirv::{Context, Polyfill};
+use vkmend_host::replacement::Replacement;
+use vkmend_mend::{Failure, Fit, Lowering, Outcome, ShaderRequest, Site};
+use vkmend_passes::{Pass, PassSet};
+use vkmend_spirv::{Context, Pipeline};
 
-use crate::process::guard::catch;
-use crate::shader::gpu::Gpu;
-use crate::shader::lowering::Lowering;
-use crate::shader::subgroups::SizeControl;
+use super::gpu::Gpu;
+use super::replace::{self, Place};
+use super::seen::Tuning;
+use super::subgroups::SizeControl;
 use crate::vulkan::needs::Need;
 use crate::vulkan::request::DeviceRequest;
-use crate::vulkan::usage::{Subgroups, Usage};
+use crate::vulkan::usage::Usage;
 
 /// What glslang declares for narrow types in memory, even where a translator's module did not.
 const FOR_EDITS: &[Capability] = &[
@@ -25,25 +26,6 @@ const FOR_EDITS: &[Capability] = &[
     Capability::UniformAndStorageBuffer16BitAccess,
     Capability::StoragePushConstant16,
 ];
-
-/// What the settings that change no SPIR-V make of one stage.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Tuning {
-    pub subgroups: Option<Subgroups>,
-    pub is_unoptimized: bool,
-}
-
-impl Tuning {
-    pub(crate) fn is_among(passes: PassSet) -> bool {
-        passes.contains(Pass::SUBGROUP_SIZE) || passes.contains(Pass::NO_OPTIMIZATION)
-    }
-
-    /// Those that made it.
-    pub(crate) fn settings(self) -> PassSet {
-        let unoptimized = self.is_unoptimized.then_some(Pass::NO_OPTIMIZATION);
-        self.subgroups.map(|_| Pass::SUBGROUP_SIZE).into_iter().chain(unoptimized).collect()
-    }
-}
 
 pub(crate) struct Rewriter {
     pub gpu: Arc<Gpu>,
@@ -94,35 +76,43 @@ impl Rewriter {
         Self { gpu, lowering, needs_pipelines, needs_layouts, capabilities, size_control }
     }
 
-    pub(crate) fn allows(&self, capability: Capability) -> bool {
-        self.capabilities.contains(&capability)
-    }
-
-    /// Fails on damage, and on a panic.
+    /// Takes a shader along the path, and accounts for nothing.
     pub(crate) fn rewrite(
         &self,
-        code: &[u32],
-        (passes, polyfill): (PassSet, Option<&Polyfill>),
-        usage: Option<&Usage>,
-    ) -> Result<Mended, String> {
+        shader: &Shader,
+        request: &ShaderRequest,
+        place: Option<Place>,
+    ) -> Result<Outcome, Failure> {
         let (capabilities, matrices) = (&self.capabilities[..], self.lowering.matrices.as_ref());
-        let context = Context { pipeline: None, capabilities, polyfill, matrices };
-        let mended = catch(|| match usage.filter(|_| self.needs_pipelines) {
-            Some(usage) => usage.with_pipeline(|pipeline| {
-                mend_for(code, passes, &Context { pipeline: Some(pipeline), ..context })
-            }),
-            None => mend_for(code, passes, &context),
-        });
-        mended?.map_err(|damage| damage.to_string())
+        let check = &|replacement: &_| self.check(shader, replacement, place);
+        let mend = |pipeline: Option<Pipeline>| {
+            let context = Context { pipeline, capabilities, polyfill: None, matrices };
+            let site = Site { context, lowering: Some(&self.lowering), check };
+            vkmend_mend::mend(shader.code(), request, &site)
+        };
+        match place.filter(|_| self.needs_pipelines) {
+            Some(place) => place.usage.with_pipeline(|pipeline| mend(Some(pipeline))),
+            None => mend(None),
+        }
+    }
+
+    pub(crate) fn check(
+        &self,
+        shader: &Shader,
+        replacement: &Replacement,
+        place: Option<Place>,
+    ) -> Result<Fit, String> {
+        replace::check(|it| self.capabilities.contains(&it), shader, replacement, place)
     }
 
     /// The settings among `passes` for a stage that runs `code` in place of `shader`.
-    pub(crate) fn tuning(
+    pub(super) fn tuning(
         &self,
         shader: &Shader,
         code: &[u32],
         passes: PassSet,
         usage: &Usage,
+        warn: impl Fn(String),
     ) -> Tuning {
         if !self.needs_pipelines {
             return Tuning::default();
@@ -139,12 +129,11 @@ impl Rewriter {
                     .map_err(|why| format!("shader {id}: {setting} was skipped: {why}")),
                 Err(why) => Err(format!("{}: {setting} is skipped: {why}", self.gpu.name)),
             };
-            chosen.inspect_err(|warning| self.gpu.settings.warn_once(warning)).ok()
+            chosen.map_err(&warn).ok()
         });
         let setting = Pass::NO_OPTIMIZATION;
         if passes.contains(setting) && usage.is_object {
-            let warning = format_args!("{setting} is skipped: shader objects have no such flag");
-            self.gpu.settings.warn_once(warning);
+            warn(format!("{setting} is skipped: shader objects have no such flag"));
         }
         Tuning { subgroups, is_unoptimized: passes.contains(setting) && !usage.is_object }
     }

@@ -9,7 +9,7 @@ use super::registry::Registry;
 use crate::features::code::CodeStore;
 use crate::features::live::Live;
 use crate::objects::Table;
-use crate::shader::mend::Mender;
+use crate::shader::Mender;
 use crate::vulkan::functions::DeviceFunctions;
 use crate::vulkan::owned::{Destroy, Next, Owned};
 
@@ -20,7 +20,7 @@ pub(crate) struct Device {
     pub get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
     pub next: DeviceFunctions,
     /// `None` while the layer is disabled.
-    pub mender: Option<Mender>,
+    pub mender: Option<Arc<Mender>>,
     pub code: Option<CodeStore>,
     pub live: Option<Live>,
     pub table: Arc<Table>,

@@ -12,6 +12,7 @@ use vkmend_host::files::write_atomically;
 use vkmend_host::live::Client;
 use vkmend_host::replacement::Folder;
 use vkmend_host::rules::Sources;
+use vkmend_mend::Offline;
 use vkmend_passes::PassSet;
 
 use super::search::{self, Conclusion, Step};
@@ -21,7 +22,6 @@ use super::survey::Survey;
 use super::trial::{Run, Trial};
 use crate::launch::live::{self, Answer, Oracle, Screen, Which};
 use crate::launch::settings::{Settings, state_dir};
-use crate::verbs::offline::Offline;
 use crate::verbs::shaders::{Listed, pick};
 
 #[derive(clap::Args)]
@@ -105,10 +105,10 @@ pub(super) fn run(args: Live, thorough: bool) -> Result<ExitCode> {
 
 /// One variant of each shader that is in use, or of those that are `named`.
 fn in_use(screen: &mut Screen, named: &[String]) -> Result<BTreeMap<Subject, ShaderUse>> {
-    let census = screen.census()?;
-    let named = named.iter().map(|name| Ok(pick(Listed::all(census.clone()), name)?.subject()));
+    let listing = screen.shaders()?;
+    let named = named.iter().map(|name| Ok(pick(Listed::all(listing.clone()), name)?.subject()));
     let named = named.collect::<Result<HashSet<_>>>()?;
-    let mut shaders: BTreeMap<_, _> = (census.shaders.into_iter())
+    let mut shaders: BTreeMap<_, _> = (listing.shaders.into_iter())
         .filter(|shader| shader.binds > 0)
         .map(|shader| (shader.subject(), shader))
         .filter(|(subject, _)| named.is_empty() || named.contains(subject))

@@ -10,13 +10,13 @@ use vkmend_formats::rules::{Plan, Shader};
 use vkmend_host::dump;
 use vkmend_host::files::{ReadError, read_module};
 use vkmend_host::replacement::Folder;
-use vkmend_passes::{Mended, Pass, PassSet};
+use vkmend_mend::{Offline, Outcome};
+use vkmend_passes::{Pass, PassSet};
 
 use super::search::tier;
 use super::trial::{Names, Reach, Run};
 use super::variants::Variants;
 use crate::launch::settings::Settings;
-use crate::verbs::offline::Offline;
 
 pub(super) struct Survey {
     passes: PassSet,
@@ -105,7 +105,7 @@ fn effects(offline: Offline, code: &[u32], passes: PassSet) -> Vec<(&'static Pas
     // Not each alone, which is slow, and misses a pass that has work only in what another emits.
     // Nor once together, which misses one whose work an earlier pass took away.
     let mut left = passes;
-    while let Ok(Mended { code: Some(_), applied, .. }) = offline.mend(code, left) {
+    while let Ok(Outcome { code: Some(_), applied, .. }) = offline.mend(code, left) {
         left = left - applied.iter().map(|(pass, _)| *pass).collect();
     }
     let changes = |pass: &&Pass| {

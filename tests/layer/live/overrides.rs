@@ -58,30 +58,30 @@ guest! {
         expect(&later, 20, (20, GREEN));
     }
 
-    fn take_a_census(shaders: Shaders) {
+    fn list_the_shaders(shaders: Shaders) {
         let device = routes::open();
         let [compute, vertex, fragment] = [&shaders.compute, &shaders.vertex, &shaders.fragment].map(|it| ShaderId::of(it));
         let _idle = Made::new(&device, Route::ALL[0], &shaders, 1);
         for route in [Route::Libraries { inline: true }, Route::Objects { linked: true }] {
             let (made, is_done) = (Made::new(&device, route, &shaders, 1), AtomicBool::new(false));
             made.run();
-            let (census, shown) = thread::scope(|scope| {
+            let (listing, shown) = thread::scope(|scope| {
                 scope.spawn(|| until(|| made.run().0 == 0 || is_done.load(Relaxed)));
                 let mut client = connect();
                 assert_eq!(client.code(fragment).unwrap(), shaders.fragment);
                 assert!(client.code(1.into()).unwrap_err().to_string().starts_with("no pipeline"));
-                let census = client.shaders(Duration::from_millis(50)).unwrap();
+                let listing = client.shaders(Duration::from_millis(50)).unwrap();
                 client.set(vec![Override { shaders: vec![fragment.into()], effect: Effect::Paint }]).unwrap();
                 let shown = client.wait_until_shown(Duration::from_secs(60)).unwrap();
                 is_done.store(true, Relaxed);
                 client.set(Vec::new()).unwrap();
-                (census, shown)
+                (listing, shown)
             });
             assert_eq!((shown.swapped, shown.bound, shown.awaited), (1, 1, 0));
-            let find = |id| census.shaders.iter().find(|it| it.id == id).unwrap();
+            let find = |id| listing.shaders.iter().find(|it| it.id == id).unwrap();
             let (idle, drawn) = (find(compute), find(fragment));
-            assert_eq!((census.shaders.len(), idle.binds, idle.was_bound), (3, 0, false));
-            assert!(drawn.binds > 0 && drawn.binds.abs_diff(census.frames) <= 2, "{census:?}");
+            assert_eq!((listing.shaders.len(), idle.binds, idle.was_bound), (3, 0, false));
+            assert!(drawn.binds > 0 && drawn.binds.abs_diff(listing.frames) <= 2, "{listing:?}");
             assert_eq!((&drawn.stages[..], drawn.bytes), (&[Stage::Fragment][..], 4 * shaders.fragment.len()));
             assert_eq!(drawn.drawn_with, [(Stage::Vertex, vertex)]);
         }
@@ -126,9 +126,9 @@ fn every_route_is_painted_hidden_mended_and_restored() {
 }
 
 #[test]
-fn a_census_counts_binds_and_finds_the_other_stages() {
+fn a_listing_counts_binds_and_finds_the_other_stages() {
     let run = live(&need!(Driver::named("lavapipe-25.0")));
-    run.guest(take_a_census, counting(&need!(Tools::find()))).unwrap();
+    run.guest(list_the_shaders, counting(&need!(Tools::find()))).unwrap();
 }
 
 #[test]

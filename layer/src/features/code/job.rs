@@ -8,8 +8,8 @@ use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_store::{Blob, Source};
 
-use crate::objects::Identity;
 use crate::shader::batch::{Batch, KnownStage};
+use crate::shader::seen::Identity;
 use crate::vulkan::chain::{Chain, Copies, UnknownStruct, fill, find};
 use crate::vulkan::newer::{PIPELINE_CREATE_2_CAPTURE_DATA_KHR, PipelineBinaryInfoKHR};
 use crate::vulkan::owned::Owned;

@@ -13,9 +13,10 @@ use vkmend_formats::{Digest, Digester};
 use vkmend_store::{Blob, Entry, Kind, Source};
 
 use super::{Absent, CodeStore};
-use crate::objects::{Handles, Identity};
+use crate::objects::Handles;
 use crate::process::guard::guard;
 use crate::shader::batch::Batch;
+use crate::shader::seen::Identity;
 use crate::vulkan::chain::{array, fill, walk};
 use crate::vulkan::usage::{ShaderInfo, stage_of};
 

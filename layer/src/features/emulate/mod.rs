@@ -11,10 +11,10 @@ use std::ffi::{CStr, c_void};
 use ash::prelude::VkResult;
 use ash::vk;
 use spirv::Capability;
+use vkmend_mend::{Lowering, Offered};
 use vkmend_passes::{Pass, PassSet};
 
 use crate::shader::gpu::Gpu;
-use crate::shader::lowering::{Lowering, Offered};
 use crate::vulkan::chain::{UnknownStruct, find_output};
 use crate::vulkan::needs;
 use crate::vulkan::newer::{

@@ -1,22 +1,22 @@
 //! `VKMEND_LIVE`: changes take effect in the running program.
 //!
 //! ```text
-//! files, clients -> session -> a wish for each shader -> queue -> rebuilt variants -> board -> binds
+//! files, clients -> session -> a request for each shader -> queue -> rebuilt variants -> binds
 //! ```
 //!
 //! One [session] serves the process, and one [`Live`] each device.
 
 mod board;
-mod census;
 mod company;
-mod engine;
-mod node;
+mod listing;
+mod pipeline;
 mod queue;
+mod rebuilder;
 mod recordings;
 mod server;
 mod session;
+mod shader;
 mod threads;
-mod wish;
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -24,17 +24,16 @@ use std::sync::{Arc, Mutex};
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
 use vkmend_host::env;
 
-use self::engine::Engine;
-pub(crate) use self::node::Key;
-use self::node::{Node, Stage, State, Version};
+pub(crate) use self::pipeline::AppHandle;
+use self::pipeline::{LivePipeline, LiveStage, Swap, Version};
+use self::rebuilder::Rebuilder;
 use self::session::Session;
-use crate::objects::{Layout, Table};
+use crate::objects::Layout;
 use crate::process::guard::lock;
+use crate::shader::Mender;
 use crate::shader::batch::{Batch, KnownStage};
-use crate::shader::rewriter::Rewriter;
 use crate::vulkan::chain::array;
 use crate::vulkan::newer;
-use crate::vulkan::owned::Next;
 use crate::vulkan::recipe::{Repeatable, Surroundings};
 use crate::vulkan::request::DeviceRequest;
 use crate::vulkan::stages::PipelineInfo;
@@ -43,14 +42,13 @@ const UNSEEN: &str = "the layer has not seen all of its pipeline";
 
 /// What the hooks tell live work, and ask of it.
 pub(crate) struct Live {
-    engine: Arc<Engine>,
-    table: Arc<Table>,
+    rebuilder: Arc<Rebuilder>,
     session: &'static Session,
 }
 
 /// What the application made an object from.
 struct Origin<'a> {
-    key: Key,
+    key: AppHandle,
     stages: &'a [KnownStage],
     stage_count: usize,
     libraries: &'a [vk::Pipeline],
@@ -60,13 +58,8 @@ struct Origin<'a> {
 
 impl Live {
     /// `None` unless the user wants live work.
-    pub(crate) fn new(
-        rewriter: Arc<Rewriter>,
-        table: Arc<Table>,
-        next: Next,
-        request: &DeviceRequest,
-    ) -> Option<Self> {
-        let settings = rewriter.gpu.settings;
+    pub(crate) fn new(mender: Arc<Mender>, request: &DeviceRequest) -> Option<Self> {
+        let settings = mender.rewriter.gpu.settings;
         let session = Session::get(settings)?;
         for name in
             [newer::EXT_DEVICE_GENERATED_COMMANDS_NAME, vk::NV_DEVICE_GENERATED_COMMANDS_NAME]
@@ -79,16 +72,16 @@ impl Live {
                 ));
             }
         }
-        let engine = session.join(rewriter, next);
+        let rebuilder = session.join(mender);
         server::start_once(session);
-        Some(Self { engine, table, session })
+        Some(Self { rebuilder, session })
     }
 
     /// Before the device is destroyed. It waits for any compile that has begun.
     pub(crate) fn close(&self) {
-        self.session.leave(&self.engine);
-        self.engine.close();
-        self.table.clear();
+        self.session.leave(&self.rebuilder);
+        self.rebuilder.close();
+        self.rebuilder.mender.table.clear();
     }
 
     /// # Safety
@@ -103,11 +96,11 @@ impl Live {
             // SAFETY: the caller's promise.
             unsafe {
                 let origin = Origin {
-                    key: Key::Pipeline(handle),
+                    key: AppHandle::Pipeline(handle),
                     stages: batch.stages_of(index),
                     stage_count: info.stages().len(),
                     libraries: info.libraries(),
-                    layout: self.table.layouts.get(info.layout()),
+                    layout: self.rebuilder.mender.table.layouts.get(info.layout()),
                     flags: info.flags(),
                 };
                 self.adopt(info, origin);
@@ -128,11 +121,11 @@ impl Live {
             unsafe {
                 let sets = array(info.p_set_layouts, info.set_layout_count);
                 let origin = Origin {
-                    key: Key::Object(handle),
+                    key: AppHandle::Object(handle),
                     stages: batch.stages_of(index),
                     stage_count: 1,
                     libraries: &[],
-                    layout: Some(self.table.layout_of(sets).into()),
+                    layout: Some(self.rebuilder.mender.table.layout_of(sets).into()),
                     flags: Flags::empty(),
                 };
                 self.adopt(info, origin);
@@ -145,16 +138,17 @@ impl Live {
         if key.raw() == 0 {
             return;
         }
-        let engine = &self.engine;
+        let rebuilder = &self.rebuilder;
         let stages = Vec::from_iter(origin.stages.iter().filter_map(|known| {
-            let shader = engine.track(known.seen.source.as_ref()?, known.seen.applied);
-            Some(Stage { bit: known.stage, shader, forwarded: known.identity.forwarded })
+            let shader = rebuilder.track(&known.seen)?;
+            let (forwarded, latest) = (known.identity.forwarded, known.seen.fingerprint().into());
+            Some(LiveStage { bit: known.stage, shader, forwarded, latest })
         }));
         let libraries = Vec::from_iter(
-            origin.libraries.iter().filter_map(|&it| engine.node(Key::Pipeline(it))),
+            origin.libraries.iter().filter_map(|&it| rebuilder.pipeline(AppHandle::Pipeline(it))),
         );
         let (pass, subpass) = info.render_pass();
-        let render_pass = self.table.render_passes.get(pass);
+        let render_pass = self.rebuilder.mender.table.render_passes.get(pass);
         let linked = libraries.iter().flat_map(|library| library.all_stages());
         let around = Surroundings {
             subpass: render_pass
@@ -171,18 +165,19 @@ impl Live {
             .and_then(|recipe| is_whole.then_some(recipe).ok_or_else(|| UNSEEN.into()));
         let library = match key {
             // SAFETY: `release` keeps the application from destroying it, and `close` drops it.
-            Key::Pipeline(handle) if flags.contains(Flags::LIBRARY) => unsafe {
-                Some(engine.next.own(handle, engine.next.functions.destroy_pipeline))
+            AppHandle::Pipeline(handle) if flags.contains(Flags::LIBRARY) => unsafe {
+                let next = &rebuilder.mender.next;
+                Some(next.own(handle, next.functions.destroy_pipeline))
             },
             _ => None,
         };
         let original = Version::of(
-            &Vec::from_iter(origin.stages.iter().map(|it| (it.identity.forwarded, it.seen.tuning))),
+            origin.stages.iter().map(|it| &it.seen),
             &Vec::from_iter(libraries.iter().map(|library| library.original.clone())),
         );
         let state =
-            State { version: original.clone(), generation: 0, since: 0, is_destroyed: false };
-        let node = Node {
+            Swap { version: original.clone(), generation: 0, since: 0, is_destroyed: false };
+        let pipeline = LivePipeline {
             key,
             state: Mutex::new(state),
             library,
@@ -194,17 +189,17 @@ impl Live {
             original,
             was_counted: false.into(),
         };
-        engine.add(node.into(), !flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED));
+        rebuilder.add(pipeline.into(), !flags.contains(Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED));
     }
 
     /// The application destroys an object. Returns whether the layer will see to that.
-    pub(crate) fn release(&self, key: Key) -> bool {
-        self.engine.remove(key).is_some_and(|node| node.library.is_some())
+    pub(crate) fn release(&self, key: AppHandle) -> bool {
+        self.rebuilder.remove(key).is_some_and(|pipeline| pipeline.library.is_some())
     }
 
     #[inline]
     pub(crate) fn bind_pipeline(&self, pipeline: vk::Pipeline) -> vk::Pipeline {
-        Handle::from_raw(self.engine.pipelines.bind(pipeline.as_raw()))
+        Handle::from_raw(self.rebuilder.pipelines.bind(pipeline.as_raw()))
     }
 
     /// Puts in `objects` those that the driver should get.
@@ -215,39 +210,39 @@ impl Live {
         stages: &[vk::ShaderStageFlags],
         objects: &mut [vk::ShaderEXT],
     ) {
-        if self.engine.objects.is_counting() {
-            lock(&self.engine.company).note(commands, stages, objects);
+        if self.rebuilder.objects.is_counting() {
+            lock(&self.rebuilder.company).note(commands, stages, objects);
         }
         for object in objects {
-            *object = Handle::from_raw(self.engine.objects.bind(object.as_raw()));
+            *object = Handle::from_raw(self.rebuilder.objects.bind(object.as_raw()));
         }
     }
 
     pub(crate) fn allocated(&self, pool: vk::CommandPool, buffers: &[vk::CommandBuffer]) {
-        lock(&self.engine.recordings).allocate(pool, buffers);
+        lock(&self.rebuilder.recordings).allocate(pool, buffers);
     }
 
     pub(crate) fn freeing(&self, buffers: &[vk::CommandBuffer]) {
-        lock(&self.engine.recordings).free(buffers);
+        lock(&self.rebuilder.recordings).free(buffers);
     }
 
     pub(crate) fn destroying(&self, pool: vk::CommandPool) {
-        lock(&self.engine.recordings).free_pool(pool);
+        lock(&self.rebuilder.recordings).free_pool(pool);
     }
 
     pub(crate) fn begun(&self, buffer: vk::CommandBuffer) {
-        lock(&self.engine.recordings).begin(buffer);
+        lock(&self.rebuilder.recordings).begin(buffer);
     }
 
     pub(crate) fn ending(&self, buffer: vk::CommandBuffer) {
-        lock(&self.engine.recordings).end(buffer);
+        lock(&self.rebuilder.recordings).end(buffer);
     }
 
     pub(crate) fn submitted(&self) {
-        self.engine.submissions.fetch_add(1, Relaxed);
+        self.rebuilder.submissions.fetch_add(1, Relaxed);
     }
 
     pub(crate) fn presented(&self) {
-        self.engine.presents.fetch_add(1, Relaxed);
+        self.rebuilder.presents.fetch_add(1, Relaxed);
     }
 }

@@ -8,16 +8,18 @@ use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
-use vkmend_formats::live::{Census, Device, Effect, Override, Program, Reply, Request, VERSION};
+use vkmend_formats::live::{
+    Device, Effect, Override, Program, Reply, Request, ShaderList, VERSION,
+};
 use vkmend_formats::rules::Change;
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_host::env;
 use vkmend_host::live::{Channel, Listener};
+use vkmend_mend::{Experiment, Instrument};
 
-use super::census::{Count, Roll};
+use super::listing::{BindCount, Listing};
 use super::session::Session;
 use super::threads::spawn;
-use super::wish::{Mark, Overridden};
 use crate::process::guard::{catch, guard, lock};
 use crate::process::signals::Undisturbed;
 
@@ -90,7 +92,7 @@ fn serve(session: &Session, client: u64, mut channel: Channel) {
 fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, String> {
     match request {
         Request::Program => return Ok(Reply::Program(program(session))),
-        Request::Shaders { window } => return Ok(Reply::Shaders(census(session, window))),
+        Request::Shaders { window } => return Ok(Reply::Shaders(list_shaders(session, window))),
         Request::Code(id) => return code(session, id).map(Reply::Code),
         Request::Progress => return Ok(Reply::Progress(lock(&session.state).progress())),
         Request::Reload => lock(&session.state).reload(),
@@ -115,19 +117,19 @@ fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, Str
     Ok(Reply::Done)
 }
 
-fn parse(Override { shaders, effect }: Override) -> Result<(Vec<Subject>, Overridden), String> {
-    let (change, mark) = match effect {
-        Effect::Paint => (Change::default(), Some(Mark::Paint)),
-        Effect::Hide => (Change::default(), Some(Mark::Hide)),
+fn parse(Override { shaders, effect }: Override) -> Result<(Vec<Subject>, Experiment), String> {
+    let (change, instrument) = match effect {
+        Effect::Paint => (Change::default(), Some(Instrument::Paint)),
+        Effect::Hide => (Change::default(), Some(Instrument::Hide)),
         Effect::Passes(list) => (list.parse::<Change>().map_err(|bad| bad.to_string())?, None),
     };
-    Ok((shaders, Overridden { change, mark }))
+    Ok((shaders, Experiment { change, instrument }))
 }
 
 fn program(session: &Session) -> Program {
     let state = lock(&session.state);
-    let devices = state.engines.iter().map(|engine| {
-        let (gpu, pipelines) = (&engine.rewriter.gpu, engine.nodes().len());
+    let devices = state.rebuilders.iter().map(|rebuilder| {
+        let (gpu, pipelines) = (&rebuilder.mender.rewriter.gpu, rebuilder.pipelines().len());
         Device { name: gpu.name.clone(), target: gpu.target.clone(), pipelines }
     });
     Program {
@@ -142,12 +144,12 @@ fn program(session: &Session) -> Program {
 
 fn code(session: &Session, id: ShaderId) -> Result<Vec<u32>, String> {
     let state = lock(&session.state);
-    let found = state.engines.iter().flat_map(|it| it.shaders()).find(|it| it.source.id == id);
+    let found = state.rebuilders.iter().flat_map(|it| it.shaders()).find(|it| it.source.id == id);
     let found = found.ok_or_else(|| format!("no pipeline of the program has shader {id}"))?;
     Ok(found.source.code.to_vec())
 }
 
-fn census(session: &Session, window: Duration) -> Census {
+fn list_shaders(session: &Session, window: Duration) -> ShaderList {
     /// So that a whole frame is among them, however slow the program is,
     const FEWEST_FRAMES: u64 = 3;
     /// unless it is paused.
@@ -158,7 +160,7 @@ fn census(session: &Session, window: Duration) -> Census {
     let mut counts = Vec::new();
     if !window.is_zero() {
         let state = lock(&session.state);
-        counts.extend(state.engines.iter().map(|it| (it.clone(), Count::begin(it))));
+        counts.extend(state.rebuilders.iter().map(|it| (it.clone(), BindCount::begin(it))));
     }
     let frames = || counts.iter().map(|(it, count)| it.frames().abs_diff(count.frames)).sum();
     thread::sleep(window);
@@ -166,10 +168,10 @@ fn census(session: &Session, window: Duration) -> Census {
     {
         thread::sleep(Duration::from_millis(10));
     }
-    let (frames, window, mut roll) = (frames(), start.elapsed(), Roll::default());
-    for engine in &lock(&session.state).engines {
-        let count = counts.extract_if(.., |(counted, _)| Arc::ptr_eq(counted, engine)).next();
-        roll.add(engine, count.map(|(_, count)| count));
+    let (frames, window, mut listing) = (frames(), start.elapsed(), Listing::default());
+    for rebuilder in &lock(&session.state).rebuilders {
+        let count = counts.extract_if(.., |(counted, _)| Arc::ptr_eq(counted, rebuilder)).next();
+        listing.add(rebuilder, count.map(|(_, count)| count));
     }
-    Census { shaders: roll.finish(), window, frames }
+    ShaderList { shaders: listing.finish(), window, frames }
 }

@@ -11,19 +11,19 @@ use std::{fs, process};
 use vkmend_formats::Subject;
 use vkmend_formats::live::{Problem, Progress};
 use vkmend_formats::rules::{Plan, Policy};
+use vkmend_mend::Experiment;
 use vkmend_passes::{PassKind, PassSet};
 
 use super::board;
-use super::engine::Engine;
+use super::rebuilder::Rebuilder;
+use super::shader::Requests;
 use super::threads::spawn;
-use super::wish::{Overridden, Wishes};
 use crate::process::guard::{guard, lock};
 use crate::process::replace::Replacements;
 use crate::process::settings::Settings;
 use crate::process::signals::Undisturbed;
 use crate::process::watch::Watch;
-use crate::shader::rewriter::Rewriter;
-use crate::vulkan::owned::Next;
+use crate::shader::Mender;
 
 const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// A change that has not been bound this long after it was made is reported.
@@ -33,7 +33,7 @@ static SESSION: OnceLock<Session> = OnceLock::new();
 
 pub(super) struct Session {
     pub settings: &'static Settings,
-    /// Whoever works on an engine from one of the session's threads holds this, so that its device
+    /// Whoever works on a rebuilder from one of the session's threads holds this, so that its device
     /// cannot be destroyed meanwhile.
     pub state: Mutex<State>,
     pub socket: OnceLock<PathBuf>,
@@ -41,14 +41,14 @@ pub(super) struct Session {
 }
 
 pub(super) struct State {
-    pub engines: Vec<Arc<Engine>>,
+    pub rebuilders: Vec<Arc<Rebuilder>>,
     pub watch: Watch,
     /// The last good ones.
     policy: Policy,
     replacements: Option<Arc<Replacements>>,
     edition: u64,
     /// By client. A later one's go on top.
-    pub overrides: BTreeMap<u64, Vec<(Vec<Subject>, Overridden)>>,
+    pub overrides: BTreeMap<u64, Vec<(Vec<Subject>, Experiment)>>,
     /// Why the rules as they are now are not used, and likewise the replace folder.
     mistakes: [Vec<String>; 2],
     problems: BTreeSet<Problem>,
@@ -64,7 +64,7 @@ impl Session {
         Some(SESSION.get_or_init(|| {
             spawn("vkmend-watch", || SESSION.wait().watch());
             let state = State {
-                engines: Vec::new(),
+                rebuilders: Vec::new(),
                 watch: watch.clone(),
                 policy: settings.policy.clone(),
                 replacements: settings.replacements.clone(),
@@ -78,19 +78,19 @@ impl Session {
         }))
     }
 
-    pub(super) fn join(&self, rewriter: Arc<Rewriter>, next: Next) -> Arc<Engine> {
+    pub(super) fn join(&self, mender: Arc<Mender>) -> Arc<Rebuilder> {
         let mut state = lock(&self.state);
-        if state.engines.is_empty() {
+        if state.rebuilders.is_empty() {
             // Handlers run in reverse, so this one runs before those that the driver has by now.
             // SAFETY: the library is never unloaded, so the handler stays callable.
             unsafe { libc::atexit(at_exit) };
         }
-        let wishes = state.wishes(state.policy.for_target(&rewriter.gpu.target).into());
-        state.engines.push_mut(Arc::new(Engine::new(rewriter, next, wishes))).clone()
+        let requests = state.requests(state.policy.for_target(&mender.rewriter.gpu.target).into());
+        state.rebuilders.push_mut(Arc::new(Rebuilder::new(mender, requests))).clone()
     }
 
-    pub(super) fn leave(&self, engine: &Arc<Engine>) {
-        lock(&self.state).engines.retain(|known| !Arc::ptr_eq(known, engine));
+    pub(super) fn leave(&self, rebuilder: &Arc<Rebuilder>) {
+        lock(&self.state).rebuilders.retain(|known| !Arc::ptr_eq(known, rebuilder));
     }
 
     fn watch(&self) {
@@ -99,7 +99,7 @@ impl Session {
             board::tick();
             guard(|| {
                 let (mut state, start) = (lock(&self.state), Instant::now());
-                if start >= next_look && !state.engines.is_empty() {
+                if start >= next_look && !state.rebuilders.is_empty() {
                     let has_changed = state.watch.look() != state.watch.stamps;
                     // A whole dump takes a while to look at, and gets a tenth of a core.
                     next_look = start + start.elapsed() * 10;
@@ -109,7 +109,7 @@ impl Session {
                     }
                     was_noticed = has_changed && !was_noticed;
                 }
-                state.engines.iter().for_each(|engine| engine.tidy());
+                state.rebuilders.iter().for_each(|rebuilder| rebuilder.tidy());
                 state.report();
             });
             thread::sleep(LOOK_EVERY);
@@ -126,8 +126,8 @@ extern "C" fn at_exit() {
     };
     guard(|| {
         session.socket.get().map(fs::remove_file);
-        let engines = std::mem::take(&mut lock(&session.state).engines);
-        let builders = Vec::from_iter(engines.iter().flat_map(|engine| engine.stop()));
+        let rebuilders = std::mem::take(&mut lock(&session.state).rebuilders);
+        let builders = Vec::from_iter(rebuilders.iter().flat_map(|rebuilder| rebuilder.stop()));
         let start = Instant::now();
         while !builders.iter().all(JoinHandle::is_finished) && start.elapsed() < LONGEST_COMPILE {
             thread::sleep(Duration::from_millis(1));
@@ -136,23 +136,23 @@ extern "C" fn at_exit() {
 }
 
 impl State {
-    fn wishes(&self, plan: Arc<Plan>) -> Wishes {
-        let mut overrides = HashMap::<_, Overridden>::new();
+    fn requests(&self, plan: Arc<Plan>) -> Requests {
+        let mut experiments = HashMap::<_, Experiment>::new();
         for (shaders, later) in self.overrides.values().flatten() {
             for shader in shaders {
-                let all = overrides.entry(shader.clone()).or_default();
+                let all = experiments.entry(shader.clone()).or_default();
                 *all = all.then(*later);
             }
         }
         let replacements = self.replacements.clone();
-        Wishes { plan, replacements, edition: self.edition, overrides: overrides.into() }
+        Requests { plan, replacements, edition: self.edition, experiments: experiments.into() }
     }
 
     /// After the overrides have changed.
     pub(super) fn apply_overrides(&mut self) {
         self.report_at = None;
-        for engine in &self.engines {
-            engine.change(self.wishes(engine.wishes().plan), true);
+        for rebuilder in &self.rebuilders {
+            rebuilder.change(self.requests(rebuilder.requests().plan), true);
         }
     }
 
@@ -199,14 +199,14 @@ impl State {
         let of_no_shader = |text| Problem { shader: None, text, is_partial: false };
         let mut problems =
             BTreeSet::from_iter(self.mistakes.concat().into_iter().map(of_no_shader));
-        for engine in &self.engines {
-            let gpu = &engine.rewriter.gpu;
+        for rebuilder in &self.rebuilders {
+            let gpu = &rebuilder.mender.rewriter.gpu;
             let plan = self.policy.for_target(&gpu.target);
             problems.extend(restart_for(&gpu.plan, &plan).map(of_no_shader));
-            if engine.change(self.wishes(plan.into()), false) {
+            if rebuilder.change(self.requests(plan.into()), false) {
                 self.report_at = Some(Instant::now() + PATIENCE);
             }
-            problems.extend(engine.refusals());
+            problems.extend(rebuilder.refusals());
         }
         problems.difference(&self.problems).for_each(|new| log::warn!("{}", new.text));
         self.problems = problems;
@@ -215,7 +215,7 @@ impl State {
     pub(super) fn progress(&self) -> Progress {
         let problems = self.problems.iter().cloned().collect();
         let mut progress = Progress { problems, ..Progress::default() };
-        self.engines.iter().for_each(|engine| engine.add_progress(&mut progress));
+        self.rebuilders.iter().for_each(|rebuilder| rebuilder.add_progress(&mut progress));
         progress
     }
 

@@ -1,5 +1,6 @@
-//! One device's pipelines, and the threads that keep them as they are wished.
+//! One device's pipelines, and the threads that keep them as they are asked for.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -7,28 +8,23 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use spirv::Capability;
 use vkmend_formats::live::{Problem, Progress};
-use vkmend_passes::PassSet;
-use vkmend_spirv::capabilities;
 
 use super::board::{self, Board, Slot};
 use super::company::Company;
-use super::node::{Key, Node, Variant, Version};
+use super::pipeline::{AppHandle, LivePipeline, Variant, Version};
 use super::queue::Queue;
 use super::recordings::Recordings;
+use super::shader::{LiveShader, Requests};
 use super::threads::spawn;
-use super::wish::{Tracked, Wishes};
-use crate::objects::Source;
 use crate::process::guard::{guard, lock};
-use crate::shader::rewriter::Rewriter;
-use crate::vulkan::owned::Next;
+use crate::shader::Mender;
+use crate::shader::seen::Seen;
 
-/// No lock is held while the driver compiles. A node's state is locked before the queue and the
+/// No lock is held while the driver compiles. A pipeline's state is locked before the queue and the
 /// recordings, never after.
-pub(super) struct Engine {
-    pub rewriter: Arc<Rewriter>,
-    pub next: Next,
+pub(super) struct Rebuilder {
+    pub mender: Arc<Mender>,
     pub pipelines: Board,
     pub objects: Board,
     pub recordings: Mutex<Recordings<Arc<Variant>>>,
@@ -36,8 +32,8 @@ pub(super) struct Engine {
     pub presents: AtomicU64,
     pub submissions: AtomicU64,
     shaders: Mutex<Shaders>,
-    nodes: Mutex<HashMap<Key, Arc<Node>>>,
-    /// Goes up once every shader has its new wish.
+    by_handle: Mutex<HashMap<AppHandle, Arc<LivePipeline>>>,
+    /// Goes up once every shader has its new request.
     generation: AtomicU64,
     queue: Mutex<Queue>,
     builders: Mutex<Vec<JoinHandle<()>>>,
@@ -45,26 +41,23 @@ pub(super) struct Engine {
 }
 
 struct Shaders {
-    wishes: Wishes,
+    requests: Requests,
     /// By the address of their source.
-    tracked: HashMap<usize, Arc<Tracked>>,
-    /// The capabilities of all so far, whose features the program must have turned on.
-    declared: HashSet<Capability>,
+    tracked: HashMap<usize, Arc<LiveShader>>,
 }
 
-impl Engine {
-    pub(super) fn new(rewriter: Arc<Rewriter>, next: Next, wishes: Wishes) -> Self {
+impl Rebuilder {
+    pub(super) fn new(mender: Arc<Mender>, requests: Requests) -> Self {
         Self {
-            rewriter,
-            next,
+            mender,
             pipelines: Board::new(),
             objects: Board::new(),
             recordings: Mutex::default(),
             company: Mutex::default(),
             presents: 0.into(),
             submissions: 0.into(),
-            shaders: Shaders { wishes, tracked: HashMap::new(), declared: HashSet::new() }.into(),
-            nodes: Mutex::default(),
+            shaders: Shaders { requests, tracked: HashMap::new() }.into(),
+            by_handle: Mutex::default(),
             generation: 1.into(),
             queue: Mutex::default(),
             builders: Mutex::default(),
@@ -72,24 +65,24 @@ impl Engine {
         }
     }
 
-    fn board(&self, key: Key) -> &Board {
+    fn board(&self, key: AppHandle) -> &Board {
         match key {
-            Key::Pipeline(_) => &self.pipelines,
-            Key::Object(_) => &self.objects,
+            AppHandle::Pipeline(_) => &self.pipelines,
+            AppHandle::Object(_) => &self.objects,
         }
     }
 
     /// `None` for a library, which is never bound.
-    pub(super) fn slot(&self, key: Key) -> Option<&Slot> {
+    pub(super) fn slot(&self, key: AppHandle) -> Option<&Slot> {
         self.board(key).slot(key.raw())
     }
 
-    fn is_recent(&self, key: Key) -> bool {
+    fn is_recent(&self, key: AppHandle) -> bool {
         self.slot(key).is_some_and(|slot| self.board(key).is_recent(slot))
     }
 
-    fn is_in_use(&self, node: &Node) -> bool {
-        node.was_counted.load(Relaxed) || self.is_recent(node.key)
+    fn is_in_use(&self, pipeline: &LivePipeline) -> bool {
+        pipeline.was_counted.load(Relaxed) || self.is_recent(pipeline.key)
     }
 
     pub(super) fn frames(&self) -> u64 {
@@ -98,61 +91,58 @@ impl Engine {
             .unwrap_or(self.submissions.load(Relaxed))
     }
 
-    pub(super) fn node(&self, key: Key) -> Option<Arc<Node>> {
-        lock(&self.nodes).get(&key).cloned()
+    pub(super) fn pipeline(&self, key: AppHandle) -> Option<Arc<LivePipeline>> {
+        lock(&self.by_handle).get(&key).cloned()
     }
 
-    pub(super) fn nodes(&self) -> Vec<Arc<Node>> {
-        lock(&self.nodes).values().cloned().collect()
+    pub(super) fn pipelines(&self) -> Vec<Arc<LivePipeline>> {
+        lock(&self.by_handle).values().cloned().collect()
     }
 
-    pub(super) fn shaders(&self) -> Vec<Arc<Tracked>> {
+    pub(super) fn shaders(&self) -> Vec<Arc<LiveShader>> {
         lock(&self.shaders).tracked.values().cloned().collect()
     }
 
-    pub(super) fn wishes(&self) -> Wishes {
-        lock(&self.shaders).wishes.clone()
+    pub(super) fn requests(&self) -> Requests {
+        lock(&self.shaders).requests.clone()
     }
 
-    /// `applied` are the passes that changed it on its way to the application's own object.
-    pub(super) fn track(&self, source: &Arc<Source>, applied: PassSet) -> Arc<Tracked> {
-        let Shaders { wishes, tracked, declared } = &mut *lock(&self.shaders);
+    /// `seen` tells of the application's own object.
+    pub(super) fn track(&self, seen: &Seen) -> Option<Arc<LiveShader>> {
+        let (source, rewriter) = (seen.source.as_ref()?, &self.mender.rewriter);
+        let Shaders { requests, tracked } = &mut *lock(&self.shaders);
         let new = || {
-            declared.extend(capabilities(&source.code));
-            let new = Tracked::new(source.clone());
-            new.update(wishes, &self.rewriter, declared);
-            let mut state = lock(&new.state);
-            (state.applied, state.served) = (applied, state.wish.replacement.clone());
-            state.refusal.as_ref().inspect(|why| self.rewriter.gpu.settings.warn_once(why));
-            drop(state);
+            let new = LiveShader::new(source.clone(), seen);
+            new.update(requests, rewriter);
+            lock(&new.asked).refusal.as_ref().inspect(|why| rewriter.gpu.settings.warn_once(why));
             Arc::new(new)
         };
-        tracked.entry(Arc::as_ptr(source).addr()).or_insert_with(new).clone()
+        Some(tracked.entry(Arc::as_ptr(source).addr()).or_insert_with(new).clone())
     }
 
-    /// If the wishes have changed since the start, a new object gets its variant at once, so that a
+    /// If the requests have changed since the start, a new object gets its variant at once, so that a
     /// pipeline that is used only once has it too. That is left to the builders if the application
     /// does not expect to wait, or if it might mean compiling a library.
-    pub(super) fn add(self: &Arc<Self>, node: Arc<Node>, may_compile: bool) {
-        if node.library.is_none() {
-            self.board(node.key).insert(node.key.raw());
+    pub(super) fn add(self: &Arc<Self>, pipeline: Arc<LivePipeline>, may_compile: bool) {
+        if pipeline.library.is_none() {
+            self.board(pipeline.key).insert(pipeline.key.raw());
         }
-        let _replaced = lock(&self.nodes).insert(node.key, node.clone());
-        if !node.has(&|shader| lock(&shader.state).may_differ) {
+        let _replaced = lock(&self.by_handle).insert(pipeline.key, pipeline.clone());
+        if !pipeline.has(&|shader| lock(&shader.asked).may_differ) {
             return;
         }
-        if may_compile && (node.libraries.is_empty() || lock(&self.queue).waiting() == 0) {
-            self.refresh(&node);
+        if may_compile && (pipeline.libraries.is_empty() || lock(&self.queue).waiting() == 0) {
+            self.refresh(&pipeline);
         } else {
-            lock(&self.queue).push_urgent(&node);
+            lock(&self.queue).push_urgent(&pipeline);
             self.wake_builders();
         }
     }
 
-    pub(super) fn remove(&self, key: Key) -> Option<Arc<Node>> {
-        let node = lock(&self.nodes).remove(&key)?;
-        if node.library.is_none() {
-            let mut state = lock(&node.state);
+    pub(super) fn remove(&self, key: AppHandle) -> Option<Arc<LivePipeline>> {
+        let pipeline = lock(&self.by_handle).remove(&key)?;
+        if pipeline.library.is_none() {
+            let mut state = lock(&pipeline.state);
             state.is_destroyed = true;
             self.board(key).remove(key.raw());
             lock(&self.queue).swaps.remove(&key);
@@ -161,23 +151,23 @@ impl Engine {
             drop(state);
             drop(variant);
         }
-        Some(node)
+        Some(pipeline)
     }
 
-    /// Gives each shader its new wish, and queues the pipelines of those whose wish is another.
+    /// Gives each shader its new request, and queues the pipelines of those whose request is another.
     /// Returns whether there are any. One thread calls it at a time.
-    pub(super) fn change(self: &Arc<Self>, wishes: Wishes, is_asked_for: bool) -> bool {
-        let (mut changed, declared) = {
+    pub(super) fn change(self: &Arc<Self>, requests: Requests, is_asked_for: bool) -> bool {
+        let mut changed = {
             let mut shaders = lock(&self.shaders);
-            let before = mem::replace(&mut shaders.wishes, wishes.clone());
-            let is_concerned = |shader: &&Arc<Tracked>| {
-                before.edition != wishes.edition
-                    || before.overridden(shader) != wishes.overridden(shader)
+            let before = mem::replace(&mut shaders.requests, requests.clone());
+            let is_concerned = |shader: &&Arc<LiveShader>| {
+                before.edition != requests.edition
+                    || before.experiment(shader) != requests.experiment(shader)
             };
             let concerned = shaders.tracked.values().filter(is_concerned);
-            (Vec::from_iter(concerned.cloned()), shaders.declared.clone())
+            Vec::from_iter(concerned.cloned())
         };
-        changed.retain(|shader| shader.update(&wishes, &self.rewriter, &declared));
+        changed.retain(|shader| shader.update(&requests, &self.mender.rewriter));
         let changed: HashSet<_> = changed.iter().map(Arc::as_ptr).collect();
         // A dump that grows in the replace folder is no news.
         if changed.is_empty() && !is_asked_for {
@@ -189,53 +179,54 @@ impl Engine {
             queue.problems.clear();
         }
         self.generation.fetch_add(1, SeqCst);
-        let is_concerned = |node: &&Arc<Node>| node.has(&|it| changed.contains(&Arc::as_ptr(it)));
-        let nodes = Vec::from_iter(lock(&self.nodes).values().filter(is_concerned).cloned());
-        self.enqueue(&nodes);
-        !nodes.is_empty()
+        let is_concerned =
+            |pipeline: &&Arc<LivePipeline>| pipeline.has(&|it| changed.contains(&Arc::as_ptr(it)));
+        let all = Vec::from_iter(lock(&self.by_handle).values().filter(is_concerned).cloned());
+        self.enqueue(&all);
+        !all.is_empty()
     }
 
     /// Also moves up those that have come into use while they waited.
-    fn enqueue(self: &Arc<Self>, nodes: &[Arc<Node>]) {
+    fn enqueue(self: &Arc<Self>, all: &[Arc<LivePipeline>]) {
         let mut queue = lock(&self.queue);
-        queue.sort_in(nodes, |node| self.is_in_use(node));
+        queue.sort_in(all, |pipeline| self.is_in_use(pipeline));
         if queue.waiting() > 0 {
             drop(queue);
             self.wake_builders();
         }
     }
 
-    /// Brings a node and its libraries up to date, and returns its version.
-    fn refresh(&self, node: &Node) -> Version {
+    /// Brings a pipeline and its libraries up to date, and returns its version.
+    fn refresh(&self, pipeline: &LivePipeline) -> Version {
         let generation = self.generation.load(SeqCst);
         let current = {
-            let state = lock(&node.state);
+            let state = lock(&pipeline.state);
             if state.generation >= generation || state.is_destroyed {
                 return state.version.clone();
             }
             state.version.clone()
         };
-        let libraries = Vec::from_iter(node.libraries.iter().map(|library| self.refresh(library)));
-        let mut problems = Vec::new();
-        let rebuilt =
-            node.rebuild((&self.rewriter, &self.next), &current, &libraries, &mut problems);
-        for problem in problems {
+        let libraries =
+            Vec::from_iter(pipeline.libraries.iter().map(|library| self.refresh(library)));
+        let problems = RefCell::default();
+        let rebuilt = pipeline.rebuild(&self.mender, &current, &libraries, &problems);
+        for problem in problems.into_inner() {
             if lock(&self.queue).problems.insert(problem.clone()) {
                 log::warn!("{}", problem.text);
             }
         }
 
-        let mut state = lock(&node.state);
-        // Another thread may have been quicker, or have had newer wishes.
+        let mut state = lock(&pipeline.state);
+        // Another thread may have been quicker, or have had newer requests.
         if state.generation < generation && !state.is_destroyed {
             state.generation = generation;
             if let Some(version) = rebuilt.filter(|it| it.fingerprint != state.version.fingerprint)
             {
                 let old = mem::replace(&mut state.version, version);
-                if let Some(slot) = self.slot(node.key) {
+                if let Some(slot) = self.slot(pipeline.key) {
                     let since = mem::replace(&mut state.since, board::now());
-                    let swapped = slot.point_to(state.version.raw(node));
-                    lock(&self.queue).swaps.insert(node.key, swapped);
+                    let swapped = slot.point_to(state.version.raw(pipeline));
+                    lock(&self.queue).swaps.insert(pipeline.key, swapped);
                     if let Some(variant) = old.variant {
                         lock(&self.recordings).retire(variant, since..swapped);
                     }
@@ -254,8 +245,8 @@ impl Engine {
             let cores = thread::available_parallelism().map_or(1, usize::from);
             let steady = (cores / 2).clamp(1, MOST);
             for _ in 0..steady.max(cores.min(2)) {
-                let (engine, only_urgent) = (self.clone(), builders.len() >= steady);
-                builders.extend(spawn("vkmend-build", move || engine.build(only_urgent)));
+                let (rebuilder, only_urgent) = (self.clone(), builders.len() >= steady);
+                builders.extend(spawn("vkmend-build", move || rebuilder.build(only_urgent)));
             }
         }
         builders.iter().for_each(|builder| builder.thread().unpark());
@@ -263,11 +254,11 @@ impl Engine {
 
     fn build(&self, only_urgent: bool) {
         while !self.is_stopped.load(SeqCst) {
-            let Some((node, is_urgent)) = lock(&self.queue).start(only_urgent) else {
+            let Some((pipeline, is_urgent)) = lock(&self.queue).start(only_urgent) else {
                 thread::park();
                 continue;
             };
-            guard(|| node.upgrade().map(|node| self.refresh(&node)));
+            guard(|| pipeline.upgrade().map(|pipeline| self.refresh(&pipeline)));
             lock(&self.queue).finish(is_urgent);
         }
     }
@@ -282,8 +273,8 @@ impl Engine {
 
     /// The reasons why replacements are not used.
     pub(super) fn refusals(&self) -> BTreeSet<Problem> {
-        let refusal = |shader: &Arc<Tracked>| {
-            let text = lock(&shader.state).refusal.clone()?;
+        let refusal = |shader: &Arc<LiveShader>| {
+            let text = lock(&shader.asked).refusal.clone()?;
             Some(Problem { shader: Some(shader.source.id), text, is_partial: false })
         };
         self.shaders().iter().filter_map(refusal).collect()
@@ -311,11 +302,11 @@ impl Engine {
         builders
     }
 
-    /// Destroys all that is the layer's, once the session has let go of the engine.
+    /// Destroys all that is the layer's, once the session has let go of the rebuilder.
     pub(super) fn close(&self) {
         self.stop().into_iter().for_each(|builder| _ = builder.join());
         let recordings = mem::take(&mut *lock(&self.recordings));
-        let nodes = mem::take(&mut *lock(&self.nodes));
-        drop((recordings, nodes));
+        let all = mem::take(&mut *lock(&self.by_handle));
+        drop((recordings, all));
     }
 }

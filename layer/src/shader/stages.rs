@@ -5,12 +5,14 @@ use std::ffi::c_void;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
+use vkmend_formats::rules::Shader;
 use vkmend_passes::Pass;
 use vkmend_spirv::Binding;
 
-use super::{Mender, Purpose, Stop};
-use crate::objects::Seen;
-use crate::shader::batch::{Batch, KnownStage};
+use super::batch::{Batch, KnownStage};
+use super::replace::{self, Neighbour, Place};
+use super::seen::Seen;
+use super::{Mender, Purpose, words};
 use crate::vulkan::chain::{Chain, UnknownStruct, array, find};
 use crate::vulkan::stages::{HasStages, PipelineInfo, Stage};
 use crate::vulkan::usage::{ShaderInfo, Usage};
@@ -40,6 +42,24 @@ impl Mender {
     ) -> VkResult<Batch<'a, Object>> {
         // SAFETY: the caller's promise.
         self.walk(infos, Purpose::Compile, |walk, info| unsafe { walk.mend_object(info) })
+    }
+
+    /// `None` if the layer has not seen its code.
+    ///
+    /// # Safety
+    /// `stage` is valid for `'a`.
+    unsafe fn neighbour<'a>(&self, stage: &Stage, layout: &'a [Binding]) -> Option<Neighbour<'a>> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let source = match find::<Inline>(stage.p_next) {
+                Some(inline) if stage.module == vk::ShaderModule::null() => {
+                    self.modules.source(&Shader::new(&words(inline.p_code, inline.code_size)?))
+                }
+                _ => self.modules.by_handle.get(stage.module)?.seen.source.clone()?,
+            };
+            let replacements = replace::at_start(self.settings(), &source.shader());
+            Some(Neighbour { source, usage: stage.usage(layout), replacements })
+        }
     }
 
     fn walk<'a, Info: Copy>(
@@ -82,7 +102,7 @@ fn edit_each<T: Copy>(
 /// edits the layer's own copy of one, and returns whether that changed.
 struct Walk<'m, 'a, Info: Clone> {
     mender: &'m Mender,
-    purpose: Purpose,
+    purpose: Purpose<'m>,
     batch: Batch<'a, Info>,
     /// Of the create info at hand,
     index: usize,
@@ -104,7 +124,9 @@ impl<Info: Copy> Walk<'_, '_, Info> {
             }
             let flags = info.flags() | Flags::DISABLE_OPTIMIZATION;
             if let Err(unknown) = info.set_flags(flags, &mut self.batch.copies) {
-                self.mender.warn(format_args!("{} is skipped: {unknown}", Pass::NO_OPTIMIZATION));
+                self.mender
+                    .settings()
+                    .warn_once(format_args!("{} is skipped: {unknown}", Pass::NO_OPTIMIZATION));
             } else if flags.contains(Flags::LIBRARY) {
                 self.batch.unoptimized.push(self.index);
             }
@@ -116,7 +138,16 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         // SAFETY: the caller's promise, and the copies outlive `holder`.
         unsafe {
             let mut changed = false;
-            let stages = edit_each(holder.stages(), |_, it| self.mend_stage(it, layout))?;
+            let (mender, all) = (self.mender, holder.stages());
+            let stages = edit_each(all, |index, stage| {
+                let others = all[..index].iter().chain(&all[index + 1..]);
+                let neighbours =
+                    || others.clone().filter_map(|it| mender.neighbour(it, layout)).collect();
+                self.mend_stage(
+                    stage,
+                    Place { usage: &stage.usage(layout), neighbours: &neighbours },
+                )
+            })?;
             if let Cow::Owned(stages) = stages {
                 holder.set_stages(self.batch.copies.keep_slice(&stages));
                 changed = true;
@@ -142,24 +173,24 @@ impl<Info: Copy> Walk<'_, '_, Info> {
             match Chain::new(chain, &mut self.batch.copies).edit::<ShaderGroups>() {
                 Ok(copy) => Ok(copy.map(|copy| copy.p_groups = groups).is_some()),
                 Err(unknown) => {
-                    self.mender
-                        .warn(format_args!("shader groups are forwarded untouched: {unknown}"));
+                    self.mender.settings().warn_once(format_args!(
+                        "shader groups are forwarded untouched: {unknown}"
+                    ));
                     Ok(false)
                 }
             }
         }
     }
 
-    unsafe fn mend_stage(&mut self, stage: &mut Stage, layout: &[Binding]) -> VkResult<bool> {
+    unsafe fn mend_stage(&mut self, stage: &mut Stage, place: Place) -> VkResult<bool> {
         let before = (stage.p_next, stage.module);
         // SAFETY: the caller's promise, and the copies outlive `stage`.
         unsafe {
-            let usage = stage.usage(layout);
             let seen = if stage.module != vk::ShaderModule::null() {
-                self.mend_module(&mut stage.module, &usage)?
+                self.mend_module(&mut stage.module, place)?
             } else if let Some(inline) = find::<Inline>(stage.p_next) {
                 let (code, copies) = ((inline.p_code, inline.code_size), &mut self.batch.copies);
-                self.mender.mend(code, self.purpose, Stop::Inline(&usage), |code| {
+                self.mender.receive(code, Some(place), self.purpose, |code| {
                     let code = copies.keep_code(code);
                     if let Some(copy) = Chain::new(&mut stage.p_next, copies).edit::<Inline>()? {
                         (copy.p_code, copy.code_size) = code;
@@ -168,27 +199,33 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 })?
             } else {
                 if let Err(unknown) = self.spoil_identifier(stage) {
-                    self.mender.warn(format_args!("a cached shader may stay hidden: {unknown}"));
+                    self.mender
+                        .settings()
+                        .warn_once(format_args!("a cached shader may stay hidden: {unknown}"));
                 }
                 Seen::default()
             };
-            self.finish(stage, &usage, seen);
+            self.finish(stage, place.usage, seen);
         }
         Ok((stage.p_next, stage.module) != before)
     }
 
-    /// The second stop. The application's module holds what could be mended with no pipeline, so
-    /// the trip starts again from its own code, and ends in a module for this call alone.
-    fn mend_module(&mut self, handle: &mut vk::ShaderModule, usage: &Usage) -> VkResult<Seen> {
-        let Some(module) = self.mender.table.modules.get(*handle) else {
+    /// A module that awaited its pipeline holds what could be mended without. So the path starts
+    /// again from the application's code, and ends in a module for this call alone.
+    fn mend_module(&mut self, handle: &mut vk::ShaderModule, place: Place) -> VkResult<Seen> {
+        let Some(module) = self.mender.modules.by_handle.get(*handle) else {
             return Ok(Seen::default());
         };
         let Some(source) = module.seen.source.as_ref().filter(|_| module.seen.awaits_pipeline)
         else {
             return Ok(module.seen.clone());
         };
-        let (mut mended, stop) = (None, Stop::Second(usage, &module.is_counted));
-        let seen = self.mender.mend_words(&source.code, self.purpose, stop, |code| {
+        let purpose = match self.purpose {
+            Purpose::Query => Purpose::Query,
+            _ => Purpose::Again(&module.is_counted),
+        };
+        let mut mended = None;
+        let seen = self.mender.mend(&source.shader(), Some(place), purpose, |code| {
             mended = Some(code);
             Ok(())
         })?;
@@ -208,7 +245,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
             let layout = self.mender.table.layout_of(sets);
             let (code, usage) =
                 ((info.p_code.cast(), info.code_size), info.usage(&layout.bindings));
-            let seen = self.mender.mend(code, self.purpose, Stop::Inline(&usage), |code| {
+            let place = Place { usage: &usage, neighbours: &Vec::new };
+            let seen = self.mender.receive(code, Some(place), self.purpose, |code| {
                 let (code, size) = self.batch.copies.keep_code(code);
                 (info.p_code, info.code_size) = (code.cast(), size);
                 Ok(())
@@ -236,7 +274,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
 
     /// While the user wants to see every shader, no identifier may find a pipeline.
     unsafe fn spoil_identifier(&mut self, stage: &mut Stage) -> Result<(), UnknownStruct> {
-        if self.purpose != Purpose::Compile || !self.mender.settings().wants_every_shader() {
+        if matches!(self.purpose, Purpose::Query) || !self.mender.settings().wants_every_shader() {
             return Ok(());
         }
         // SAFETY: the caller's promise, and the copies outlive `stage`.

@@ -7,7 +7,7 @@ use vkmend_passes::{Pass, PassKind, PassSet};
 use vkmend_spirv::{DeviceMatrices, capabilities};
 
 /// An extension that the layer offered and the driver lacks.
-pub(crate) struct Offered {
+pub struct Offered {
     pub extension: &'static CStr,
     pub pass: &'static Pass,
     /// Whether the application asked for it.
@@ -15,7 +15,7 @@ pub(crate) struct Offered {
 }
 
 #[derive(Default)]
-pub(crate) struct Lowering {
+pub struct Lowering {
     pub offered: Vec<Offered>,
     /// The driver's own, which alone may stand in for others.
     pub matrices: Option<DeviceMatrices>,
@@ -23,7 +23,7 @@ pub(crate) struct Lowering {
 
 impl Lowering {
     /// The passes to run, where the rules chose `chosen`. The device alone decides on emulation.
-    pub(crate) fn passes(&self, chosen: PassSet) -> PassSet {
+    pub fn passes(&self, chosen: PassSet) -> PassSet {
         static EMULATING: LazyLock<PassSet> = LazyLock::new(|| {
             PassSet::EVERY.iter().filter(|pass| pass.kind == PassKind::Emulating).collect()
         });
@@ -40,7 +40,7 @@ impl Lowering {
     }
 
     /// Why `code` must not reach the driver as it is, if it must not.
-    pub(crate) fn objection(&self, code: &[u32]) -> Option<String> {
+    pub fn objection(&self, code: &[u32]) -> Option<String> {
         if self.offered.is_empty() {
             return None;
         }
