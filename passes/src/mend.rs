@@ -42,15 +42,15 @@ pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mend
     if passes.is_empty() {
         return Ok(mended);
     }
-    let mut module = passes.scan(code)?;
+    let (mut module, mut latest) = (passes.scan(code)?, None);
     while let Some(pass) = PassSet::next_for(&module) {
         let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
         let task = Task { watch: pass.watches, value, context: *context };
-        match apply(pass, &module, task, &mut mended.skipped) {
+        match apply(pass, &module, task, &mut mended) {
             Ok(None) | Err(Error::Needless) => {}
             Ok(Some(Output { code, sites, learnt })) => {
                 mended.applied.push((pass, sites));
-                module = Module::knowing(mended.code.insert(code), learnt);
+                module = Module::knowing(latest.insert(code), learnt);
             }
             Err(Error::AwaitsPipeline) => mended.awaits_pipeline = true,
             Err(Error::Unsupported(why)) => mended.skipped.push((pass, why)),
@@ -61,17 +61,18 @@ pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mend
             }
         }
     }
-    Ok(mended)
+    Ok(Mended { code: latest, ..mended })
 }
 
 fn apply(
     pass: &'static Pass,
     module: &Module,
     task: Task,
-    skipped: &mut Vec<(&'static Pass, String)>,
+    mended: &mut Mended,
 ) -> Result<Option<Output>, Error> {
     let mut editor = Editor::new(module, task);
     (pass.run)(&mut editor)?;
-    skipped.extend(editor.left_out.drain(..).map(|why| (pass, why)));
+    mended.awaits_pipeline |= editor.awaits_pipeline;
+    mended.skipped.extend(editor.left_out.drain(..).map(|why| (pass, why)));
     editor.finish()
 }

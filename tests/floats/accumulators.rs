@@ -110,3 +110,23 @@ fn navi_31_compiles_what_it_lists_and_never_sees_the_rest() {
         assert!(!outcome.unwrap());
     }
 }
+
+#[test]
+fn the_scratch_counts_against_shared_memory_with_the_shaders_own() {
+    let (tools, driver) = (need!(Tools::pinned()), need!(Driver::named("lavapipe-26.2")));
+    // Lavapipe has 32,768 bytes, and two subgroups take 256 of them.
+    for (declaration, words, fits) in [
+        ("const", 8128, true),
+        ("const", 8129, false),
+        ("layout(constant_id = 0) const", 8128, true),
+        ("layout(constant_id = 0) const", 8129, false),
+    ] {
+        let own = format!("{declaration} uint N = {words}; shared uint own[N];");
+        let body =
+            format!("{} x; LOAD(x, m0); own[at]++; STORE(x, m1);", matrix(E4M3, "Accumulator"));
+        let code = shader_with(&tools, &own, &[E4M3; 2], 4, &body);
+        let outcome = emulating(&driver).guest(compiles, code);
+        assert_eq!(outcome.stderr.contains("the shader would need 32772"), !fits, "{outcome}");
+        assert_eq!(outcome.unwrap(), fits, "{own}");
+    }
+}

@@ -45,7 +45,8 @@ fn lavapipe_25_needs_neither_carry_nor_idiv() {
 /// It shares no code with Mesa. The probe fails if any case that it has the types for is wrong when mended.
 #[test]
 fn every_case_is_right_on_swiftshader() {
-    let report = Report::of(&need!(Driver::named("swiftshader")).bare(), &[]);
+    let report =
+        Report::of(&need!(Driver::named("swiftshader")).bare(), &["--passes", "all,demote"]);
     assert!(report.executed);
     for row in report.faults.iter().filter(|it| it.mended != "ok") {
         eprintln!("swiftshader lacks the types for {}: {}", row.pass, row.fault);

@@ -101,6 +101,7 @@ fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
             capabilities: &capabilities,
             polyfill: polyfill.as_ref(),
             matrices: None,
+            forbids_device_scope: directives.without_features,
         },
     )
     .unwrap()

@@ -86,7 +86,7 @@ impl Rewriter {
         let (capabilities, matrices) = (&self.capabilities[..], self.lowering.matrices.as_ref());
         let check = &|replacement: &_| self.check(shader, replacement, place);
         let mend = |pipeline: Option<Pipeline>| {
-            let context = Context { pipeline, capabilities, polyfill: None, matrices };
+            let context = Context { pipeline, capabilities, matrices, ..Context::default() };
             let site = Site { context, lowering: Some(&self.lowering), check };
             vkmend_mend::mend(shader.code(), request, &site)
         };

@@ -9,12 +9,14 @@
 //! ```
 //!
 //! Loops that hold a workgroup barrier count their turns apart. Every invocation makes the same
-//! number of those, so they leave together.
+//! number of those, so they leave together. A loop that is sure to end soon is left alone.
+
+mod counted;
 
 use spirv::{LoopControl, Scope};
 use vkmend_spirv::{Builder, Editor, Error, Flow, Op, Result, Type, Value, Watch};
 
-use crate::{Parameter, Pass, PassKind, Symptom};
+use crate::{Needs, Parameter, Pass, PassKind, Symptom};
 
 pub(super) const PASS: Pass = Pass {
     name: "cap-loops",
@@ -22,6 +24,7 @@ pub(super) const PASS: Pass = Pass {
     kind: PassKind::Lossy,
     symptom: Symptom::Hang,
     parameter: Some(Parameter { default: 65_536, least: 1, most: 1_000_000_000, unit: "turns" }),
+    needs: Needs { pipeline: true, ..Needs::NOTHING },
     settles: false,
     watches: Watch::ops(&[Op::LoopMerge]),
     run,
@@ -31,6 +34,7 @@ pub(super) const PASS: Pass = Pass {
 fn run(editor: &mut Editor) -> Result<()> {
     let flow = Flow::of(editor.module)?;
     let synchronized = loops_with_barriers(&flow)?;
+    let counted = counted::loops(editor, &flow)?;
     let mut counters = [None; 2];
     let headers = || flow.order().iter().copied().filter(|&it| flow[it].continue_target.is_some());
 
@@ -43,7 +47,7 @@ fn run(editor: &mut Editor) -> Result<()> {
     }
     let may_run = |block: usize| flow[block].reachable || wakes[flow.block(block).function];
 
-    for header in headers() {
+    for header in headers().filter(|&it| !counted.contains(&flow.label(it))) {
         let Some(latch) = flow.latch(header).filter(|&it| may_run(it)) else { continue };
         let counter = match &mut counters[usize::from(synchronized[header])] {
             Some(counter) => *counter,
@@ -93,10 +97,10 @@ pub(super) fn cap(
     });
     editor.substitute(back_edge, |b| b.branch_if(goes_on, again, leave));
 
-    // Promises about the number of turns no longer hold.
+    // Promises about the number of turns no longer hold, and a compiler would unroll to the cap.
     let declaration = flow.module.at(flow.block(header).tail);
     let [.., continue_target, control] = declaration.take::<3>()?;
-    let kept = control & (LoopControl::UNROLL | LoopControl::DONT_UNROLL).bits();
+    let kept = control & LoopControl::DONT_UNROLL.bits();
     if kept != control {
         editor.substitute(declaration, |b| b.like(declaration, &[leave, continue_target, kept]));
     }

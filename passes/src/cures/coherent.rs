@@ -4,11 +4,14 @@
 //! workgroups without `globallycoherent`. That works where one cache serves all who take part.
 //!
 //! ```text
-//! OpControlBarrier Workgroup Workgroup WorkgroupMemory   =>   ... Device Workgroup|Uniform|ImageMemory
-//! %b = OpVariable %Buffer StorageBuffer                  =>   OpDecorate %b Coherent
+//!                                              OpMemoryBarrier Device Uniform|ImageMemory
+//! OpControlBarrier Workgroup ...          =>   OpControlBarrier Workgroup ...
+//!                                              OpMemoryBarrier Device Uniform|ImageMemory
+//! %b = OpVariable %Buffer StorageBuffer   =>   OpDecorate %b Coherent
 //! ```
 //!
-//! The Vulkan memory model has no such decoration, so there each access says it instead.
+//! The barrier itself stays as it is, since lavapipe 22.3 drops one of a wider scope. The Vulkan
+//! memory model has no such decoration, so there each access says it instead.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform, UniformConstant};
@@ -33,10 +36,11 @@ fn run(editor: &mut Editor) -> Result<()> {
     let writable = Writable::of(editor.module);
     if editor.module.has_vulkan_memory_model() {
         // The device's scope needs a feature there, and this is what Coherent stands for.
-        widen_barriers(editor, Scope::QueueFamily)?;
+        add_barriers(editor, Scope::QueueFamily)?;
         mark_accesses(editor, &writable)
     } else {
-        widen_barriers(editor, Scope::Device)?;
+        let is_forbidden = editor.task.context.forbids_device_scope;
+        add_barriers(editor, if is_forbidden { Scope::Workgroup } else { Scope::Device })?;
         decorate_resources(editor, &writable)
     }
 }
@@ -45,49 +49,50 @@ fn is_wide(scope: Option<u64>) -> bool {
     [Scope::Device, Scope::QueueFamily].iter().any(|&it| scope == Some(it as u64))
 }
 
-fn widen_barriers(editor: &mut Editor, wide: Scope) -> Result<()> {
+fn add_barriers(editor: &mut Editor, wide: Scope) -> Result<()> {
     let module = editor.module;
-    let is_barrier = |it: &Instruction| it.is(Op::ControlBarrier) || it.is(Op::MemoryBarrier);
     // A patch's barrier is there for its outputs.
     let has_patches = module.entries()?.iter().any(|it| it.stage == Stage::TessellationControl);
     let of_patches =
         has_patches.then(|| module.functions_of(|it| it.stage == Stage::TessellationControl));
     let of_patches = of_patches.transpose()?;
 
+    // The places that want a wide barrier, and those that have one beside them.
+    let (mut wanted, mut served) = (Vec::new(), FxHashSet::default());
+    let is_barrier = |it: &Instruction| it.is(Op::ControlBarrier) || it.is(Op::MemoryBarrier);
     for barrier in module.watched().filter(is_barrier) {
         let Some((execution, &[scope, semantics])) = barrier.operands().split_last_chunk() else {
             continue;
         };
         let Some(semantics) = module.literal(semantics)? else { continue };
         let semantics = MemorySemantics::from_bits_retain(semantics as u32);
-        let reach = module.literal(scope)?;
+        let (reach, sides) = (module.literal(scope)?, [barrier.offset, barrier.end()]);
         let is_workgroup = |scope| scope == Some(Scope::Workgroup as u64);
-        let is_for_workgroup = match *execution {
-            [execution] => is_workgroup(module.literal(execution)?),
-            _ => {
-                semantics.contains(MemorySemantics::WORKGROUP_MEMORY)
-                    && (is_workgroup(reach) || is_wide(reach))
-            }
-        };
         let is_for_patch = match &of_patches {
             Some(functions) => {
                 module.bodies()?.function_at(barrier.offset).is_some_and(|it| functions[it])
             }
             None => false,
         };
-        let is_done =
-            is_wide(reach) && semantics.contains(RESOURCES | MemorySemantics::ACQUIRE_RELEASE);
-        if !is_for_workgroup || is_for_patch || is_done {
-            continue;
+        match *execution {
+            _ if is_for_patch => {}
+            _ if (is_wide(reach) || reach == Some(wide as u64))
+                && semantics.contains(RESOURCES | MemorySemantics::ACQUIRE_RELEASE) =>
+            {
+                served.extend(sides);
+            }
+            // Writes are released before the invocations meet, and acquired afterwards.
+            [execution] if is_workgroup(module.literal(execution)?) => wanted.extend(sides),
+            [] if semantics.contains(MemorySemantics::WORKGROUP_MEMORY)
+                && (is_workgroup(reach) || is_wide(reach)) =>
+            {
+                wanted.push(barrier.end());
+            }
+            _ => {}
         }
-        let orders = MemorySemantics::ACQUIRE
-            | MemorySemantics::RELEASE
-            | MemorySemantics::SEQUENTIALLY_CONSISTENT;
-        editor.substitute(barrier, |b| {
-            let scope = if is_wide(reach) { scope } else { b.constant(Type::U32, wide as u64).id };
-            let semantics = b.ordering((semantics - orders) | RESOURCES);
-            b.like(barrier, &[execution, &[scope, semantics]].concat());
-        });
+    }
+    for place in wanted.into_iter().filter(|&it| served.insert(it)) {
+        editor.insert(place, |b| b.memory_barrier(wide, RESOURCES));
         editor.count_site()?;
     }
     Ok(())

@@ -10,7 +10,8 @@
 //! ```
 //!
 //! The kill may have been all that kept this invocation from an endless loop, and a helper's atomics
-//! never take a lock. So once it is demoted, its loops have [`TURNS`] between them.
+//! never take a lock. So once it is demoted, its loops have [`TURNS`] between them. It may also have
+//! kept it from a null pointer or an unbound descriptor, which a helper does read. So this is lossy.
 
 mod cases;
 
@@ -20,11 +21,12 @@ use vkmend_spirv::{
 };
 
 use super::cap_loops;
-use crate::{Needs, Pass, Symptom};
+use crate::{Needs, Pass, PassKind, Symptom};
 
 pub(super) const PASS: Pass = Pass {
     name: "demote",
     cures: "blurred or sparkling texels along the edges that a discard cuts",
+    kind: PassKind::Lossy,
     symptom: Symptom::Textures,
     needs: Needs { capabilities: &[Capability::DemoteToHelperInvocation], ..Needs::NOTHING },
     settles: false,

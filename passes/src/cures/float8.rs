@@ -3,13 +3,14 @@
 use spirv::Capability;
 
 use super::small_float::{self, E4M3, E5M2, Family};
-use crate::{Pass, PassKind, Symptom};
+use crate::{Needs, Pass, PassKind, Symptom};
 
 pub(super) const PASS: Pass = Pass {
     name: "float8",
     cures: "the lack of VK_EXT_shader_float8: emulates E4M3 and E5M2, and their matrices",
     symptom: Symptom::MissingType,
     kind: PassKind::Emulating,
+    needs: Needs { pipeline: true, ..Needs::NOTHING },
     lowers: FAMILY.capabilities,
     watches: small_float::WATCHES,
     run: |editor| small_float::lower(editor, &FAMILY),

@@ -79,6 +79,8 @@ fn rewrite(editor: &mut Editor, flow: &Flow) -> Result<()> {
             editor.count_site()?;
         } else if names_one_block_twice(terminator) || escapes.from(block).next().is_some() {
             escapes.rewrite_branch(editor, block)?;
+        } else if let Some(merge) = escapes.next_stop(block).filter(|_| terminator.is_kill()) {
+            editor.substitute(terminator, |b| b.kill_and_break(terminator, flow.label(merge)));
         }
     }
     Ok(())

@@ -15,7 +15,7 @@ mod cases;
 mod fold;
 
 use spirv::Decoration;
-use vkmend_spirv::{ById, Editor, Error, Op, Result, Stage, Watch};
+use vkmend_spirv::{ById, Editor, Error, Module, Op, Pipeline, Result, Stage, Task, Watch};
 
 use crate::{Needs, Pass, Symptom};
 
@@ -52,6 +52,13 @@ fn run(editor: &mut Editor) -> Result<()> {
         editor.then(move |editor| keep_entry(editor, stage, &name));
     }
     Ok(())
+}
+
+/// A copy of `module` in which to read what its constants come to. It has the same ids.
+pub(super) fn specialized(module: &Module, pipeline: Pipeline) -> Result<Vec<u32>> {
+    let mut editor = Editor::new(module, Task::default());
+    fold::all(&mut editor, pipeline.constants)?;
+    Ok(editor.finish()?.map_or_else(|| module.code().to_vec(), |output| output.code))
 }
 
 fn keep_entry(editor: &mut Editor, stage: Stage, name: &[u8]) -> Result<()> {

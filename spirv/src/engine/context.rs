@@ -13,6 +13,9 @@ pub struct Context<'a> {
     pub polyfill: Option<&'a Polyfill>,
     /// `None` where there is no device to ask.
     pub matrices: Option<&'a DeviceMatrices>,
+    /// The device has `vulkanMemoryModel` on and `vulkanMemoryModelDeviceScope` off. No shader may
+    /// then use that scope, whatever its own memory model.
+    pub forbids_device_scope: bool,
 }
 
 /// The cooperative matrices that a driver lists.
@@ -21,6 +24,8 @@ pub struct DeviceMatrices {
     pub types: Vec<MatrixType>,
     /// The fewest invocations that a subgroup can have.
     pub least_subgroup: u32,
+    /// `maxComputeSharedMemorySize`.
+    pub shared_bytes: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

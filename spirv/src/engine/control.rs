@@ -102,6 +102,17 @@ impl Builder<'_, '_> {
         self.label(inside);
     }
 
+    /// Emits `kill`, and a branch to `merge` that is never taken. Some drivers let a killed
+    /// invocation run on, and it would otherwise go round [`Self::once`] for ever.
+    pub fn kill_and_break(&mut self, kill: Instruction, merge: Id) {
+        let ([then, after], always) = (self.editor.fresh_ids(), self.constant(Type::BOOL, 1));
+        self.select_or_skip(always, then, after);
+        self.label(then);
+        self.like(kill, kill.operands());
+        self.label(after);
+        self.branch(merge);
+    }
+
     /// Breaks from or continues a loop if `condition` holds, and goes on otherwise.
     pub fn leave_if(&mut self, condition: Value, target: Id) {
         let rest = self.editor.fresh_id();

@@ -65,6 +65,8 @@ pub struct Editor<'m> {
     pub(super) next_id: Id,
     pub(super) sites: usize,
     pub left_out: Vec<String>,
+    /// The edits stand, but the pass wants another turn once the pipeline is known.
+    pub awaits_pipeline: bool,
     /// By id: the one that gets its decorations instead.
     pub(super) moved: BTreeMap<Id, Option<Id>>,
     overlong_instruction: bool,
@@ -89,6 +91,7 @@ impl<'m> Editor<'m> {
             next_id: module.bound(),
             sites: 0,
             left_out: Vec::new(),
+            awaits_pipeline: false,
             moved: BTreeMap::new(),
             overlong_instruction: false,
             types: [0; Type::COUNT],

@@ -176,7 +176,7 @@ impl Builder<'_, '_> {
     }
 
     /// The operand by which a barrier orders all accesses to `memory`.
-    pub fn ordering(&mut self, memory: MemorySemantics) -> Id {
+    fn ordering(&mut self, memory: MemorySemantics) -> Id {
         let mut semantics = memory | MemorySemantics::ACQUIRE_RELEASE;
         if self.editor.module.has_vulkan_memory_model() {
             semantics |= MemorySemantics::MAKE_AVAILABLE | MemorySemantics::MAKE_VISIBLE;
@@ -196,8 +196,12 @@ impl Builder<'_, '_> {
     pub fn order_for_subgroup(&mut self) {
         let has_subgroups = self.editor.module.minor_version() >= 3;
         let scope = if has_subgroups { Scope::Subgroup } else { Scope::Workgroup };
+        self.memory_barrier(scope, MemorySemantics::WORKGROUP_MEMORY);
+    }
+
+    pub fn memory_barrier(&mut self, scope: Scope, memory: MemorySemantics) {
         let scope = self.constant(Type::U32, scope as u64);
-        let ordering = self.ordering(MemorySemantics::WORKGROUP_MEMORY);
+        let ordering = self.ordering(memory);
         self.instruction(Op::MemoryBarrier, &[scope.id, ordering]);
     }
 }

@@ -21,7 +21,7 @@ const BUFFER: &str = "layout(binding = 0) buffer B { uint y; };";
 
 /// They count to `K`, unless `cap-loops` stops them.
 fn counting(tools: &Tools) -> Shaders {
-    Shaders::new(tools, BUFFER, "uint n = 0; while (n < K) n++; y = n")
+    Shaders::new(tools, BUFFER, "uint n = 0; while (n != K) n++; y = n")
 }
 
 fn live(driver: &Driver) -> Run {

@@ -12,11 +12,12 @@ void main() {
 
 // Changes
 // + OpDecorate %_ Coherent
-// + %uint_2376 = OpConstant %uint 2376
+// + %uint_2120 = OpConstant %uint 2120
 //
 //   %23 = OpAccessChain %_ptr_StorageBuffer_uint %_ %int_0 %20
 //   OpStore %23 %21
-// - OpControlBarrier %uint_2 %uint_2 %uint_264
-// + OpControlBarrier %uint_2 %uint_1 %uint_2376
+// + OpMemoryBarrier %uint_1 %uint_2120
+//   OpControlBarrier %uint_2 %uint_2 %uint_264
+// + OpMemoryBarrier %uint_1 %uint_2120
 //   %27 = OpLoad %uint %i
 //   %29 = OpLoad %uint %i

@@ -21,14 +21,14 @@ void main() {
 // + OpDecorate %_ Coherent
 // + OpMemberDecorate %Far 0 Coherent
 // + OpDecorate %images Coherent
-// + %uint_2376 = OpConstant %uint 2376
+// + %uint_2120 = OpConstant %uint 2120
 //
-//   %65 = OpImageRead %v4uint %63 %42 Sample %int_2
 //   OpImageWrite %60 %42 %65 Sample %int_3
-// - OpMemoryBarrier %uint_1 %uint_264
-// + OpMemoryBarrier %uint_1 %uint_2376
+//   OpMemoryBarrier %uint_1 %uint_264
+// + OpMemoryBarrier %uint_1 %uint_2120
 //   OpControlBarrier %uint_3 %uint_3 %uint_3400
-// - OpControlBarrier %uint_2 %uint_2 %uint_264
-// + OpControlBarrier %uint_2 %uint_1 %uint_2376
+// + OpMemoryBarrier %uint_1 %uint_2120
+//   OpControlBarrier %uint_2 %uint_2 %uint_264
+// + OpMemoryBarrier %uint_1 %uint_2120
 //   OpReturn
 //   OpFunctionEnd

@@ -24,7 +24,7 @@ void main() {
 }
 
 // Changes
-// + %uint_26952 = OpConstant %uint 26952
+// + %uint_26696 = OpConstant %uint 26696
 //
 //   %17 = OpLoad %uint %16 MakePointerVisible|NonPrivatePointer %uint_5
 //   %19 = OpAccessChain %_ptr_StorageBuffer_uint %_ %int_0
@@ -54,12 +54,13 @@ void main() {
 //   %73 = OpLoad %63 %72
 // - %75 = OpImageRead %v4uint %73 %53 Sample|ZeroExtend %int_2
 // - OpImageWrite %70 %53 %75 Sample|ZeroExtend %int_3
-// - OpMemoryBarrier %uint_5 %uint_264
 // + %75 = OpImageRead %v4uint %73 %53 Sample|MakeTexelVisible|NonPrivateTexel|ZeroExtend %int_2 %uint_5
 // + OpImageWrite %70 %53 %75 Sample|MakeTexelAvailable|NonPrivateTexel|ZeroExtend %int_3 %uint_5
-// + OpMemoryBarrier %uint_5 %uint_26952
+//   OpMemoryBarrier %uint_5 %uint_264
+// + OpMemoryBarrier %uint_5 %uint_26696
 //   OpControlBarrier %uint_3 %uint_3 %uint_3400
-// - OpControlBarrier %uint_2 %uint_2 %uint_264
-// + OpControlBarrier %uint_2 %uint_5 %uint_26952
+// + OpMemoryBarrier %uint_5 %uint_26696
+//   OpControlBarrier %uint_2 %uint_2 %uint_264
+// + OpMemoryBarrier %uint_5 %uint_26696
 //   OpReturn
 //   OpFunctionEnd

@@ -59,7 +59,11 @@ pub(super) fn own_types(physical: &Physical) -> DeviceMatrices {
             Some(MatrixType { is_float, bits, usage, shape })
         })
     });
-    DeviceMatrices { types: types.flatten().collect(), least_subgroup: physical.subgroups().1 }
+    DeviceMatrices {
+        types: types.flatten().collect(),
+        least_subgroup: physical.subgroups().1,
+        shared_bytes: physical.properties.limits.max_compute_shared_memory_size,
+    }
 }
 
 /// Only a 32-bit sum has the range of these products. A sum of halves is rounded from one.

@@ -188,7 +188,13 @@ impl<'a, 'm> Tracer<'a, 'm> {
     /// Whether a load at the anchor is sure to work, and to give what it does `at` its own place.
     fn is_steady(&self, pointer: Id, at: (usize, usize)) -> Option<bool> {
         let module = self.flow.module;
-        let variable = module.base(pointer).ok()?;
+        // The branch may be all that keeps an index in bounds, or a heap's descriptor valid.
+        let (mut variable, mut steps) = (pointer, 0..MAX_DEPTH);
+        while let Some(chain) = steps.next().and(Chain::of(module.find(variable).ok()??)) {
+            chain.indices.iter().try_for_each(|&it| module.literal(it).ok()?.map(drop))?;
+            variable = chain.base;
+        }
+        module.find(variable).ok()?.filter(|it| it.is_variable())?;
         Some(match module.storage_class(pointer).ok()?? {
             StorageClass::Input | StorageClass::PushConstant => true,
             // Of an array of buffers, the ones that are not used need not be bound.

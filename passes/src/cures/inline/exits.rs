@@ -61,8 +61,8 @@ pub(super) fn merge_returns(editor: &mut Editor, flow: &Flow) -> Result<()> {
     exits(flow)?.iter().try_for_each(|(function, exits)| merge(editor, flow, *function, exits))
 }
 
-fn merge(editor: &mut Editor, flow: &Flow, function: usize, exits: &[usize]) -> Result<()> {
-    let function = &flow.bodies.functions[function];
+fn merge(editor: &mut Editor, flow: &Flow, index: usize, exits: &[usize]) -> Result<()> {
+    let function = &flow.bodies.functions[index];
     let unfit =
         || Error::unsupported(format!("no variable can hold what %{} returns", function.id));
     let result = match flow.module.definition(function.return_type)?.is(Op::TypeVoid) {
@@ -97,6 +97,12 @@ fn merge(editor: &mut Editor, flow: &Flow, function: usize, exits: &[usize]) -> 
             }
             b.branch(way_out(exit));
         });
+    }
+    for &block in flow.order_of(index).iter().filter(|&&it| flow[it].enclosing_loop.is_none()) {
+        let terminator = flow.terminator(block);
+        if terminator.is_kill() {
+            editor.substitute(terminator, |b| b.kill_and_break(terminator, end));
+        }
     }
     editor.insert(flow.block(function.blocks.end - 1).end, |b| {
         b.label(end);

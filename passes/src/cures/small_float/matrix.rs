@@ -13,6 +13,7 @@ mod scratch;
 pub(super) use accumulator::hold_accumulators;
 pub(super) use listed::check_listed;
 use rustc_hash::FxHashMap;
+pub(super) use scratch::check_room;
 use spirv::Capability;
 use vkmend_spirv::{Editor, Error, Id, Op, Operation, Result, Type};
 

@@ -22,7 +22,7 @@ mod types;
 pub(super) use cases::all as cases;
 pub(super) use format::{BFLOAT16, E4M3, E5M2, Family};
 use rustc_hash::FxHashSet;
-use vkmend_spirv::{Editor, Op, Result, Watch};
+use vkmend_spirv::{Editor, Instruction, Op, Result, Watch};
 
 use self::types::{Holding, SmallTypes};
 
@@ -45,6 +45,13 @@ pub(super) fn lower(editor: &mut Editor, family: &'static Family) -> Result<()> 
         retype::to_stand_ins(editor, family)
     });
     let (changed, bound) = (FxHashSet::from_iter(types.matrices()), module.bound());
+    if types.has(Holding::Numbers) && editor.task.context.matrices.is_some() {
+        let is_specialized = module.declarations().any(Instruction::is_spec_constant);
+        editor.awaits_pipeline = is_specialized && editor.pipeline().is_err();
+        if !editor.awaits_pipeline {
+            editor.then(move |editor| matrix::check_room(editor, bound));
+        }
+    }
     if !changed.is_empty() {
         editor.then(move |editor| {
             matrix::check_listed(editor, |id| id >= bound || changed.contains(&id))

@@ -4,10 +4,11 @@
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, CooperativeMatrixLayout, Scope, StorageClass};
 use vkmend_spirv::{
-    Builder, Editor, Error, Id, Op, Pointer, Rank, Result, Size, Sizes, Type, Value,
+    Builder, Editor, Error, Form, Id, Module, Op, Pointer, Rank, Result, Size, Sizes, Type, Value,
 };
 
 use super::elements::{HALF, Matrix};
+use crate::cures::specialize::specialized;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -41,6 +42,68 @@ impl Scratch {
         b.order_for_subgroup();
         Ok(changed)
     }
+}
+
+/// Fails if the scratch, whose ids start at `first`, takes an entry point past the device's limit.
+pub(crate) fn check_room(editor: &mut Editor, first: Id) -> Result<()> {
+    let Some(device) = editor.task.context.matrices else { return Ok(()) };
+    let pipeline = editor.task.context.pipeline.unwrap_or_default();
+    let code = specialized(editor.module, pipeline)?;
+    let module = Module::new(&code)?;
+    let (variables, layouts) = (module.variables(StorageClass::Workgroup)?, layouts(&module)?);
+    for entry in module.entries()? {
+        let root = module.bodies()?.function(entry.function)?;
+        let used = module.used_by(&[root], variables.iter().map(|it| it.id))?.concat();
+        let own = variables.iter().filter(|it| used.binary_search(&it.id).is_ok());
+        let (bytes, _) = one_after_another(own.filter_map(|it| layouts.get(&it.pointee).copied()));
+        let runs = pipeline.entry.is_none_or(|it| it == (entry.stage, entry.name));
+        if runs && used.last() >= Some(&first) && bytes > device.shared_bytes.into() {
+            return Err(refusal(&format!(
+                "within the device's {} bytes of shared memory: the shader would need {bytes}",
+                device.shared_bytes
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// By type: its size and alignment under std430, by which Vulkan counts shared memory.
+fn layouts(module: &Module) -> Result<FxHashMap<Id, (u64, u64)>> {
+    let mut all = FxHashMap::<Id, (u64, u64)>::default();
+    for declaration in module.declarations() {
+        let (Some(id), form) = (declaration.result(), Form::of(declaration)) else { continue };
+        let (size, alignment) =
+            form.element().and_then(|it| all.get(&it)).copied().unwrap_or((0, 1));
+        let stride = size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+        let repeated = |count| (stride.saturating_mul(count), alignment);
+        let layout = match form {
+            Form::Scalar => {
+                let bytes = declaration.operands().get(1).map_or(4, |bits| (bits / 8).max(1));
+                (bytes.into(), bytes.into())
+            }
+            Form::Vector { count, .. } => {
+                (repeated(count.into()).0, alignment.saturating_mul(if count > 2 { 4 } else { 2 }))
+            }
+            Form::Matrix { count, .. } => repeated(count.into()),
+            Form::Array { length: Some(length), .. } => {
+                repeated(module.literal(length)?.unwrap_or(0))
+            }
+            Form::Struct(members) => {
+                one_after_another(members.iter().filter_map(|it| all.get(it).copied()))
+            }
+            Form::Pointer { .. } => (8, 8),
+            _ => continue,
+        };
+        all.insert(id, layout);
+    }
+    Ok(all)
+}
+
+fn one_after_another(parts: impl Iterator<Item = (u64, u64)>) -> (u64, u64) {
+    parts.fold((0, 1), |(end, widest), (size, alignment)| {
+        let start = end.checked_next_multiple_of(alignment).unwrap_or(u64::MAX);
+        (start.saturating_add(size), widest.max(alignment))
+    })
 }
 
 fn refusal(cause: &str) -> Error {
