@@ -112,12 +112,11 @@ impl Device {
         self.adapter.instance().raw()
     }
 
-    /// False for a numeric type, its storage or non-uniform indexing of uniform buffers, if the
-    /// feature is off, and for `RoundingModeRTE` if halves lack it. Others are not looked at.
+    /// False if the capability's feature is off, and for `RoundingModeRTE` if halves lack it.
     pub fn allows(&self, capability: Capability) -> bool {
         match capability {
             Capability::RoundingModeRTE => self.rounds_halves_to_even(),
-            _ => self.features.allow(capability),
+            _ => self.features.allow(capability, vk::api_version_minor(self.adapter.api_version())),
         }
     }
 

@@ -6,6 +6,7 @@ use std::ptr;
 
 use ash::vk::{self, StructureType as S};
 use spirv::Capability;
+use vkmend_spirv::reflect::features::{CORE_FEATURES, Flag, Way, ways_to_capability};
 
 use crate::Adapter;
 
@@ -135,42 +136,22 @@ impl Features {
         self.chain.first().map_or(ptr::null(), |first| ptr::from_ref(first).cast())
     }
 
-    /// Whether the struct's boolean at `index` is on.
-    fn flag(&self, structure: S, index: usize) -> bool {
-        self.chain.iter().any(|link| link.structure == structure && link.flags[index] == vk::TRUE)
+    fn is_on(&self, Flag { structure, index }: Flag) -> bool {
+        // SAFETY: the struct is nothing but as many booleans.
+        let core: [vk::Bool32; 55] = unsafe { std::mem::transmute(self.core) };
+        let chained = self.chain.iter().map(|link| (link.structure.as_raw(), &link.flags[..]));
+        let mut all = chained.chain([(CORE_FEATURES, &core[..])]);
+        all.any(|(found, flags)| found == structure && flags[usize::from(index)] == vk::TRUE)
     }
 
-    pub(crate) fn allow(&self, capability: Capability) -> bool {
-        match capability {
-            Capability::Int8 => self.flag(S::PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES, 1),
-            Capability::Int16 => self.core.shader_int16 == vk::TRUE,
-            Capability::Int64 => self.core.shader_int64 == vk::TRUE,
-            Capability::Float16 => self.flag(S::PHYSICAL_DEVICE_SHADER_FLOAT16_INT8_FEATURES, 0),
-            Capability::Float64 => self.core.shader_float64 == vk::TRUE,
-            Capability::StorageBuffer8BitAccess => {
-                self.flag(S::PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES, 0)
-            }
-            Capability::UniformAndStorageBuffer8BitAccess => {
-                self.flag(S::PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES, 1)
-            }
-            Capability::StorageBuffer16BitAccess => {
-                self.flag(S::PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES, 0)
-            }
-            Capability::UniformAndStorageBuffer16BitAccess => {
-                self.flag(S::PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES, 1)
-            }
-            Capability::CooperativeMatrixKHR => {
-                self.flag(S::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR, 0)
-            }
-            Capability::UniformBufferArrayNonUniformIndexing => {
-                self.flag(S::PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_FEATURES, 3)
-            }
-            Capability::Float8EXT => self.flag(FLOAT8, 0),
-            Capability::Float8CooperativeMatrixEXT => self.flag(FLOAT8, 1),
-            Capability::BFloat16TypeKHR => self.flag(BFLOAT16, 0),
-            Capability::BFloat16DotProductKHR => self.flag(BFLOAT16, 1),
-            Capability::BFloat16CooperativeMatrixKHR => self.flag(BFLOAT16, 2),
-            _ => true,
-        }
+    /// On Vulkan 1.`minor`. A capability that no feature stands for is not looked at.
+    pub(crate) fn allow(&self, capability: Capability, minor: u32) -> bool {
+        let ways = ways_to_capability(capability as u32).unwrap_or_default();
+        !ways.iter().any(|way| matches!(way, Way::Feature(_)))
+            || ways.iter().any(|way| match *way {
+                Way::Feature(feature) => self.is_on(feature.flag),
+                Way::Version(since) => minor >= since,
+                _ => false,
+            })
     }
 }

@@ -8,9 +8,13 @@ mod chains;
 mod dispatch;
 mod dump;
 mod entry_points;
+mod features;
 mod harmless;
+mod heap;
 mod live;
 mod loading;
+#[path = "../../layer/src/vulkan/newer.rs"]
+mod newer;
 mod programs;
 mod record;
 mod routes;

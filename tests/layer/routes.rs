@@ -1,6 +1,7 @@
 //! Every way to make something that lavapipe can run, for a program that destroys its modules,
 //! layouts and render passes as early as Vulkan allows.
 
+use std::ffi::c_void;
 use std::ptr;
 
 use ash::vk::{
@@ -12,6 +13,8 @@ use serde::{Deserialize, Serialize};
 use vkmend_gpu::{Canvas, Device, Extension, Instance, Owned, Pipeline};
 use vkmend_testbed::{Tools, buffer_layouts};
 
+use crate::heap::{self, Heap};
+use crate::newer;
 use crate::support::module_info;
 
 pub(crate) const EXTENSIONS: [Extension; 3] = [
@@ -26,7 +29,12 @@ const NO_CACHE: vk::PipelineCache = vk::PipelineCache::null();
 const GENERAL: vk::ImageLayout = vk::ImageLayout::GENERAL;
 
 pub(crate) fn open() -> Device {
-    Instance::new().unwrap().first_adapter().unwrap().open_with(&EXTENSIONS).unwrap()
+    open_with(&[])
+}
+
+pub(crate) fn open_with(more: &[Extension]) -> Device {
+    let adapter = Instance::new().unwrap().first_adapter().unwrap();
+    adapter.open_with(&[&EXTENSIONS, more].concat()).unwrap()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -99,11 +107,12 @@ impl Shaders {
 pub(crate) struct Made<'d> {
     pub route: Route,
     device: &'d Device,
+    heap: Option<&'d Heap<'d>>,
     functions: ext::shader_object::Device,
-    pipeline: Option<Pipeline<'d>>,
+    pub pipeline: Option<Pipeline<'d>>,
     /// They must outlive what is linked from them.
     libraries: Vec<Pipeline<'d>>,
-    objects: Vec<vk::ShaderEXT>,
+    pub objects: Vec<vk::ShaderEXT>,
 }
 
 impl Drop for Made<'_> {
@@ -129,7 +138,6 @@ fn render_pass(device: &Device) -> Owned<'_, vk::RenderPass> {
 
 /// The pipeline of four libraries.
 fn link<'d>(made: &mut Made<'d>, whole: vk::GraphicsPipelineCreateInfo) -> Pipeline<'d> {
-    let device = made.device;
     let depth = vk::PipelineDepthStencilStateCreateInfo::default();
     let library = |part: Part, stage: Option<usize>| {
         let mut info = whole.depth_stencil_state(&depth);
@@ -139,8 +147,7 @@ fn link<'d>(made: &mut Made<'d>, whole: vk::GraphicsPipelineCreateInfo) -> Pipel
         info.stage_count = stage.is_some().into();
         info.p_stages = stage.map_or(ptr::null(), |index| whole.p_stages.wrapping_add(index));
         let info = info.flags(vk::PipelineCreateFlags::LIBRARY_KHR);
-        let info = info.push_next(&mut parts).push_next(&mut rendering);
-        unsafe { device.create_graphics(info, NO_CACHE) }.unwrap()
+        made.graphics(info.push_next(&mut parts).push_next(&mut rendering))
     };
     let libraries = [
         library(Part::VERTEX_INPUT_INTERFACE, None),
@@ -152,14 +159,55 @@ fn link<'d>(made: &mut Made<'d>, whole: vk::GraphicsPipelineCreateInfo) -> Pipel
     made.libraries.extend(libraries);
     let mut linked = vk::PipelineLibraryCreateInfoKHR::default().libraries(&handles);
     let info = vk::GraphicsPipelineCreateInfo::default().layout(whole.layout);
-    unsafe { device.create_graphics(info.push_next(&mut linked), NO_CACHE) }.unwrap()
+    made.graphics(info.push_next(&mut linked))
+}
+
+/// The flags of a pipeline on a heap, which stand in for its own.
+fn heap_flags(own: &mut vk::PipelineCreateFlags) -> vk::PipelineCreateFlags2CreateInfoKHR<'static> {
+    let own = vk::PipelineCreateFlags2KHR::from_raw(std::mem::take(own).as_raw().into());
+    vk::PipelineCreateFlags2CreateInfoKHR::default()
+        .flags(own | newer::PIPELINE_CREATE_2_DESCRIPTOR_HEAP_EXT)
 }
 
 impl<'d> Made<'d> {
     pub(crate) fn new(device: &'d Device, route: Route, shaders: &Shaders, k: u32) -> Self {
+        Self::create(device, (None, ptr::null()), route, shaders, k)
+    }
+
+    /// With no layout.
+    pub(crate) fn on_heap(
+        device: &'d Device,
+        heap: &'d Heap,
+        route: Route,
+        shaders: &Shaders,
+        k: u32,
+    ) -> Self {
+        heap::with_mappings(|chain| Self::create(device, (Some(heap), chain), route, shaders, k))
+    }
+
+    fn graphics(&self, mut info: vk::GraphicsPipelineCreateInfo) -> Pipeline<'d> {
+        let mut flags = self.heap.map(|_| heap_flags(&mut info.flags));
+        let info = flags.as_mut().map_or(info, |it| info.layout(Handle::from_raw(0)).push_next(it));
+        unsafe { self.device.create_graphics(info, NO_CACHE) }.unwrap()
+    }
+
+    fn create(
+        device: &'d Device,
+        (heap, p_next): (Option<&'d Heap>, *const c_void),
+        route: Route,
+        shaders: &Shaders,
+        k: u32,
+    ) -> Self {
         let functions = ext::shader_object::Device::new(device.raw_instance(), device.raw());
-        let mut made =
-            Self { route, device, functions, pipeline: None, libraries: vec![], objects: vec![] };
+        let mut made = Self {
+            route,
+            device,
+            heap,
+            functions,
+            pipeline: None,
+            libraries: vec![],
+            objects: vec![],
+        };
         let codes = match route.draws() {
             true => vec![(Stage::VERTEX, &shaders.vertex), (Stage::FRAGMENT, &shaders.fragment)],
             false => vec![(Stage::COMPUTE, &shaders.compute)],
@@ -176,8 +224,12 @@ impl<'d> Made<'d> {
         else {
             let (sets, linked) = ([set_layout.raw()], route == Route::Objects { linked: true });
             let infos = Vec::from_iter(codes.iter().map(|&(stage, code)| {
-                vk::ShaderCreateInfoEXT::default()
-                    .flags(vk::ShaderCreateFlagsEXT::from_raw(linked.into()))
+                let on_heap = heap.map(|_| newer::SHADER_CREATE_DESCRIPTOR_HEAP_EXT);
+                vk::ShaderCreateInfoEXT { p_next, ..Default::default() }
+                    .flags(
+                        vk::ShaderCreateFlagsEXT::from_raw(linked.into())
+                            | on_heap.unwrap_or_default(),
+                    )
                     .stage(stage)
                     .next_stage(if stage == Stage::VERTEX {
                         Stage::FRAGMENT
@@ -187,9 +239,11 @@ impl<'d> Made<'d> {
                     .code_type(vk::ShaderCodeTypeEXT::SPIRV)
                     .code(bytemuck::cast_slice(code))
                     .name(c"main")
-                    .set_layouts(&sets)
                     .specialization_info(&constants)
             }));
+            let infos = Vec::from_iter(
+                infos.iter().map(|it| if heap.is_some() { *it } else { it.set_layouts(&sets) }),
+            );
             made.objects = unsafe { made.functions.create_shaders(&infos, None) }.unwrap();
             return made;
         };
@@ -198,10 +252,13 @@ impl<'d> Made<'d> {
         let mut infos = Vec::from_iter(codes.iter().map(|(_, code)| module_info(code)));
         let stages = Vec::from_iter(codes.iter().zip(&modules).zip(&mut infos).map(
             |((&(stage, _), module), info)| {
-                let stage = module.as_ref().map_or_else(
-                    || crate::support::inline(stage, info),
-                    |module| module.stage(stage),
-                );
+                info.p_next = p_next;
+                let stage = match module {
+                    Some(module) => {
+                        vk::PipelineShaderStageCreateInfo { p_next, ..module.stage(stage) }
+                    }
+                    None => crate::support::inline(stage, info),
+                };
                 stage.specialization_info(&constants)
             },
         ));
@@ -216,14 +273,30 @@ impl<'d> Made<'d> {
                 // Neither is read: there is no tessellation, and no depth attachment.
                 (info.p_tessellation_state, info.p_depth_stencil_state) =
                     (ptr::dangling(), ptr::dangling());
-                unsafe { device.create_graphics(info, NO_CACHE) }.unwrap()
+                made.graphics(info)
             }
             _ => {
-                let info = device.compute_info(stages[0]).layout(layout.raw());
+                let mut info = device.compute_info(stages[0]).layout(layout.raw());
+                let mut flags = heap.map(|_| heap_flags(&mut info.flags));
+                let info = flags
+                    .as_mut()
+                    .map_or(info, |it| info.layout(Handle::from_raw(0)).push_next(it));
                 unsafe { device.create_compute(info, NO_CACHE) }.unwrap()
             }
         });
         made
+    }
+
+    /// On a heap, that has the buffer.
+    pub(crate) fn bind_buffer(&self, commands: vk::CommandBuffer, set: vk::DescriptorSet) {
+        let point = if self.route.draws() { Point::GRAPHICS } else { Point::COMPUTE };
+        let (raw, layout) = (self.device.raw(), self.device.layout());
+        match self.heap {
+            Some(heap) => heap.bind(commands),
+            None => unsafe {
+                raw.cmd_bind_descriptor_sets(commands, point, layout, 0, &[set], &[])
+            },
+        }
     }
 
     pub(crate) fn bind(&self, commands: vk::CommandBuffer) {
@@ -250,8 +323,7 @@ impl<'d> Made<'d> {
             device.own(made.unwrap(), ash::Device::destroy_framebuffer)
         };
         let done = canvas.draw(&[0; 4], |commands, set| unsafe {
-            let point = if self.route.draws() { Point::GRAPHICS } else { Point::COMPUTE };
-            raw.cmd_bind_descriptor_sets(commands, point, device.layout(), 0, &[set], &[]);
+            self.bind_buffer(commands, set);
             self.bind(commands);
             if !self.route.draws() {
                 return raw.cmd_dispatch(commands, 1, 1, 1);
@@ -278,7 +350,10 @@ impl<'d> Made<'d> {
             raw.cmd_end_rendering(commands);
         });
         let done = done.unwrap();
-        (done.words[0], if self.route.draws() { done.pixels[0].to_le_bytes() } else { [0; 4] })
+        (
+            self.heap.map_or(done.words[0], Heap::take),
+            if self.route.draws() { done.pixels[0].to_le_bytes() } else { [0; 4] },
+        )
     }
 
     /// Sets the state in which the next draw fills `area`.

@@ -1,37 +1,26 @@
 //! Identifiers, keys and binaries, on RADV.
 
-#[path = "../../layer/src/vulkan/newer.rs"]
-mod newer;
-
-use std::ffi::CStr;
-use std::{fs, mem, ptr};
+use std::{fs, ptr};
 
 use ash::ext::shader_module_identifier as identifiers;
-use ash::vk::{self, ShaderStageFlags as Stage, StructureType as Tag, TaggedStructure};
+use ash::vk::{self, ShaderStageFlags as Stage, StructureType as Tag};
 use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Extension, Instance};
 use vkmend_host::record::{self, Detail};
 use vkmend_testbed::{Driver, Run, Tools, Validation, guest, need};
 
+use crate::newer;
 use crate::routes::Shaders;
 use crate::second_stop::specialized;
-use crate::support::{faulty, inline, installed, mended, module_info, sound};
+use crate::support::{faulty, function, inline, installed, mended, module_info, sound};
 
 const IDENTIFIERS: Extension = Extension::new(identifiers::NAME)
     .features(Tag::PHYSICAL_DEVICE_SHADER_MODULE_IDENTIFIER_FEATURES_EXT);
-const BINARIES: Extension = Extension::new(newer::KHR_PIPELINE_BINARY_NAME)
-    .features(newer::PhysicalDevicePipelineBinaryFeaturesKHR::STRUCTURE_TYPE);
+const BINARIES: Extension =
+    Extension::new(newer::KHR_PIPELINE_BINARY_NAME).features(Tag::from_raw(1_000_483_000));
 
 fn open(extensions: &[Extension]) -> Device {
     Instance::new().unwrap().first_adapter().unwrap().open_with(extensions).unwrap()
-}
-
-fn function<F>(device: &Device, name: &CStr) -> F {
-    unsafe {
-        let found =
-            device.raw_instance().get_device_proc_addr(device.raw().handle(), name.as_ptr());
-        mem::transmute_copy(&found.unwrap())
-    }
 }
 
 fn wrap<T>(pipeline: &T) -> newer::PipelineCreateInfoKHR {

@@ -165,3 +165,12 @@ fn a_hidden_extension_is_neither_listed_nor_reported_nor_turned_on() {
         assert_eq!(hiding, (names, [0, 0, 1], false), "{driver}");
     }
 }
+
+#[test]
+fn a_misspelt_extension_gets_the_nearest_name_and_one_that_the_device_lacks_no_warning() {
+    let passes = "hide-extension=VK_EXT_shader_objcet,hide-extension=VK_NV_optical_flow";
+    let outcome = need!(Driver::named("lavapipe-25.0")).mended().passes(passes).guest(survey, ());
+    let warning = only_warning(&outcome);
+    assert!(warning.starts_with("VK_EXT_shader_objcet is not hidden"), "{warning}");
+    assert!(warning.ends_with("the nearest is VK_EXT_shader_object"), "{warning}");
+}

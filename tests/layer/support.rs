@@ -1,7 +1,8 @@
 //! Shaders and guests that several files use.
 
-use std::fs;
+use std::ffi::CStr;
 use std::path::PathBuf;
+use std::{fs, mem};
 
 use ash::vk;
 use vkmend_gpu::Device;
@@ -51,6 +52,14 @@ pub(crate) fn inline<'a>(
 
 pub(crate) fn module_info(code: &[u32]) -> vk::ShaderModuleCreateInfo<'_> {
     vk::ShaderModuleCreateInfo::default().code(code)
+}
+
+pub(crate) fn function<F>(device: &Device, name: &CStr) -> F {
+    unsafe {
+        let found =
+            device.raw_instance().get_device_proc_addr(device.raw().handle(), name.as_ptr());
+        mem::transmute_copy(&found.unwrap())
+    }
 }
 
 /// Installs the layer in the run's home, and returns the library's path.

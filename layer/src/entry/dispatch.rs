@@ -6,8 +6,7 @@ use ash::vk;
 
 use crate::features::code;
 use crate::hooks::{
-    commands, device, instance, layouts, modules, offers, pipelines, render_passes, saved,
-    shader_objects,
+    commands, device, instance, kept, modules, offers, pipelines, saved, shader_objects,
 };
 use crate::state::device::DEVICES;
 use crate::state::instance::INSTANCES;
@@ -67,10 +66,10 @@ hooks! {
         c"vkDestroyShaderModule" => modules::destroy as vk::PFN_vkDestroyShaderModule,
         c"vkGetShaderModuleCreateInfoIdentifierEXT" => modules::get_identifier as vk::PFN_vkGetShaderModuleCreateInfoIdentifierEXT,
         c"vkGetShaderModuleIdentifierEXT" => modules::get_module_identifier as vk::PFN_vkGetShaderModuleIdentifierEXT,
-        c"vkCreateDescriptorSetLayout" => layouts::create_set_layout as vk::PFN_vkCreateDescriptorSetLayout,
-        c"vkDestroyDescriptorSetLayout" => layouts::destroy_set_layout as vk::PFN_vkDestroyDescriptorSetLayout,
-        c"vkCreatePipelineLayout" => layouts::create_layout as vk::PFN_vkCreatePipelineLayout,
-        c"vkDestroyPipelineLayout" => layouts::destroy_layout as vk::PFN_vkDestroyPipelineLayout,
+        c"vkCreateDescriptorSetLayout" => kept::create_set_layout as vk::PFN_vkCreateDescriptorSetLayout,
+        c"vkDestroyDescriptorSetLayout" => kept::destroy_set_layout as vk::PFN_vkDestroyDescriptorSetLayout,
+        c"vkCreatePipelineLayout" => kept::create_layout as vk::PFN_vkCreatePipelineLayout,
+        c"vkDestroyPipelineLayout" => kept::destroy_layout as vk::PFN_vkDestroyPipelineLayout,
         c"vkDestroyPipeline" => pipelines::destroy as vk::PFN_vkDestroyPipeline,
         c"vkCreateShadersEXT" => shader_objects::create as vk::PFN_vkCreateShadersEXT,
         c"vkCreateComputePipelines" => pipelines::create_compute as vk::PFN_vkCreateComputePipelines,
@@ -86,12 +85,16 @@ hooks! {
     /// Only for live work.
     fn live_hook {
         c"vkDestroyShaderEXT" => shader_objects::destroy as vk::PFN_vkDestroyShaderEXT,
-        c"vkCreateSampler" => layouts::create_sampler as vk::PFN_vkCreateSampler,
-        c"vkDestroySampler" => layouts::destroy_sampler as vk::PFN_vkDestroySampler,
-        c"vkCreateRenderPass" => render_passes::create_render_pass as vk::PFN_vkCreateRenderPass,
-        c"vkCreateRenderPass2" => render_passes::create_render_pass2 as vk::PFN_vkCreateRenderPass2,
-        c"vkCreateRenderPass2KHR" => render_passes::create_render_pass2_khr as vk::PFN_vkCreateRenderPass2,
-        c"vkDestroyRenderPass" => render_passes::destroy as vk::PFN_vkDestroyRenderPass,
+        c"vkCreateSamplerYcbcrConversion" => kept::create_conversion as vk::PFN_vkCreateSamplerYcbcrConversion,
+        c"vkCreateSamplerYcbcrConversionKHR" => kept::create_conversion_khr as vk::PFN_vkCreateSamplerYcbcrConversion,
+        c"vkDestroySamplerYcbcrConversion" => kept::destroy_conversion as vk::PFN_vkDestroySamplerYcbcrConversion,
+        c"vkDestroySamplerYcbcrConversionKHR" => kept::destroy_conversion_khr as vk::PFN_vkDestroySamplerYcbcrConversion,
+        c"vkCreateSampler" => kept::create_sampler as vk::PFN_vkCreateSampler,
+        c"vkDestroySampler" => kept::destroy_sampler as vk::PFN_vkDestroySampler,
+        c"vkCreateRenderPass" => kept::create_render_pass as vk::PFN_vkCreateRenderPass,
+        c"vkCreateRenderPass2" => kept::create_render_pass2 as vk::PFN_vkCreateRenderPass2,
+        c"vkCreateRenderPass2KHR" => kept::create_render_pass2_khr as vk::PFN_vkCreateRenderPass2,
+        c"vkDestroyRenderPass" => kept::destroy_render_pass as vk::PFN_vkDestroyRenderPass,
         c"vkAllocateCommandBuffers" => commands::allocate as vk::PFN_vkAllocateCommandBuffers,
         c"vkFreeCommandBuffers" => commands::free as vk::PFN_vkFreeCommandBuffers,
         c"vkDestroyCommandPool" => commands::destroy_pool as vk::PFN_vkDestroyCommandPool,

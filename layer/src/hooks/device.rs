@@ -64,8 +64,7 @@ pub(crate) unsafe extern "system" fn create(
             });
             let live = mender.clone().and_then(|it| guard(|| Live::new(it, &request))?);
             let get_proc_addr = link.get_proc_addr;
-            let device =
-                Device { handle, get_proc_addr, next: next.functions, mender, code, live, table };
+            let device = Device { get_proc_addr, next, mender, code, live, table };
             DEVICES.insert(handle, device);
         }
         result
@@ -83,7 +82,7 @@ pub(crate) unsafe extern "system" fn destroy(
     }
     guard(|| device.code.as_ref().map(CodeStore::close));
     guard(|| device.live.as_ref().map(Live::close));
-    if let Some(destroy) = device.next.destroy_device {
+    if let Some(destroy) = device.next.functions.destroy_device {
         // SAFETY: valid usage.
         unsafe { destroy(handle, allocator) };
     }

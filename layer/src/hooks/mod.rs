@@ -3,11 +3,10 @@
 pub(crate) mod commands;
 pub(crate) mod device;
 pub(crate) mod instance;
-pub(crate) mod layouts;
+pub(crate) mod kept;
 pub(crate) mod modules;
 pub(crate) mod offers;
 pub(crate) mod pipelines;
-pub(crate) mod render_passes;
 pub(crate) mod saved;
 pub(crate) mod shader_objects;
 

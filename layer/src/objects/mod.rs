@@ -2,97 +2,89 @@
 //!
 //! Nothing is entered unless something will ask for it, and an empty table costs no lock.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, RwLock};
+mod handles;
+
+use std::sync::Arc;
 
 use ash::vk;
 use vkmend_spirv::Binding;
 
-use crate::process::guard;
-use crate::vulkan::owned::Owned;
+pub(crate) use self::handles::{Handles, Kept, KeptHandles};
+use crate::vulkan::chain::array;
+use crate::vulkan::newer;
 use crate::vulkan::recipe::Subpass;
+use crate::vulkan::stages::PipelineInfo;
+use crate::vulkan::usage::Resources;
+
+pub(crate) type Layout = Kept<vk::PipelineLayout, Resources>;
+pub(crate) type RenderPass = Kept<vk::RenderPass, Vec<Subpass>>;
 
 #[derive(Default)]
 pub(crate) struct Table {
-    pub set_layouts: Handles<vk::DescriptorSetLayout, Arc<SetLayout>>,
-    pub layouts: Handles<vk::PipelineLayout, Arc<Layout>>,
-    pub samplers: Handles<vk::Sampler, Arc<Owned<vk::Sampler>>>,
-    pub render_passes: Handles<vk::RenderPass, Arc<RenderPass>>,
+    /// Their bindings, as if each were set 0.
+    pub set_layouts: KeptHandles<vk::DescriptorSetLayout, Vec<Binding>>,
+    pub layouts: KeptHandles<vk::PipelineLayout, Resources>,
+    pub samplers: KeptHandles<vk::Sampler, ()>,
+    pub conversions: KeptHandles<vk::SamplerYcbcrConversion, ()>,
+    pub render_passes: KeptHandles<vk::RenderPass, Vec<Subpass>>,
     /// The libraries that got `no-optimization`, which what is linked from them inherits.
     pub unoptimized: Handles<vk::Pipeline, ()>,
 }
 
-pub(crate) struct SetLayout {
-    /// As if it were set 0.
-    pub bindings: Vec<Binding>,
-    /// For live work, the object lives as long as its entry. So with the next two.
-    pub held: Option<Owned<vk::DescriptorSetLayout>>,
-    pub _samplers: Vec<Arc<Owned<vk::Sampler>>>,
-}
-
-#[derive(Default)]
-pub(crate) struct Layout {
-    pub bindings: Vec<Binding>,
-    pub held: Option<Owned<vk::PipelineLayout>>,
-    pub sets: Vec<Arc<SetLayout>>,
-}
-
-pub(crate) struct RenderPass {
-    pub subpasses: Vec<Subpass>,
-    pub _held: Owned<vk::RenderPass>,
-}
-
 impl Table {
-    /// The layout that these sets make. Libraries may leave a set null.
-    pub(crate) fn layout_of(&self, sets: &[vk::DescriptorSetLayout]) -> Layout {
-        let mut layout = Layout::default();
+    /// Destroys what is held for live work.
+    pub(crate) fn clear(&self) {
+        self.layouts.clear();
+        self.set_layouts.clear();
+        self.samplers.clear();
+        self.conversions.clear();
+        self.render_passes.clear();
+    }
+
+    /// # Safety
+    /// `info` is valid.
+    pub(crate) unsafe fn layout_of_pipeline(
+        &self,
+        info: &impl PipelineInfo,
+    ) -> Option<Arc<Layout>> {
+        // SAFETY: the caller's promise.
+        let is_heap =
+            || unsafe { info.flags() }.contains(newer::PIPELINE_CREATE_2_DESCRIPTOR_HEAP_EXT);
+        self.layouts.get(info.layout()).or_else(|| is_heap().then(heap))
+    }
+
+    /// # Safety
+    /// `info` is valid.
+    pub(crate) unsafe fn layout_of_object(&self, info: &vk::ShaderCreateInfoEXT) -> Arc<Layout> {
+        if info.flags.contains(newer::SHADER_CREATE_DESCRIPTOR_HEAP_EXT) {
+            return heap();
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            let sets = array(info.p_set_layouts, info.set_layout_count);
+            self.layout_of(sets, array(info.p_push_constant_ranges, info.push_constant_range_count))
+                .into()
+        }
+    }
+
+    /// Libraries may leave a set null.
+    pub(crate) fn layout_of(
+        &self,
+        sets: &[vk::DescriptorSetLayout],
+        ranges: &[vk::PushConstantRange],
+    ) -> Layout {
+        let mut layout =
+            Layout::new(Resources { push_constants: ranges.into(), ..Resources::default() });
         for (set, handle) in (0..).zip(sets) {
             let Some(known) = self.set_layouts.get(*handle) else { continue };
-            layout.bindings.extend(known.bindings.iter().map(|&it| Binding { set, ..it }));
-            layout.sets.push(known);
+            layout.about.bindings.extend(known.about.iter().map(|&it| Binding { set, ..it }));
+            layout = layout.made_from([known]);
         }
         layout
     }
-
-    /// Destroys what is held for live work.
-    pub(crate) fn clear(&self) {
-        drop((self.layouts.take(), self.set_layouts.take(), self.samplers.take()));
-        drop(self.render_passes.take());
-    }
 }
 
-/// A map from the application's handles. An entry must go before its object does, since another
-/// thread may be given the handle as soon as it is free.
-pub(crate) struct Handles<H, T> {
-    /// Vulkan has the application order an object's creation before its uses.
-    was_used: AtomicBool,
-    map: RwLock<HashMap<H, T>>,
-}
-
-impl<H, T> Default for Handles<H, T> {
-    fn default() -> Self {
-        Self { was_used: false.into(), map: RwLock::default() }
-    }
-}
-
-impl<H: Hash + Eq, T: Clone> Handles<H, T> {
-    pub(crate) fn insert(&self, handle: H, value: T) {
-        self.was_used.store(true, Relaxed);
-        guard::write(&self.map).insert(handle, value);
-    }
-
-    pub(crate) fn get(&self, handle: H) -> Option<T> {
-        self.was_used.load(Relaxed).then(|| guard::read(&self.map))?.get(&handle).cloned()
-    }
-
-    pub(crate) fn take(&self) -> HashMap<H, T> {
-        std::mem::take(&mut *guard::write(&self.map))
-    }
-
-    pub(crate) fn remove(&self, handle: H) -> Option<T> {
-        self.was_used.load(Relaxed).then(|| guard::write(&self.map))?.remove(&handle)
-    }
+/// What stands for a layout on a descriptor heap.
+fn heap() -> Arc<Layout> {
+    Layout::new(Resources { is_heap: true, ..Resources::default() }).into()
 }

@@ -137,7 +137,8 @@ impl Hash for Replacements {
 /// Fails, saying how `code` differs from `shader`, if it uses what the layout does not have.
 pub(crate) fn check_layout(shader: &Shader, code: &[u32], usage: &Usage) -> Result<(), String> {
     let mut novelties = vkmend_spirv::reflect::novelties(shader.code(), code).into_iter();
-    let is_served = |new: &Resource| usage.bindings.iter().any(|it| serves(it, new, usage.stage));
+    let is_served =
+        |new: &Resource| usage.layout.bindings.iter().any(|it| serves(it, new, usage.stage));
     let Some((new, old)) = novelties.find(|(new, _)| !is_served(new)) else { return Ok(()) };
     let old = old.map_or("nothing".into(), |it| it.kind.to_string());
     Err(format!(

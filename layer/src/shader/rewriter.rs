@@ -13,6 +13,7 @@ use super::gpu::Gpu;
 use super::replace::{self, Place};
 use super::seen::Tuning;
 use super::subgroups::SizeControl;
+use crate::vulkan::enabled::Enabled;
 use crate::vulkan::needs::Need;
 use crate::vulkan::request::DeviceRequest;
 use crate::vulkan::usage::Usage;
@@ -30,6 +31,7 @@ const FOR_EDITS: &[Capability] = &[
 pub(crate) struct Rewriter {
     pub gpu: Arc<Gpu>,
     pub lowering: Lowering,
+    pub enabled: Enabled,
     /// Whether any shader may get a pass or a setting that looks at its pipeline,
     pub needs_pipelines: bool,
     /// and at its layout.
@@ -73,7 +75,8 @@ impl Rewriter {
         let needs_pipelines = needs_layouts
             || Tuning::is_among(possible)
             || possible.iter().any(|pass| pass.needs.pipeline);
-        Self { gpu, lowering, needs_pipelines, needs_layouts, capabilities, size_control }
+        let enabled = Enabled::new(&gpu.physical, request);
+        Self { gpu, lowering, enabled, needs_pipelines, needs_layouts, capabilities, size_control }
     }
 
     /// Takes a shader along the path, and accounts for nothing.

@@ -7,7 +7,6 @@ use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_formats::rules::Shader;
 use vkmend_passes::Pass;
-use vkmend_spirv::Binding;
 
 use super::batch::{Batch, KnownStage};
 use super::replace::{self, Neighbour, Place};
@@ -15,7 +14,7 @@ use super::seen::Seen;
 use super::{Mender, Purpose, words};
 use crate::vulkan::chain::{Chain, UnknownStruct, array, find};
 use crate::vulkan::stages::{HasStages, PipelineInfo, Stage};
-use crate::vulkan::usage::{ShaderInfo, Usage};
+use crate::vulkan::usage::{Resources, ShaderInfo, Usage};
 
 type Inline = vk::ShaderModuleCreateInfo<'static>;
 type ByIdentifier = vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'static>;
@@ -48,7 +47,7 @@ impl Mender {
     ///
     /// # Safety
     /// `stage` is valid for `'a`.
-    unsafe fn neighbour<'a>(&self, stage: &Stage, layout: &'a [Binding]) -> Option<Neighbour<'a>> {
+    unsafe fn neighbour<'a>(&self, stage: &Stage, layout: &'a Resources) -> Option<Neighbour<'a>> {
         // SAFETY: the caller's promise.
         unsafe {
             let source = match find::<Inline>(stage.p_next) {
@@ -113,10 +112,11 @@ struct Walk<'m, 'a, Info: Clone> {
 impl<Info: Copy> Walk<'_, '_, Info> {
     unsafe fn mend_pipeline(&mut self, info: &mut impl PipelineInfo) -> VkResult<bool> {
         let table = &self.mender.table;
-        let layout = table.layouts.get(info.layout());
         // SAFETY: the caller's promise, and the copies outlive `info`.
         unsafe {
-            let changed = self.mend(info, layout.as_ref().map_or(&[], |it| &it.bindings))?;
+            let layout = table.layout_of_pipeline(info);
+            let changed =
+                self.mend(info, layout.as_ref().map_or(Resources::NONE, |it| &it.about))?;
             let inherits =
                 || info.libraries().iter().any(|&it| table.unoptimized.get(it).is_some());
             if !(self.mender.rewriter.needs_pipelines && (self.is_unoptimized || inherits())) {
@@ -134,7 +134,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         }
     }
 
-    unsafe fn mend(&mut self, holder: &mut impl HasStages, layout: &[Binding]) -> VkResult<bool> {
+    unsafe fn mend(&mut self, holder: &mut impl HasStages, layout: &Resources) -> VkResult<bool> {
         // SAFETY: the caller's promise, and the copies outlive `holder`.
         unsafe {
             let mut changed = false;
@@ -160,7 +160,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
     unsafe fn mend_groups(
         &mut self,
         chain: &mut *const c_void,
-        layout: &[Binding],
+        layout: &Resources,
     ) -> VkResult<bool> {
         // SAFETY: the caller's promise, and the copies outlive the chain.
         unsafe {
@@ -241,10 +241,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         let before = (info.p_next, info.p_code);
         // SAFETY: the caller's promise, and the copies outlive `info`.
         unsafe {
-            let sets = array(info.p_set_layouts, info.set_layout_count);
-            let layout = self.mender.table.layout_of(sets);
-            let (code, usage) =
-                ((info.p_code.cast(), info.code_size), info.usage(&layout.bindings));
+            let layout = self.mender.table.layout_of_object(info);
+            let (code, usage) = ((info.p_code.cast(), info.code_size), info.usage(&layout.about));
             let place = Place { usage: &usage, neighbours: &Vec::new };
             let seen = self.mender.receive(code, Some(place), self.purpose, |code| {
                 let (code, size) = self.batch.copies.keep_code(code);

@@ -11,14 +11,13 @@ use crate::features::live::Live;
 use crate::objects::Table;
 use crate::shader::Mender;
 use crate::vulkan::functions::DeviceFunctions;
-use crate::vulkan::owned::{Destroy, Next, Owned};
+use crate::vulkan::owned::Next;
 
 pub(crate) static DEVICES: Registry<Device> = Registry::new();
 
 pub(crate) struct Device {
-    pub handle: vk::Device,
     pub get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
-    pub next: DeviceFunctions,
+    pub next: Next,
     /// `None` while the layer is disabled.
     pub mender: Option<Arc<Mender>>,
     pub code: Option<CodeStore>,
@@ -39,20 +38,6 @@ impl Device {
     ) -> *const vk::AllocationCallbacks<'a> {
         if self.live.is_some() { ptr::null() } else { given }
     }
-
-    /// For live work, takes over the destruction of an object that a rebuild may need.
-    ///
-    /// # Safety
-    /// The result goes in the table, and the application's own call to destroy it is not passed on.
-    pub(crate) unsafe fn hold<H: Copy>(
-        &self,
-        handle: H,
-        destroy: Option<Destroy<H>>,
-    ) -> Option<Owned<H>> {
-        let next = Next { device: self.handle, functions: self.next };
-        // SAFETY: the caller's promise, and live work empties the table before the device goes.
-        self.live.as_ref().map(|_| unsafe { next.own(handle, destroy) })
-    }
 }
 
 /// A device's state, with the next layer's function that `pick` chooses.
@@ -66,5 +51,5 @@ pub(crate) unsafe fn with_next<'a, F>(
 ) -> Option<(&'a Device, F)> {
     // SAFETY: the caller's promise.
     let device = unsafe { DEVICES.get(handle) }?;
-    Some((device, pick(&device.next)?))
+    Some((device, pick(&device.next.functions)?))
 }

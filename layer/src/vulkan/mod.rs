@@ -1,6 +1,7 @@
 //! Vulkan itself: chains, newer structs, function tables and copies of create infos.
 
 pub(crate) mod chain;
+pub(crate) mod enabled;
 pub(crate) mod functions;
 pub(crate) mod link;
 pub(crate) mod needs;
@@ -9,5 +10,6 @@ pub(crate) mod owned;
 pub(crate) mod physical;
 pub(crate) mod recipe;
 pub(crate) mod request;
+mod shapes;
 pub(crate) mod stages;
 pub(crate) mod usage;

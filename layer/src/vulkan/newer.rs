@@ -32,31 +32,38 @@ macro_rules! tagged {
     )*};
 }
 
-// Vulkan 1.4
+// VK_EXT_depth_clamp_control
+
+pub const DYNAMIC_STATE_DEPTH_CLAMP_RANGE_EXT: vk::DynamicState =
+    vk::DynamicState::from_raw(1_000_582_000);
+pub const DEPTH_CLAMP_MODE_USER_DEFINED_RANGE_EXT: i32 = 1;
 
 tagged! {
-    PhysicalDeviceVulkan14Features = 55 {
-        global_priority_query: Bool32,
-        shader_subgroup_rotate: Bool32,
-        shader_subgroup_rotate_clustered: Bool32,
-        shader_float_controls2: Bool32,
-        shader_expect_assume: Bool32,
-        rectangular_lines: Bool32,
-        bresenham_lines: Bool32,
-        smooth_lines: Bool32,
-        stippled_rectangular_lines: Bool32,
-        stippled_bresenham_lines: Bool32,
-        stippled_smooth_lines: Bool32,
-        vertex_attribute_instance_rate_divisor: Bool32,
-        vertex_attribute_instance_rate_zero_divisor: Bool32,
-        index_type_uint8: Bool32,
-        dynamic_rendering_local_read: Bool32,
-        maintenance5: Bool32,
-        maintenance6: Bool32,
-        pipeline_protected_access: Bool32,
-        pipeline_robustness: Bool32,
-        host_image_copy: Bool32,
-        push_descriptor: Bool32,
+    PipelineViewportDepthClampControlCreateInfoEXT = 1_000_582_001 {
+        depth_clamp_mode: i32,
+        p_depth_clamp_range: *const [f32; 2],
+    }
+}
+
+// VK_EXT_descriptor_heap
+
+pub const PIPELINE_CREATE_2_DESCRIPTOR_HEAP_EXT: vk::PipelineCreateFlags2KHR =
+    vk::PipelineCreateFlags2KHR::from_raw(1 << 36);
+pub const SHADER_CREATE_DESCRIPTOR_HEAP_EXT: vk::ShaderCreateFlagsEXT =
+    vk::ShaderCreateFlagsEXT::from_raw(1 << 10);
+
+tagged! {
+    DescriptorSetAndBindingMappingEXT = 1_000_135_005 {
+        descriptor_set: u32,
+        first_binding: u32,
+        binding_count: u32,
+        resource_mask: u32,
+        source: i32,
+        source_data: [usize; if cfg!(target_pointer_width = "64") { 7 } else { 12 }],
+    }
+    ShaderDescriptorSetAndBindingMappingInfoEXT = 1_000_135_006 {
+        mapping_count: u32,
+        p_mappings: *const DescriptorSetAndBindingMappingEXT,
     }
 }
 
@@ -120,7 +127,6 @@ pub struct PipelineBinaryKeysAndDataKHR {
 }
 
 tagged! {
-    PhysicalDevicePipelineBinaryFeaturesKHR = 1_000_483_000 { pipeline_binaries: Bool32 }
     PipelineBinaryCreateInfoKHR = 1_000_483_001 {
         p_keys_and_data_info: *const PipelineBinaryKeysAndDataKHR,
         pipeline: vk::Pipeline,

@@ -5,8 +5,10 @@ use std::ptr;
 
 use ash::khr;
 use ash::prelude::VkResult;
-use ash::vk::{self, TaggedStructure};
+use ash::vk;
+use vkmend_spirv::reflect::features::{CORE_FEATURES, Flag};
 
+use super::chain::AnyFeatures;
 use super::functions::InstanceFunctions;
 
 /// A physical device as the next layer shows it. It is used only while its instance lives, which is
@@ -43,6 +45,11 @@ impl Physical {
     /// The Vulkan version that the application uses on the device.
     pub(crate) fn version(&self) -> u32 {
         self.instance_version.min(self.properties.api_version)
+    }
+
+    /// The n of that Vulkan 1.n.
+    pub(super) fn minor(&self) -> u32 {
+        vk::api_version_minor(self.version())
     }
 
     pub(crate) fn has_extension(&self, name: &CStr) -> bool {
@@ -86,32 +93,39 @@ impl Physical {
         (plain, if sizes_vary { sizes.min_subgroup_size } else { plain.subgroup_size })
     }
 
-    /// The features of Vulkan 1.0.
-    pub(crate) fn core_features(&self) -> vk::PhysicalDeviceFeatures {
-        self.fill_features(Default::default())
-    }
-
-    /// Ask only for a `T` whose extension or version the device has.
-    pub(crate) fn features<T: TaggedStructure + Default>(&self) -> T {
-        let mut chained = T::default();
-        let p_next = (&raw mut chained).cast();
-        _ = self.fill_features(vk::PhysicalDeviceFeatures2 { p_next, ..Default::default() });
-        chained
-    }
-
-    fn fill_features(&self, mut all: vk::PhysicalDeviceFeatures2) -> vk::PhysicalDeviceFeatures {
-        if let Some(get) = self.usable(self.next.get_features2, self.next.get_features2_khr) {
-            // SAFETY: the instance is alive, and the chain is this file's own.
-            unsafe { get(self.handle, &mut all) };
+    /// Which of the members of `VkPhysicalDeviceFloatControlsProperties` are not zero.
+    pub(super) fn float_controls(&self) -> [bool; 64] {
+        let structure = vk::StructureType::PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES.as_raw();
+        let mut controls = AnyFeatures::with(Flag { structure, index: 0 });
+        if self.minor() >= 2 || self.has_extension(khr::shader_float_controls::NAME) {
+            let p_next = (&raw mut controls).cast();
+            self.fill_properties(&mut vk::PhysicalDeviceProperties2 {
+                p_next,
+                ..Default::default()
+            });
         }
-        all.features
+        controls.flags.map(|it| it != vk::FALSE)
+    }
+
+    pub(super) fn has(&self, flag: Flag) -> bool {
+        let is_known = flag.core_since().is_some_and(|since| self.minor() >= since)
+            || flag.extensions().any(|it| self.has_extension(it));
+        let get = self.usable(self.next.get_features2, self.next.get_features2_khr);
+        let (Some(get), mut found) = (get.filter(|_| is_known), AnyFeatures::with(flag)) else {
+            return false;
+        };
+        let mut head =
+            vk::PhysicalDeviceFeatures2 { p_next: (&raw mut found).cast(), ..Default::default() };
+        let head = if flag.structure == CORE_FEATURES { head.p_next.cast() } else { &raw mut head };
+        // SAFETY: the instance is alive, and the device knows the struct, for which there is room.
+        unsafe { get(self.handle, head) };
+        found.flags[usize::from(flag.index)] != vk::FALSE
     }
 
     /// The products of cooperative matrices, on a device that has that feature.
     pub(crate) fn matrix_products(&self) -> Vec<vk::CooperativeMatrixPropertiesKHR<'static>> {
-        type Matrices = vk::PhysicalDeviceCooperativeMatrixFeaturesKHR<'static>;
-        let has_them = self.has_extension(khr::cooperative_matrix::NAME)
-            && self.features::<Matrices>().cooperative_matrix != vk::FALSE;
+        let structure = vk::StructureType::PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR.as_raw();
+        let has_them = self.has(Flag { structure, index: 0 });
         let Some(query) = self.next.get_matrices.filter(|_| has_them) else { return Vec::new() };
         // SAFETY: the instance is alive, and the device has the extension.
         list(|count, out| unsafe { query(self.handle, count, out) }).unwrap_or_default()

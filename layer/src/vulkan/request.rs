@@ -2,9 +2,10 @@
 
 use std::ffi::{CStr, c_char};
 
-use ash::vk::{self, TaggedStructure};
+use ash::vk;
+use vkmend_spirv::reflect::features::{CORE_FEATURES, Feature, Flag};
 
-use crate::vulkan::chain::{Chain, Copies, UnknownStruct, array};
+use super::chain::{Chain, Copies, UnknownStruct, array, find_flag};
 
 /// The layer's own `VkDeviceCreateInfo`. Until it is edited it equals the application's.
 pub(crate) struct DeviceRequest<'a> {
@@ -37,7 +38,7 @@ impl<'a> DeviceRequest<'a> {
         unsafe { Chain::new(&mut self.info.p_next, &mut self.copies) }
     }
 
-    fn extensions(&self) -> impl Iterator<Item = &CStr> {
+    pub(super) fn extensions(&self) -> impl Iterator<Item = &CStr> {
         // SAFETY: the info is valid, and edits keep it so.
         unsafe { names(self.info.pp_enabled_extension_names, self.info.enabled_extension_count) }
     }
@@ -62,47 +63,38 @@ impl<'a> DeviceRequest<'a> {
         self.info.pp_enabled_extension_names = self.copies.keep_slice(&names);
     }
 
-    /// Turns on a feature of Vulkan 1.0: in `VkPhysicalDeviceFeatures2` if the application chained
-    /// that, and in `pEnabledFeatures` otherwise.
-    pub(crate) fn enable_core(
-        &mut self,
-        feature: fn(&mut vk::PhysicalDeviceFeatures) -> &mut vk::Bool32,
-    ) -> Result<(), UnknownStruct> {
-        if let Some(chained) = self.chain().edit::<vk::PhysicalDeviceFeatures2<'_>>()? {
-            *feature(&mut chained.features) = vk::TRUE;
+    /// Whether it asks for the feature, in any of the places for that.
+    pub(super) fn has(&self, flag: Flag) -> bool {
+        let core = self.info.p_enabled_features.cast::<vk::Bool32>();
+        let is_core = flag.structure == CORE_FEATURES && !core.is_null();
+        // SAFETY: the info is valid, and Vulkan 1.0's features are nothing but booleans.
+        unsafe {
+            let places = [Some(flag), flag.promoted().map(|it| it.1)].into_iter().flatten();
+            let mut places = places.filter_map(|it| find_flag(self.info.p_next, it));
+            is_core && *core.add(flag.index.into()) != vk::FALSE
+                || places.any(|it| *it != vk::FALSE)
+        }
+    }
+
+    /// Turns a feature on in the struct that the application used. A chain may not hold both a
+    /// version's struct and one that it took in, nor `VkPhysicalDeviceFeatures2` beside
+    /// `pEnabledFeatures`.
+    pub(crate) fn enable(&mut self, Feature { flag, .. }: Feature) -> Result<(), UnknownStruct> {
+        if self.has(flag) {
             return Ok(());
         }
-        // SAFETY: the info is valid, and edits keep it so.
-        let features = unsafe { self.info.p_enabled_features.as_ref() };
-        let mut features = features.copied().unwrap_or_default();
-        *feature(&mut features) = vk::TRUE;
-        self.info.p_enabled_features = self.copies.keep(features);
-        Ok(())
-    }
-
-    /// Turns on an extension's feature.
-    pub(crate) fn enable<Own: TaggedStructure + Copy + Default>(
-        &mut self,
-        feature: fn(&mut Own) -> &mut vk::Bool32,
-    ) -> Result<(), UnknownStruct> {
-        *feature(self.chain().edit_or_prepend()?) = vk::TRUE;
-        Ok(())
-    }
-
-    /// Turns on a feature that has both its own struct and a place in the struct of a Vulkan
-    /// version. A chain may not hold both, so the version's is used if the application chained it.
-    pub(crate) fn enable_promoted<Version, Own>(
-        &mut self,
-        in_version: fn(&mut Version) -> &mut vk::Bool32,
-        in_own: fn(&mut Own) -> &mut vk::Bool32,
-    ) -> Result<(), UnknownStruct>
-    where
-        Version: TaggedStructure + Copy,
-        Own: TaggedStructure + Copy + Default,
-    {
-        match self.chain().edit()? {
-            Some(version) => *in_version(version) = vk::TRUE,
-            None => self.enable(in_own)?,
+        // SAFETY: the info is valid, and Vulkan 1.0's features are nothing but booleans.
+        unsafe {
+            let is_chained = |flag: &Flag| find_flag(self.info.p_next, *flag).is_some();
+            if flag.structure != CORE_FEATURES || is_chained(&flag) {
+                let flag = flag.promoted().map(|it| it.1).filter(is_chained).unwrap_or(flag);
+                return self.chain().set_flag(flag);
+            }
+            let copy = self
+                .copies
+                .keep(self.info.p_enabled_features.as_ref().copied().unwrap_or_default());
+            copy.cast::<vk::Bool32>().add(flag.index.into()).write(vk::TRUE);
+            self.info.p_enabled_features = copy;
         }
         Ok(())
     }
@@ -122,18 +114,27 @@ pub(crate) unsafe fn names<'a>(
 
 #[cfg(test)]
 mod tests {
+    use spirv::Capability;
+    use vkmend_spirv::reflect::features::{Way, ways_to_capability};
+
     use super::*;
 
     type Core12<'a> = vk::PhysicalDeviceVulkan12Features<'a>;
     type Int8<'a> = vk::PhysicalDeviceShaderFloat16Int8Features<'a>;
 
+    fn enable(request: &mut DeviceRequest, capability: Capability) {
+        let Some([Way::Feature(feature), ..]) = ways_to_capability(capability as u32) else {
+            panic!()
+        };
+        request.enable(*feature).unwrap();
+        assert!(request.has(feature.flag));
+    }
+
     fn with_small_integers<'a>(info: &vk::DeviceCreateInfo<'a>) -> DeviceRequest<'a> {
         // SAFETY: the tests build valid infos.
         let mut request = unsafe { DeviceRequest::new(info) };
-        request.enable_core(|all| &mut all.shader_int16).unwrap();
-        request
-            .enable_promoted::<Core12<'_>, Int8<'_>>(|f| &mut f.shader_int8, |f| &mut f.shader_int8)
-            .unwrap();
+        enable(&mut request, Capability::Int16);
+        enable(&mut request, Capability::Int8);
         request
     }
 
@@ -174,7 +175,7 @@ mod tests {
         request.remove_extension(c"a");
         let failed = request.attempt(|request| {
             request.add_extension(c"d");
-            request.enable::<Int8<'_>>(|f| &mut f.shader_float16).unwrap();
+            enable(request, Capability::Float16);
             Err::<(), ()>(())
         });
         assert!(failed.is_err());

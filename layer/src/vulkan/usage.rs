@@ -3,12 +3,28 @@
 use std::ffi::{CStr, c_char, c_void};
 
 use ash::vk::{self, ShaderStageFlags as Bit};
-use vkmend_spirv::{Binding, Pipeline, Stage};
+use vkmend_spirv::{Binding, Mapping, Pipeline, Stage};
 
 use super::chain::{Chain, Copies, array, find};
+use super::newer::ShaderDescriptorSetAndBindingMappingInfoEXT as Mappings;
 
 /// It is `VkShaderRequiredSubgroupSizeCreateInfoEXT` as well.
 type RequiredSize = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'static>;
+
+/// What a pipeline's layout, or a shader object's own, offers its shaders.
+#[derive(Default)]
+pub(crate) struct Resources {
+    pub bindings: Vec<Binding>,
+    #[allow(dead_code, reason = "the check of replacements is about to ask")]
+    pub push_constants: Vec<vk::PushConstantRange>,
+    /// On a descriptor heap there is neither, and each stage has its mappings.
+    pub is_heap: bool,
+}
+
+impl Resources {
+    pub(crate) const NONE: &'static Self =
+        &Self { bindings: Vec::new(), push_constants: Vec::new(), is_heap: false };
+}
 
 /// It borrows a valid create info, which is what makes its methods safe.
 pub(crate) struct Usage<'a> {
@@ -18,7 +34,7 @@ pub(crate) struct Usage<'a> {
     entry: *const c_char,
     specialization: *const vk::SpecializationInfo<'a>,
     chain: *const c_void,
-    pub bindings: &'a [Binding],
+    pub layout: &'a Resources,
 }
 
 impl Usage<'_> {
@@ -34,8 +50,25 @@ impl Usage<'_> {
                 .collect();
             let name = self.entry.as_ref().map(|_| CStr::from_ptr(self.entry).to_bytes());
             let entry = name.map(|name| (stage_of(self.stage), name));
-            work(Pipeline { entry, constants: &constants, bindings: self.bindings })
+            let (bindings, heap) = (&self.layout.bindings, self.heap());
+            work(Pipeline { entry, constants: &constants, bindings, heap: heap.as_deref() })
         }
+    }
+
+    /// The stage's mappings, if it is on a descriptor heap.
+    pub(crate) fn heap(&self) -> Option<Vec<Mapping>> {
+        // SAFETY: the create info is valid.
+        let given = self.layout.is_heap.then(|| unsafe {
+            find::<Mappings>(self.chain)
+                .map_or(&[][..], |it| array(it.p_mappings, it.mapping_count))
+        })?;
+        Some(Vec::from_iter(given.iter().map(|it| Mapping {
+            set: it.descriptor_set,
+            first_binding: it.first_binding,
+            binding_count: it.binding_count,
+            resource_mask: it.resource_mask,
+            source: it.source,
+        })))
     }
 
     pub(crate) fn required_subgroup_size(&self) -> Option<u32> {
@@ -53,7 +86,7 @@ pub(crate) struct Subgroups {
 
 /// The create info of one shader. The methods are unsafe because they need a valid one.
 pub(crate) trait ShaderInfo: Copy {
-    unsafe fn usage<'a>(&self, bindings: &'a [Binding]) -> Usage<'a>;
+    unsafe fn usage<'a>(&self, layout: &'a Resources) -> Usage<'a>;
 
     /// For the layer's own copy, which requires no size yet. `copies` outlives its use.
     unsafe fn require(&mut self, subgroups: Subgroups, copies: &mut Copies);
@@ -62,7 +95,7 @@ pub(crate) trait ShaderInfo: Copy {
 macro_rules! shader_info {
     ($($type:ty: $flags:ty),*) => {$(
         impl ShaderInfo for $type {
-            unsafe fn usage<'a>(&self, bindings: &'a [Binding]) -> Usage<'a> {
+            unsafe fn usage<'a>(&self, layout: &'a Resources) -> Usage<'a> {
                 Usage {
                     stage: self.stage,
                     is_object: self.s_type == vk::StructureType::SHADER_CREATE_INFO_EXT,
@@ -70,7 +103,7 @@ macro_rules! shader_info {
                     entry: self.p_name,
                     specialization: self.p_specialization_info.cast(),
                     chain: self.p_next,
-                    bindings,
+                    layout,
                 }
             }
 

@@ -66,13 +66,19 @@ fn run(editor: &mut Editor) -> Result<()> {
         if entries_of[function] > 1 || entry.stage == Geometry && geometry_entries > 1 {
             return Err(Error::unsupported("its entry points may share the code that would write"));
         }
+        let feature = match entry.stage {
+            Geometry => Some(Capability::GeometryPointSize),
+            TessellationEvaluation => Some(Capability::TessellationPointSize),
+            _ => None,
+        };
+        // Without the feature, Vulkan itself gives these stages' points the size 1.
+        if feature.is_some_and(|it| editor.require_feature(it).is_err()) {
+            continue;
+        }
         let mut places = vec![bodies.functions[function].first_statement];
         if entry.stage == Geometry {
-            editor.require_feature(Capability::GeometryPointSize)?;
             check_room(module, entry)?;
             places = emissions(module, function)?;
-        } else if entry.stage == TessellationEvaluation {
-            editor.require_feature(Capability::TessellationPointSize)?;
         }
         let mut size = entry.interface.iter().find_map(|id| sizes.get(id).copied());
         for place in places {

@@ -47,6 +47,19 @@ pub struct Pipeline<'a> {
     pub constants: &'a [(u32, &'a [u8])],
     /// Filled in only for a pass that needs the layout.
     pub bindings: &'a [Binding],
+    /// On a descriptor heap, where there is no layout: the stage's mappings.
+    pub heap: Option<&'a [Mapping]>,
+}
+
+/// Where a range of bindings finds its resources on a descriptor heap. It tells no array's length.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Mapping {
+    pub set: u32,
+    pub first_binding: u32,
+    pub binding_count: u32,
+    /// `VkSpirvResourceTypeFlagsEXT` and `VkDescriptorMappingSourceEXT`.
+    pub resource_mask: u32,
+    pub source: i32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -54,7 +54,7 @@ pub use bodies::{Block, Bodies, Function};
 pub use bounds::Length;
 pub use builder::Builder;
 pub use capabilities::{AnyOf, capabilities, capability_numbers, storage_only};
-pub use context::{Binding, Context, DeviceMatrices, MatrixType, Pipeline};
+pub use context::{Binding, Context, DeviceMatrices, Mapping, MatrixType, Pipeline};
 pub use decorations::Annotations;
 pub use descriptors::Selection;
 pub use editor::{Editor, Section, Task};

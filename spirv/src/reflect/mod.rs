@@ -1,7 +1,7 @@
 //! What a module says about itself, and what it asks of its pipeline and its device.
 
 mod adapt;
-mod features;
+pub mod features;
 mod fit;
 mod interface;
 mod resources;

@@ -13,6 +13,7 @@ use vkmend_testbed::{Driver, Tools, guest, need};
 
 use super::*;
 use crate::entry_points::{self, trace};
+use crate::heap::{self, Heap};
 use crate::routes::{self, Made, Route};
 use crate::support::{log, sound};
 
@@ -56,6 +57,18 @@ guest! {
         rebuilt(&mut connect());
         expect(&all, 10, (10, GREEN));
         expect(&later, 20, (20, GREEN));
+    }
+
+    fn steer_on_a_heap(shaders: Shaders) {
+        let device = routes::open_with(&[heap::EXTENSION]);
+        let heap = Heap::new(&device, &[0]);
+        let all = Route::ALL.map(|route| Made::on_heap(&device, &heap, route, &shaders, 10));
+        let (mut client, both) = (connect(), [&shaders.compute[..], &shaders.fragment]);
+        expect(&all, 10, (10, GREEN));
+        assert_eq!(apply(&mut client, Effect::Passes("cap-loops=4".into()), &both).problems, []);
+        let capped = all[0].run().0;
+        assert!((3..=4).contains(&capped));
+        expect(&all, capped, (capped, GREEN));
     }
 
     fn list_the_shaders(shaders: Shaders) {
@@ -123,6 +136,12 @@ fn every_route_is_painted_hidden_mended_and_restored() {
         run.guest(steer_every_route, shaders.clone()).unwrap();
         assert_eq!(run.home().join(".cache/vkmend/live").read_dir().unwrap().count(), 0);
     }
+}
+
+#[test]
+fn every_route_is_rebuilt_on_a_descriptor_heap() {
+    let run = live(&need!(Driver::named("lavapipe-26.2")));
+    run.guest(steer_on_a_heap, counting(&need!(Tools::find()))).unwrap();
 }
 
 #[test]

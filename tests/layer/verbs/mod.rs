@@ -59,43 +59,47 @@ impl Dialogue {
 /// `VKMEND_STRESS=full` gives it 200 tiles.
 #[test]
 fn in_one_run_a_tile_is_hunted_and_edited_and_a_nan_is_cured() {
-    for (route, count) in
-        [PIPELINES, OBJECTS].map(|route| (route, if is_full() { 200 } else { 20 }))
-    {
-        let mut wall = need!(Wall::new(route, count, 13));
-        wall.start("--live");
-        let before = wall.colours();
-        assert_eq!(before[13], BLACK);
-
-        let hunt = wall.run.vkmend(["hunt", "--judge", &has_colour(17, MAGENTA)]);
-        let (id, vertex) = (wall.id(17), wall.vertex_id());
-        let found = format!("{id}  fragment\ndrawn with {vertex}  vertex\n");
-        assert!(hunt.assert_success().stdout.starts_with(&found), "{hunt}");
-        assert!(
-            hunt.stdout.contains(&format!("vkmend edit {id}")) && answers(&hunt) <= 9,
-            "{hunt}"
-        );
-        wall.wait_for(|wall| wall.colours() == before);
-
-        let edit = edit::with_editor(&wall.run, edit::TURN_RED, &[&id]);
-        assert!(!edit.assert_success().stderr.contains("next run"), "{edit}");
-        wall.wait_for(|wall| wall.colours()[17] == edit::RED);
-
-        let judge = format!("! {}", has_colour(13, BLACK));
-        let bisect = wall.run.vkmend(["bisect", "--live", "--judge", &judge]);
-        let rule = &bisect.assert_success().stdout;
-        assert!(
-            rule.contains(&format!("driver-version = \"26.2\"\nshader = \"{}\"\n", wall.id(13))),
-            "{bisect}"
-        );
-        wall.wait_for(|wall| wall.colours()[13] == BLACK);
-
-        // The rule and the edit both hold in a plain run.
-        wall.run.write("cure.toml", rule);
-        let (_, folder) = edit.stderr.trim().rsplit_once("with ").unwrap();
-        wall.start(&format!("--rules cure.toml {folder}"));
-        assert!(wall.colours()[13] != BLACK && wall.colours()[17] == edit::RED);
+    for route in [PIPELINES, OBJECTS] {
+        hunt_edit_and_cure(need!(Wall::new(route, if is_full() { 200 } else { 20 }, 13)));
     }
+}
+
+#[test]
+fn the_same_verbs_work_on_a_descriptor_heap() {
+    hunt_edit_and_cure(need!(Wall::new(PIPELINES, 18, 13)).on_heap());
+}
+
+fn hunt_edit_and_cure(mut wall: Wall) {
+    wall.start("--live");
+    let before = wall.colours();
+    assert_eq!(before[13], BLACK);
+
+    let hunt = wall.run.vkmend(["hunt", "--judge", &has_colour(17, MAGENTA)]);
+    let (id, vertex) = (wall.id(17), wall.vertex_id());
+    let found = format!("{id}  fragment\ndrawn with {vertex}  vertex\n");
+    assert!(hunt.assert_success().stdout.starts_with(&found), "{hunt}");
+    assert!(hunt.stdout.contains(&format!("vkmend edit {id}")) && answers(&hunt) <= 9, "{hunt}");
+    wall.wait_for(|wall| wall.colours() == before);
+
+    let edit = edit::with_editor(&wall.run, edit::TURN_RED, &[&id]);
+    assert!(!edit.assert_success().stderr.contains("next run"), "{edit}");
+    wall.wait_for(|wall| wall.colours()[17] == edit::RED);
+
+    let judge = format!("! {}", has_colour(13, BLACK));
+    let bisect = wall.run.vkmend(["bisect", "--live", "--judge", &judge]);
+    let rule = &bisect.assert_success().stdout;
+    assert!(
+        rule.contains(&format!("driver-version = \"26.2\"\nshader = \"{}\"\n", wall.id(13))),
+        "{bisect}"
+    );
+    wall.wait_for(|wall| wall.colours()[13] == BLACK);
+    assert!(!wall.said().contains("Validation Error"), "{}", wall.said());
+
+    // The rule and the edit both hold in a plain run.
+    wall.run.write("cure.toml", rule);
+    let (_, folder) = edit.stderr.trim().rsplit_once("with ").unwrap();
+    wall.start(&format!("--rules cure.toml {folder}"));
+    assert!(wall.colours()[13] != BLACK && wall.colours()[17] == edit::RED);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Stdio};
+use std::process::Child;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -10,8 +10,9 @@ use ash::vk;
 use serde::{Deserialize, Serialize};
 use vkmend_formats::ShaderId;
 use vkmend_host::files::write_atomically;
-use vkmend_testbed::{Driver, Lacking, Run, Tools, guest, vkmend};
+use vkmend_testbed::{Driver, Lacking, Run, Tools, Validation, guest, vkmend};
 
+use crate::heap::{self, Heap};
 use crate::routes::{self, Made, Route, Shaders};
 
 const SIDE: u32 = 16;
@@ -29,24 +30,28 @@ struct Scene {
     faulty: u32,
     /// The last shader is drawn over the whole wall.
     has_cover: bool,
+    is_on_heap: bool,
 }
 
 guest! {
     /// After each frame, leaves a line such as `7 40a080` for each tile in `wall.txt`.
     fn draw(scene: Scene) {
-        let device = routes::open();
-        let made = Vec::from_iter(scene.shaders.iter().map(|it| Made::new(&device, scene.route, it, 0)));
-        let count = made.len() as u32 - u32::from(scene.has_cover);
+        let device = routes::open_with(scene.is_on_heap.then_some(heap::EXTENSION).as_slice());
+        let count = scene.shaders.len() as u32 - u32::from(scene.has_cover);
         let size = vk::Extent2D { width: SIDE * COLUMNS, height: SIDE * count.div_ceil(COLUMNS) };
         let (canvas, raw) = (device.canvas(size).unwrap(), device.raw());
         let corner = |tile: u32| (tile % COLUMNS * SIDE, tile / COLUMNS * SIDE);
         let seeds = Vec::from_iter((0..=count).map(|tile| if tile == scene.faulty { -1f32 } else { 1.0 }.to_bits()));
+        let heap = scene.is_on_heap.then(|| Heap::new(&device, &seeds));
+        let made = Vec::from_iter(scene.shaders.iter().map(|shaders| match &heap {
+            Some(heap) => Made::on_heap(&device, heap, scene.route, shaders, 0),
+            None => Made::new(&device, scene.route, shaders, 0),
+        }));
 
         let start = Instant::now();
         while start.elapsed() < LIMIT {
             let done = canvas.draw(&seeds, |commands, set| unsafe {
-                let point = vk::PipelineBindPoint::GRAPHICS;
-                raw.cmd_bind_descriptor_sets(commands, point, device.layout(), 0, &[set], &[]);
+                made[0].bind_buffer(commands, set);
                 let colors = [vk::RenderingAttachmentInfo::default()
                     .image_view(canvas.view.raw())
                     .image_layout(vk::ImageLayout::GENERAL)
@@ -111,8 +116,13 @@ impl Wall {
                 model.fragment.iter().map(|&it| if it == MARK { MARK + tile } else { it });
             Shaders { fragment: fragment.collect(), ..model.clone() }
         };
-        let scene =
-            Scene { route, shaders: (0..count).map(tile).collect(), faulty, has_cover: false };
+        let scene = Scene {
+            route,
+            shaders: (0..count).map(tile).collect(),
+            faulty,
+            has_cover: false,
+            is_on_heap: false,
+        };
         Ok(Self { run, scene, child: None })
     }
 
@@ -120,6 +130,13 @@ impl Wall {
     pub(super) fn with_cover(mut self, fragment: Vec<u32>) -> Self {
         self.scene.shaders.push(Shaders { fragment, ..self.scene.shaders[0].clone() });
         self.scene.has_cover = true;
+        self
+    }
+
+    /// It has no layouts, and the validation layer is beneath vkmend.
+    pub(super) fn on_heap(mut self) -> Self {
+        self.run = self.run.clone().validation(Validation::Below);
+        self.scene.is_on_heap = true;
         self
     }
 
@@ -137,8 +154,9 @@ impl Wall {
         let mut command = self.run.prepare([vkmend()]);
         command.arg("run").args(flags.split_whitespace()).arg("--");
         command.args(self.run.guest_line(draw, self.scene.clone()));
-        command.stderr(fs::File::create(self.run.home().join("said.txt")).unwrap());
-        self.child = Some(command.stdout(Stdio::null()).process_group(0).spawn().unwrap());
+        let said = fs::File::create(self.run.home().join("said.txt")).unwrap();
+        command.stdout(said.try_clone().unwrap()).stderr(said);
+        self.child = Some(command.process_group(0).spawn().unwrap());
         self.wait_for(|wall| !wall.colours().is_empty());
     }
 
@@ -151,7 +169,7 @@ impl Wall {
         }
     }
 
-    /// The program's standard error.
+    /// All that the program has printed.
     pub(super) fn said(&self) -> String {
         fs::read_to_string(self.run.home().join("said.txt")).unwrap()
     }

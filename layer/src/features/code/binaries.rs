@@ -76,8 +76,8 @@ impl Binaries {
         // SAFETY: the job's info is valid.
         unsafe {
             let mut key = self.ask_key(&wrapped(job.info()))?;
-            // RADV never caches a fast link, and leaves the layout out of its key.
-            if job.links_fast() {
+            // RADV never caches a fast link, and leaves the layout out of its key. A heap has none.
+            if job.links_fast() && job.info().layout() != vk::PipelineLayout::null() {
                 key.extend(self.key_of_layout(job.info().layout())?);
             }
             Ok(key)

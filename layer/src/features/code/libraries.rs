@@ -33,7 +33,7 @@ impl Libraries {
     }
 
     pub(super) fn clear(&self) {
-        self.0.take();
+        self.0.clear();
     }
 }
 

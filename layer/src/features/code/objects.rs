@@ -18,7 +18,8 @@ use crate::process::guard::guard;
 use crate::shader::batch::Batch;
 use crate::shader::seen::Identity;
 use crate::vulkan::chain::{array, fill, walk};
-use crate::vulkan::usage::{ShaderInfo, stage_of};
+use crate::vulkan::newer::SHADER_CREATE_DESCRIPTOR_HEAP_EXT;
+use crate::vulkan::usage::{Resources, ShaderInfo, stage_of};
 
 type Info = vk::ShaderCreateInfoEXT<'static>;
 type Allocator = *const vk::AllocationCallbacks<'static>;
@@ -121,8 +122,11 @@ impl CodeStore {
             let (usage, sets, ranges, mut chain) = unsafe {
                 let ranges = array(info.p_push_constant_ranges, info.push_constant_range_count);
                 let sets = array(info.p_set_layouts, info.set_layout_count);
-                (info.usage(&[]), sets, ranges, walk(info.p_next))
+                (info.usage(Resources::NONE), sets, ranges, walk(info.p_next))
             };
+            if info.flags.contains(SHADER_CREATE_DESCRIPTOR_HEAP_EXT) {
+                return Err("shader objects on a descriptor heap");
+            }
             if chain.any(|(tag, _)| !KNOWN_STRUCTS.contains(&tag)) {
                 return Err("shader objects whose pNext chain has a struct newer than this layer");
             }

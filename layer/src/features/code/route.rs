@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use vkmend_formats::Digester;
+use vkmend_spirv::reflect::features::Feature;
 use vkmend_store::{self, Driver, Entry};
 
 use super::binaries::Binaries;
@@ -57,9 +58,7 @@ impl Choice {
         let chain = request.chain();
         let control = chain.find::<newer::DevicePipelineBinaryInternalCacheControlKHR>();
         let has_internal_cache = control.is_none_or(|it| it.disable_internal_cache == vk::FALSE);
-        request.enable::<newer::PhysicalDevicePipelineBinaryFeaturesKHR>(|it| {
-            &mut it.pipeline_binaries
-        })?;
+        request.enable(Feature::PIPELINE_BINARIES)?;
         let has_libraries = request.has_extension(ext::graphics_pipeline_library::NAME);
         if has_libraries {
             request_cache_control(request)?;
@@ -102,12 +101,8 @@ impl Choice {
 }
 
 fn request_cache_control(request: &mut DeviceRequest<'_>) -> Result<(), UnknownStruct> {
-    type Own<'a> = vk::PhysicalDevicePipelineCreationCacheControlFeatures<'a>;
     CACHE_EXTENSIONS.iter().for_each(|name| request.add_extension(name));
-    request.enable_promoted::<vk::PhysicalDeviceVulkan13Features<'_>, Own<'_>>(
-        |it| &mut it.pipeline_creation_cache_control,
-        |it| &mut it.pipeline_creation_cache_control,
-    )
+    request.enable(Feature::PIPELINE_CREATION_CACHE_CONTROL)
 }
 
 pub(super) enum Route {

@@ -15,13 +15,15 @@ use vkmend_mend::{Lowering, Offered};
 use vkmend_passes::{Pass, PassSet};
 
 use crate::shader::gpu::Gpu;
-use crate::vulkan::chain::{UnknownStruct, find_output};
+use crate::vulkan::chain::find_output;
 use crate::vulkan::needs;
 use crate::vulkan::newer::{
     self, PhysicalDeviceShaderBfloat16FeaturesKHR as Bfloat16Features,
     PhysicalDeviceShaderFloat8FeaturesEXT as Float8Features,
 };
 use crate::vulkan::request::DeviceRequest;
+
+const LAYOUTS: &CStr = ash::khr::workgroup_memory_explicit_layout::NAME;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Emulated {
@@ -48,10 +50,10 @@ impl Emulated {
         }
     }
 
-    /// What the lowered code may declare.
-    fn needs(self) -> &'static [Capability] {
+    /// What the lowered code may declare. Only with explicit layouts is shared memory among that.
+    fn needs(self, has_layouts: bool) -> &'static [Capability] {
         use Capability::*;
-        match self {
+        let all @ [without_layouts @ .., _] = match self {
             Self::Float8 => &[
                 Int8,
                 StorageBuffer8BitAccess,
@@ -66,11 +68,12 @@ impl Emulated {
                 StoragePushConstant16,
                 WorkgroupMemoryExplicitLayout16BitAccessKHR,
             ],
-        }
+        };
+        if has_layouts { all } else { without_layouts }
     }
 
     /// Takes the feature struct out of `request`, and says what the application wanted of it.
-    fn take_wishes(self, request: &mut DeviceRequest<'_>) -> Wishes {
+    fn take_asked(self, request: &mut DeviceRequest<'_>) -> Asked {
         let mut chain = request.chain();
         // A driver skips a struct that it does not know, so one that cannot be unlinked may stay.
         let (others, matrices) = match self {
@@ -87,11 +90,11 @@ impl Emulated {
             }
         };
         let types = others | matrices != vk::FALSE || request.has_extension(self.extension());
-        Wishes { types, matrices: matrices != vk::FALSE }
+        Asked { types, matrices: matrices != vk::FALSE }
     }
 }
 
-struct Wishes {
+struct Asked {
     types: bool,
     matrices: bool,
 }
@@ -115,7 +118,9 @@ impl Offer {
                 log::info!("{name}: the driver has {extension}, so {pass} stays off");
                 continue;
             }
-            match needs::lacking(emulated.needs(), &gpu.physical).as_slice() {
+            match needs::lacking(emulated.needs(gpu.physical.has_extension(LAYOUTS)), &gpu.physical)
+                .as_slice()
+            {
                 [] => offer.extensions.push((emulated, pass)),
                 lacking => gpu.settings.warn_once(format_args!(
                     "{name}: {extension} is not offered: the device lacks {}",
@@ -171,22 +176,23 @@ impl Offer {
     ) -> VkResult<Lowering> {
         let mut lowering = Lowering::default();
         for &(emulated, pass) in &self.extensions {
-            let (wishes, extension) = (emulated.take_wishes(request), emulated.extension());
-            lowering.offered.push(Offered { pass, extension, is_accepted: wishes.types });
-            if !wishes.types {
+            let (asked, extension) = (emulated.take_asked(request), emulated.extension());
+            lowering.offered.push(Offered { pass, extension, is_accepted: asked.types });
+            if !asked.types {
                 continue;
             }
             let refuse = |why: &dyn std::fmt::Display| {
                 log::error!("{}: cannot turn on {}: {why}", gpu.name, extension.to_string_lossy());
                 vk::Result::ERROR_FEATURE_NOT_PRESENT
             };
-            if wishes.matrices && !self.has_matrices(emulated) {
+            if asked.matrices && !self.has_matrices(emulated) {
                 return Err(refuse(&"its cooperative matrices are not offered"));
             }
-            let for_matrices = if wishes.matrices { matrices::NEEDS } else { &[] };
-            (needs::behind(emulated.needs()).chain(needs::behind(for_matrices)))
-                .try_for_each(|need| need.turn_on(&gpu.physical, request))
-                .map_err(|unknown: UnknownStruct| refuse(&unknown))?;
+            let for_matrices = if asked.matrices { matrices::NEEDS } else { &[] };
+            let for_types = emulated.needs(request.has_extension(LAYOUTS));
+            (needs::behind(for_types).chain(needs::behind(for_matrices)))
+                .try_for_each(|need| need.request(&gpu.physical, request))
+                .map_err(|why| refuse(&why))?;
             request.remove_extension(extension);
             lowering.matrices.get_or_insert_with(|| matrices::own_types(&gpu.physical));
         }

@@ -23,6 +23,7 @@ use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
 use vkmend_host::env;
+use vkmend_spirv::reflect::features::Feature;
 
 pub(crate) use self::pipeline::AppHandle;
 use self::pipeline::{LivePipeline, LiveStage, Swap, Version};
@@ -32,7 +33,6 @@ use crate::objects::Layout;
 use crate::process::guard::lock;
 use crate::shader::Mender;
 use crate::shader::batch::{Batch, KnownStage};
-use crate::vulkan::chain::array;
 use crate::vulkan::newer;
 use crate::vulkan::recipe::{Repeatable, Surroundings};
 use crate::vulkan::request::DeviceRequest;
@@ -100,7 +100,7 @@ impl Live {
                     stages: batch.stages_of(index),
                     stage_count: info.stages().len(),
                     libraries: info.libraries(),
-                    layout: self.rebuilder.mender.table.layouts.get(info.layout()),
+                    layout: self.rebuilder.mender.table.layout_of_pipeline(info),
                     flags: info.flags(),
                 };
                 self.adopt(info, origin);
@@ -119,13 +119,12 @@ impl Live {
         for (index, (info, &handle)) in infos.iter().zip(made).enumerate() {
             // SAFETY: the caller's promise.
             unsafe {
-                let sets = array(info.p_set_layouts, info.set_layout_count);
                 let origin = Origin {
                     key: AppHandle::Object(handle),
                     stages: batch.stages_of(index),
                     stage_count: 1,
                     libraries: &[],
-                    layout: Some(self.rebuilder.mender.table.layout_of(sets).into()),
+                    layout: Some(self.rebuilder.mender.table.layout_of_object(info)),
                     flags: Flags::empty(),
                 };
                 self.adopt(info, origin);
@@ -151,9 +150,12 @@ impl Live {
         let render_pass = self.rebuilder.mender.table.render_passes.get(pass);
         let linked = libraries.iter().flat_map(|library| library.all_stages());
         let around = Surroundings {
-            subpass: render_pass
-                .as_ref()
-                .and_then(|it| it.subpasses.get(subpass as usize).copied()),
+            has_advanced_blending: rebuilder
+                .mender
+                .rewriter
+                .enabled
+                .feature(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
+            subpass: render_pass.as_ref().and_then(|it| it.about.get(subpass as usize).copied()),
             linked_stages: linked.fold(Default::default(), |all, stage| all | stage.bit),
             is_linked_discarding: (libraries.iter())
                 .any(|library| library.recipe.as_ref().is_ok_and(|it| it.discards)),

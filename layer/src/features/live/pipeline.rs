@@ -21,6 +21,7 @@ use crate::shader::seen::{Seen, Tuning};
 use crate::shader::{Mender, Purpose, Rebuild};
 use crate::vulkan::owned::Owned;
 use crate::vulkan::recipe::{Ingredients, Made, Recipe};
+use crate::vulkan::usage::Resources;
 
 /// Pipelines and shader objects may have the same number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -185,7 +186,8 @@ impl LivePipeline {
     ) -> Option<Vec<(Option<Vec<u32>>, Seen)>> {
         let requests = Vec::from_iter(self.stages.iter().map(|stage| stage.shader.request()));
         let all = || {
-            let usages = recipe.usages(self.layout.as_ref().map_or(&[], |it| &it.bindings));
+            let usages =
+                recipe.usages(self.layout.as_ref().map_or(Resources::NONE, |it| &it.about));
             self.stages.iter().zip(&requests).zip(usages).enumerate()
         };
         let mut mended = Vec::new();

@@ -4,7 +4,6 @@
 //! chain up to the struct that changes and shares the tail. No edit writes to a struct that existed
 //! before it: an earlier head pointer still gives the earlier chain.
 
-mod sizes;
 #[cfg(test)]
 mod tests;
 
@@ -12,12 +11,15 @@ use std::ffi::c_void;
 use std::{fmt, iter, ptr, slice};
 
 use ash::vk::{self, TaggedStructure};
+use vkmend_spirv::reflect::features::Flag;
+
+use super::shapes::Shape;
 
 /// Of the loader's `VkLayerDeviceCreateInfo`, which is not in Vulkan's registry.
 pub(super) const DEVICE_LINK_SIZE: usize = 4 * size_of::<usize>();
 
 /// The start of every chained struct.
-type Header = vk::BaseOutStructure<'static>;
+pub(super) type Header = vk::BaseOutStructure<'static>;
 
 /// The array that Vulkan gives as a pointer and a count. Null reads as empty.
 ///
@@ -76,6 +78,33 @@ pub(crate) unsafe fn find_output<'a, T: TaggedStructure>(head: *mut c_void) -> O
     unsafe { walk(head).find(|(tag, _)| *tag == T::STRUCTURE_TYPE).map(|(_, it)| &mut *it.cast()) }
 }
 
+/// Where a chain has this flag, if it has its struct.
+///
+/// # Safety
+/// `head` is null or starts a valid chain, and the flag is the registry's.
+pub(crate) unsafe fn find_flag(head: *const c_void, flag: Flag) -> Option<*mut vk::Bool32> {
+    // SAFETY: the caller's promise. A feature struct is a header and then booleans.
+    unsafe {
+        let (_, found) = walk(head).find(|(tag, _)| tag.as_raw() == flag.structure)?;
+        Some(found.cast::<Header>().add(1).cast::<vk::Bool32>().add(flag.index.into()))
+    }
+}
+
+/// Has room for any feature struct.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct AnyFeatures {
+    header: Header,
+    pub flags: [vk::Bool32; 64],
+}
+
+impl AnyFeatures {
+    pub(super) fn with(flag: Flag) -> Self {
+        let s_type = vk::StructureType::from_raw(flag.structure);
+        Self { header: Header { s_type, ..Header::default() }, flags: [vk::FALSE; 64] }
+    }
+}
+
 /// Owns what edited structs point to, until the call down the chain has returned.
 #[derive(Default)]
 pub(crate) struct Copies {
@@ -103,7 +132,7 @@ impl Copies {
 
     /// # Safety
     /// `size` bytes at `source` are readable.
-    unsafe fn keep_bytes(&mut self, source: *const u8, size: usize) -> *mut u8 {
+    pub(super) unsafe fn keep_bytes(&mut self, source: *const u8, size: usize) -> *mut u8 {
         let copy = self.structs.push_mut(vec![0; size.div_ceil(8)]).as_mut_ptr().cast();
         // SAFETY: the new block holds `size` bytes.
         unsafe { ptr::copy_nonoverlapping(source, copy, size) };
@@ -122,15 +151,16 @@ impl fmt::Display for UnknownStruct {
 }
 
 fn size_of_struct(tag: vk::StructureType) -> Result<usize, UnknownStruct> {
-    #[cfg(not(any(target_pointer_width = "64", target_arch = "x86")))]
-    compile_error!("the only 32-bit ABI in the table of struct sizes is i386");
-
-    if tag == vk::StructureType::LOADER_DEVICE_CREATE_INFO {
-        return Ok(DEVICE_LINK_SIZE);
+    let flags = || Flag::all_of(tag.as_raw()).count();
+    match Shape::of(tag) {
+        Some(shape) => Ok(shape.size),
+        None if tag == vk::StructureType::LOADER_DEVICE_CREATE_INFO => Ok(DEVICE_LINK_SIZE),
+        None if let count @ 1.. = flags() => {
+            let size = size_of::<Header>() + count * size_of::<vk::Bool32>();
+            Ok(size.next_multiple_of(align_of::<Header>()))
+        }
+        None => Err(UnknownStruct(tag)),
     }
-    let row = sizes::SIZES.binary_search_by_key(&tag.as_raw(), |row| row.0);
-    let (_, wide, narrow) = sizes::SIZES[row.map_err(|_| UnknownStruct(tag))?];
-    Ok(if cfg!(target_pointer_width = "64") { wide } else { narrow }.into())
 }
 
 /// An editor for the chain of a struct that the layer owns. A failed edit changes nothing.
@@ -175,13 +205,23 @@ impl<'a> Chain<'a> {
         Ok(Some(unsafe { &mut *copy }))
     }
 
-    /// Like [`Self::edit`], but a chain that has no `T` gains the default one.
-    pub(crate) fn edit_or_prepend<T: TaggedStructure + Copy + Default>(
-        &mut self,
-    ) -> Result<&mut T, UnknownStruct> {
-        let Some(&found) = self.find::<T>() else { return Ok(self.prepend(T::default())) };
-        self.remove::<T>()?;
-        Ok(self.prepend(found))
+    /// Sets a feature's flag in a copy of its struct. A chain that has none gains one.
+    pub(super) fn set_flag(&mut self, flag: Flag) -> Result<(), UnknownStruct> {
+        let (tag, copy) = (
+            vk::StructureType::from_raw(flag.structure),
+            self.copies.keep(AnyFeatures::with(flag)),
+        );
+        // SAFETY: the chain is valid, and the copy is ours and has room for the original.
+        unsafe {
+            if let Some((_, original)) = walk(*self.head).find(|it| it.0 == tag) {
+                copy.cast::<u8>().copy_from_nonoverlapping(original.cast(), size_of_struct(tag)?);
+                self.relink(tag, copy.cast())?;
+            } else {
+                (*copy).header.p_next = std::mem::replace(self.head, copy.cast()).cast_mut().cast();
+            }
+            (*copy).flags[usize::from(flag.index)] = vk::TRUE;
+        }
+        Ok(())
     }
 
     /// Takes the chain's `T` out, if it has one.

@@ -42,8 +42,10 @@ fn structs_are_removed_and_prepended() {
     with_chain(|chain| {
         assert!(chain.remove::<Core12>().unwrap().is_some());
         assert!(chain.remove::<Core12>().unwrap().is_none());
-        chain.edit_or_prepend::<Int8>().unwrap().shader_int8 = vk::TRUE;
-        assert_eq!(chain.edit_or_prepend::<Int8>().unwrap().shader_int8, vk::TRUE);
+        for index in [1, 0] {
+            chain.set_flag(Flag { structure: Int8::STRUCTURE_TYPE.as_raw(), index }).unwrap();
+        }
+        assert_eq!(chain.find::<Int8>().unwrap().shader_int8, vk::TRUE);
         let expected = [Int8::STRUCTURE_TYPE, Core11::STRUCTURE_TYPE, Core13::STRUCTURE_TYPE];
         assert_eq!(tags(*chain.head), expected);
     });
@@ -67,7 +69,6 @@ fn the_table_agrees_with_the_compiler() {
         let name = std::any::type_name::<T>();
         assert_eq!(size_of_struct(T::STRUCTURE_TYPE), Ok(size_of::<T>()), "{name}");
     }
-    assert!(sizes::SIZES.is_sorted());
     check::<Core12>();
     check::<vk::PhysicalDeviceFeatures2<'_>>();
     check::<vk::DebugUtilsObjectNameInfoEXT<'_>>();
@@ -76,10 +77,10 @@ fn the_table_agrees_with_the_compiler() {
     check::<vk::PipelineFragmentShadingRateStateCreateInfoKHR<'_>>();
     check::<vk::DeviceDeviceMemoryReportCreateInfoEXT<'_>>();
     check::<vk::ShaderModuleValidationCacheCreateInfoEXT<'_>>();
-    check::<crate::vulkan::newer::PhysicalDeviceVulkan14Features>();
+    check::<vk::PhysicalDeviceProtectedMemoryFeatures<'_>>();
     check::<crate::vulkan::newer::PhysicalDeviceShaderBfloat16FeaturesKHR>();
     check::<crate::vulkan::newer::PhysicalDeviceShaderFloat8FeaturesEXT>();
-    check::<crate::vulkan::newer::PhysicalDevicePipelineBinaryFeaturesKHR>();
     check::<crate::vulkan::newer::DevicePipelineBinaryInternalCacheControlKHR>();
     check::<crate::vulkan::newer::PipelineBinaryInfoKHR>();
+    check::<crate::vulkan::newer::DescriptorSetAndBindingMappingEXT>();
 }

@@ -4,23 +4,23 @@
 //! base pipeline, no binaries. The handles in it are kept alive by whoever keeps the copy.
 
 mod copier;
-mod graphics;
+mod reading;
 #[cfg(test)]
 mod tests;
 
 use std::ptr;
 
 use ash::prelude::VkResult;
-use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
-use vkmend_spirv::Binding;
+use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags, TaggedStructure};
 
-use self::copier::Copier;
-pub(crate) use self::graphics::{Subpass, Surroundings};
-use super::chain::{Chain, Copies, UnknownStruct};
+use self::copier::copy;
+use self::reading::Reading;
+pub(crate) use self::reading::{Subpass, Surroundings};
+use super::chain::{Chain, Copies, UnknownStruct, find};
 use super::newer;
 use super::owned::{Next, Owned};
 use super::stages::{HasStages, PipelineInfo};
-use super::usage::{ShaderInfo, Subgroups, Usage};
+use super::usage::{Resources, ShaderInfo, Subgroups, Usage};
 
 type Compute = vk::ComputePipelineCreateInfo<'static>;
 type Graphics = vk::GraphicsPipelineCreateInfo<'static>;
@@ -66,14 +66,8 @@ impl Repeatable for vk::RayTracingPipelineCreateInfoNV<'static> {}
 
 impl Repeatable for Compute {
     unsafe fn recipe(&self, _: &Surroundings) -> Result<Recipe, String> {
-        let (mut info, mut copier) = (*self, Copier::default());
         // SAFETY: the caller's promise.
-        unsafe {
-            info.p_next = copier.chain(info.p_next)?;
-            info.stage = copier.stage(&info.stage)?;
-            stand_alone(&mut info, &mut copier.copies)?;
-        }
-        Ok(Recipe { info: Info::Compute(info), discards: false, _copies: copier.copies })
+        unsafe { stand_alone(*self, &Reading::default(), Info::Compute) }
     }
 }
 
@@ -83,12 +77,13 @@ impl Repeatable for Graphics {
     }
 
     unsafe fn recipe(&self, around: &Surroundings) -> Result<Recipe, String> {
-        let mut copier = Copier::default();
         // SAFETY: the caller's promise.
-        let (mut info, discards) = unsafe { copier.graphics(self, around) }?;
-        // SAFETY: the copy is valid.
-        unsafe { stand_alone(&mut info, &mut copier.copies) }?;
-        Ok(Recipe { info: Info::Graphics(info), discards, _copies: copier.copies })
+        unsafe {
+            if find::<vk::GraphicsPipelineShaderGroupsCreateInfoNV>(self.p_next).is_some() {
+                return Err(BY_THE_DEVICE.into());
+            }
+            stand_alone(*self, &Reading::of(self, around)?, Info::Graphics)
+        }
     }
 }
 
@@ -97,38 +92,40 @@ impl Repeatable for Object {
         if self.flags.contains(newer::SHADER_CREATE_INDIRECT_BINDABLE_EXT) {
             return Err(BY_THE_DEVICE.into());
         }
-        let (mut info, mut copier) = (*self, Copier::default());
         // SAFETY: the caller's promise.
-        unsafe {
-            info.p_next = copier.chain(info.p_next)?;
-            (info.p_code, info.code_size) = (ptr::null(), 0);
-            info.p_name = copier.name(info.p_name);
-            info.p_set_layouts = copier.array(info.p_set_layouts, info.set_layout_count);
-            info.p_push_constant_ranges =
-                copier.array(info.p_push_constant_ranges, info.push_constant_range_count);
-            info.p_specialization_info = copier.specialization(info.p_specialization_info);
-        }
-        Ok(Recipe { info: Info::Object(info), discards: false, _copies: copier.copies })
+        let (info, _copies) = unsafe { copy(*self, &Reading::default()) }?;
+        Ok(Recipe { info: Info::Object(info), discards: false, _copies })
     }
 }
 
-/// Takes out the flags that tie a pipeline to the application's call.
-unsafe fn stand_alone(info: &mut impl PipelineInfo, copies: &mut Copies) -> Result<(), String> {
+/// Copies a pipeline's valid info, without the flags that tie it to the application's call.
+unsafe fn stand_alone<T: PipelineInfo + TaggedStructure>(
+    mut original: T,
+    reading: &Reading,
+    wrap: fn(T) -> Info,
+) -> Result<Recipe, String> {
     let of_the_call = Flags::DERIVATIVE
         | Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED
         | Flags::EARLY_RETURN_ON_FAILURE
         | newer::PIPELINE_CREATE_2_CAPTURE_DATA_KHR;
-    let shared = info.shared();
-    (*shared.base, *shared.base_index) = (vk::Pipeline::null(), -1);
-    // SAFETY: the caller's copy is valid, and the recipe keeps the copies.
+    // SAFETY: the caller's promise, and the recipe keeps the copies.
     unsafe {
-        let flags = info.flags();
+        let flags = original.flags();
         if flags.intersects(
             Flags::INDIRECT_BINDABLE_NV | newer::PIPELINE_CREATE_2_INDIRECT_BINDABLE_EXT,
         ) {
             return Err(BY_THE_DEVICE.into());
         }
-        info.set_flags(flags & !of_the_call, copies).map_err(|unknown| unknown.to_string())
+        let binaries = find::<newer::PipelineBinaryInfoKHR>(*original.chain());
+        if binaries.is_some_and(|it| it.binary_count > 0)
+            && flags.contains(newer::PIPELINE_CREATE_2_DESCRIPTOR_HEAP_EXT)
+        {
+            return Err("it was made from binaries, and so need not have its mappings".into());
+        }
+        let (mut info, mut copies) = copy(original, reading)?;
+        *info.shared().base_index = -1;
+        info.set_flags(flags & !of_the_call, &mut copies).map_err(|unknown| unknown.to_string())?;
+        Ok(Recipe { info: wrap(info), discards: reading.discards, _copies: copies })
     }
 }
 
@@ -156,13 +153,13 @@ impl Made {
 }
 
 impl Recipe {
-    pub(crate) fn usages<'a>(&'a self, bindings: &'a [Binding]) -> Vec<Usage<'a>> {
+    pub(crate) fn usages<'a>(&'a self, layout: &'a Resources) -> Vec<Usage<'a>> {
         // SAFETY: the copy is valid, and the result borrows it.
         unsafe {
             match &self.info {
-                Info::Compute(info) => vec![info.stage.usage(bindings)],
-                Info::Graphics(info) => info.stages().iter().map(|it| it.usage(bindings)).collect(),
-                Info::Object(info) => vec![info.usage(bindings)],
+                Info::Compute(info) => vec![info.stage.usage(layout)],
+                Info::Graphics(info) => info.stages().iter().map(|it| it.usage(layout)).collect(),
+                Info::Object(info) => vec![info.usage(layout)],
             }
         }
     }

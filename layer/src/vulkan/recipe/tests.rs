@@ -1,6 +1,7 @@
 use ash::vk::{DynamicState, GraphicsPipelineLibraryFlagsEXT as Part};
 
 use super::*;
+use crate::vulkan::chain::array;
 
 /// Every struct of state dangles, as it may where it is ignored.
 fn dangling() -> Graphics {
@@ -97,4 +98,121 @@ fn the_flags_of_the_call_go_and_an_unknown_struct_is_named() {
     info.stage.p_next = (&raw const unknown).cast();
     // SAFETY: the info is valid.
     assert!(unsafe { info.recipe(&<_>::default()) }.is_err_and(|why| why.contains("1999999000")));
+}
+
+/// The copy of a compute stage with one mapping, whose source is a constant offset unless it says.
+fn mapped(source: i32, sampler: &vk::SamplerCreateInfo) -> Result<Recipe, String> {
+    let mut mapping = newer::DescriptorSetAndBindingMappingEXT { source, ..Default::default() };
+    mapping.source_data[EMBEDDED] = ptr::from_ref(sampler).expose_provenance();
+    let mappings = Mappings { mapping_count: 1, p_mappings: &mapping, ..Default::default() };
+    let mut info = Compute::default();
+    info.stage.p_next = (&raw const mappings).cast();
+    // SAFETY: the info is valid.
+    unsafe { info.recipe(&<_>::default()) }
+}
+
+type Mappings = newer::ShaderDescriptorSetAndBindingMappingInfoEXT;
+/// The embedded sampler follows two 32-bit members.
+const EMBEDDED: usize = 8 / size_of::<usize>();
+
+#[test]
+fn a_mapping_is_copied_by_its_source_and_what_cannot_be_copied_is_named() {
+    let mut mode =
+        vk::SamplerReductionModeCreateInfo::default().reduction_mode(vk::SamplerReductionMode::MAX);
+    let sampler = vk::SamplerCreateInfo::default().max_lod(3.0).push_next(&mut mode);
+    let recipe = mapped(0, &sampler).unwrap();
+    let Info::Compute(info) = recipe.info else { unreachable!() };
+    // SAFETY: the recipe owns the copy.
+    unsafe {
+        let address =
+            (*find::<Mappings>(info.stage.p_next).unwrap().p_mappings).source_data[EMBEDDED];
+        let copy = &*ptr::with_exposed_provenance::<vk::SamplerCreateInfo>(address);
+        assert!(!ptr::eq(copy, &sampler) && copy.p_next != sampler.p_next && copy.max_lod == 3.0);
+        let mode = find::<vk::SamplerReductionModeCreateInfo>(copy.p_next).unwrap();
+        assert_eq!(mode.reduction_mode, vk::SamplerReductionMode::MAX);
+    }
+
+    let mut conversion = vk::SamplerYcbcrConversionInfo::default();
+    let converting = vk::SamplerCreateInfo::default().push_next(&mut conversion);
+    assert!(mapped(0, &converting).is_err_and(|why| why.contains("VkSamplerYcbcrConversionInfo")));
+    // With push data, that word is no pointer. A source that is too new may have one anywhere.
+    assert!(mapped(5, &converting).is_ok());
+    assert!(mapped(99, &sampler).is_err_and(|why| why.contains("MappingEXT, whose source")));
+}
+
+#[test]
+fn attachments_are_read_only_where_the_driver_reads_them() {
+    use DynamicState as State;
+    let own = [vk::PipelineColorBlendAttachmentState::default().blend_enable(true)];
+    let copied = |states: &[State], has_advanced_blending| {
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(states);
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&own);
+        let info = Graphics {
+            p_multisample_state: ptr::null(),
+            p_dynamic_state: (&raw const dynamic).cast(),
+            p_color_blend_state: (&raw const blend).cast(),
+            ..dangling()
+        };
+        let subpass = Some(Subpass { has_color: true, has_depth: false });
+        let around = Surroundings { subpass, has_advanced_blending, ..Default::default() };
+        let (_recipe, copy) = library(Part::FRAGMENT_OUTPUT_INTERFACE, info, &around).unwrap();
+        // SAFETY: the recipe owns the copy.
+        unsafe { array((*copy.p_color_blend_state).p_attachments, 1)[0].blend_enable == vk::TRUE }
+    };
+    let all = [
+        State::COLOR_BLEND_ADVANCED_EXT,
+        State::COLOR_BLEND_ENABLE_EXT,
+        State::COLOR_BLEND_EQUATION_EXT,
+        State::COLOR_WRITE_MASK_EXT,
+    ];
+    assert!(!copied(&all, true) && !copied(&all[1..], false));
+    assert!(copied(&all[1..], true) && copied(&all[..3], false));
+}
+
+#[test]
+fn a_depth_clamp_range_is_read_only_in_its_mode() {
+    let range = [0.25, 0.5];
+    for (depth_clamp_mode, p_depth_clamp_range) in [(0, ptr::dangling()), (1, &raw const range)] {
+        type Control = newer::PipelineViewportDepthClampControlCreateInfoEXT;
+        let control = Control { depth_clamp_mode, p_depth_clamp_range, ..Default::default() };
+        let viewports = vk::PipelineViewportStateCreateInfo {
+            p_next: (&raw const control).cast(),
+            ..Default::default()
+        };
+        let info = Graphics {
+            p_rasterization_state: ptr::null(),
+            p_viewport_state: &viewports,
+            ..dangling()
+        };
+        let (_recipe, copy) =
+            library(Part::PRE_RASTERIZATION_SHADERS, info, &<_>::default()).unwrap();
+        // SAFETY: the recipe owns the copy.
+        unsafe {
+            let copy =
+                find::<Control>((*copy.p_viewport_state).p_next).unwrap().p_depth_clamp_range;
+            assert!(copy != p_depth_clamp_range);
+            assert_eq!(copy.as_ref(), (depth_clamp_mode == 1).then_some(&range));
+        }
+    }
+}
+
+/// After regenerating, this names each new member whose rules are to be looked up.
+#[test]
+fn every_guarded_member_has_its_treatment_or_is_known_to_be_declined() {
+    use crate::vulkan::shapes::{Kind, SHAPES};
+    let (reading, zeros) = (Reading::default(), [0u64; 32]);
+    let mut declined = Vec::new();
+    for shape in SHAPES.iter().filter(|it| reading.keeps(it.tag)) {
+        for member in shape.members {
+            // SAFETY: zeros make every struct.
+            let treatment =
+                unsafe { reading.treatment(shape.tag, member.name, zeros.as_ptr().cast()) };
+            if matches!(member.kind, Kind::Handle | Kind::Pointer { is_guarded: true, .. })
+                && treatment.is_none()
+            {
+                declined.push(member.name);
+            }
+        }
+    }
+    assert_eq!(declined, ["conversion", "pPipelines", "renderPass"]);
 }

@@ -1,13 +1,12 @@
 //! `hide-extension=NAME`: the device neither lists the extension nor reports its features.
 
-mod table;
-
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 
 use ash::vk;
+use vkmend_spirv::reflect::features::{self, Flag};
 
 use crate::shader::gpu::Gpu;
-use crate::vulkan::chain::walk;
+use crate::vulkan::chain::find_flag;
 
 /// The extensions that are hidden on a physical device.
 pub(crate) struct Hidden(Vec<String>);
@@ -29,6 +28,9 @@ impl Hidden {
             let found = listed.find(|it| it.eq_ignore_ascii_case(name));
             match found {
                 Some(name) => log::info!("{}: {name} is hidden", gpu.name),
+                None if let Some(nearest) = misspelt(name, gpu) => gpu.settings.warn_once(format_args!(
+                    "{name} is not hidden: vkmend knows no such extension, and {} has none; the nearest is {nearest}", gpu.name
+                )),
                 None => log::info!("{}: there is no {name} to hide", gpu.name),
             }
             found.map(String::from)
@@ -49,20 +51,25 @@ impl Hidden {
     /// # Safety
     /// `chain` is the output of a query for features.
     pub(crate) unsafe fn clear_features(&self, chain: *mut c_void) {
-        let rows = table::FEATURES.iter().filter(|row| self.0.iter().any(|name| name == row.0));
-        for &(_, tag, mask) in rows {
-            // SAFETY: the caller's promise. A feature struct is a header and then booleans, and
-            // the table has bits only for those that it has.
-            unsafe {
-                for (_, found) in walk(chain).filter(|(found, _)| found.as_raw() == tag) {
-                    let flags = found.cast::<vk::BaseOutStructure>().add(1).cast::<vk::Bool32>();
-                    for bit in (0..u64::BITS as usize).filter(|bit| mask >> bit & 1 == 1) {
-                        flags.add(bit).write(vk::FALSE);
-                    }
-                }
+        let is_hidden = |name: &CStr| self.0.iter().any(|it| it.as_bytes() == name.to_bytes());
+        let structs =
+            features::extensions().iter().filter(|it| is_hidden(it.0)).flat_map(|it| it.1);
+        for own in structs.copied().flat_map(Flag::all_of) {
+            for flag in [Some(own), own.promoted().map(|it| it.1)].into_iter().flatten() {
+                // SAFETY: the caller's promise.
+                unsafe { find_flag(chain, flag).inspect(|it| it.write(vk::FALSE)) };
             }
         }
     }
+}
+
+/// The nearest name, unless `name` is an extension that only this device lacks.
+fn misspelt<'a>(name: &str, gpu: &'a Gpu) -> Option<&'a str> {
+    let known = features::extensions().iter().flat_map(|it| it.0.to_str());
+    let typed = name.to_lowercase();
+    let distances = (gpu.physical.extensions.iter().map(name_of).chain(known))
+        .map(|it| (strsim::damerau_levenshtein(&typed, &it.to_lowercase()), it));
+    distances.min_by_key(|it| it.0).filter(|it| it.0 > 0).map(|it| it.1)
 }
 
 fn name_of(extension: &vk::ExtensionProperties) -> &str {
