@@ -33,7 +33,10 @@ fn count(driver: &Driver, code: Vec<u32>) -> Option<f64> {
 
 fn measure<'a>(driver: &Driver, pass: &Pass, case: &'a Case) -> Counts<'a> {
     let original = case.shader(1, 3);
-    let mended = mend(&original, pass.into()).unwrap().code.expect("a pass changes its own case");
+    let mended = mend(&original, pass.into(), &Default::default())
+        .unwrap()
+        .code
+        .expect("a pass changes its own case");
     let mended = count(driver, mended).unwrap_or_else(|| panic!("{} fails mended", case.name));
     Counts { case, native: count(driver, original), mended }
 }
@@ -61,7 +64,8 @@ fn small_float_conversions(driver: &Driver, passes: PassSet) {
             }}"
         );
         let code = tools.glsl("comp", &source);
-        count(driver, mend(&code, lowering).unwrap().code.unwrap_or(code)).expect("it compiles")
+        count(driver, mend(&code, lowering, &Default::default()).unwrap().code.unwrap_or(code))
+            .expect("it compiles")
     };
     let net = |(from, from_bits): (&str, u32), (to, to_bits): (&str, u32), statement: &str| {
         let [x, y] = [from_bits, to_bits].map(|bits| format!("uint{bits}_t"));
@@ -99,6 +103,7 @@ fn main() {
     let chosen = if chosen.is_empty() { PassSet::ALL } else { chosen };
     for pass in chosen.iter() {
         let mut cases = pass.cases();
+        cases.retain(|case| !case.is_drawn && case.least_minor == 0);
         if pass.name == "idiv" {
             // It lowers these too, but does not count their fault as its own.
             let remainders = Pass::named("remainder").unwrap().cases();

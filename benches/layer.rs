@@ -103,7 +103,8 @@ fn main() {
     corpus.sort_by_cached_key(|path| fs::metadata(path).map(|file| file.len()).ok());
     let median = read_spirv(&corpus[corpus.len() / 2]);
     let (rewritten, untouched): (Vec<_>, Vec<_>) = corpus.iter().cloned().partition(|path| {
-        mend(&read_spirv(path), PassSet::DEFAULT).is_ok_and(|mended| mended.code.is_some())
+        mend(&read_spirv(path), PassSet::DEFAULT, &Default::default())
+            .is_ok_and(|mended| mended.code.is_some())
     });
 
     run.vkmend(["install"]).assert_success();

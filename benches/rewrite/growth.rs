@@ -3,7 +3,8 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use vkmend_passes::{Pass, PassSet, mend_offline};
+use vkmend_mend::Offline;
+use vkmend_passes::{Pass, PassSet};
 use vkmend_testbed::Tools;
 
 use crate::best_within;
@@ -78,7 +79,7 @@ fn module(tools: &Tools, shape: &str, size: usize) -> Vec<u32> {
 
 /// Seconds and peak bytes.
 fn cost(code: &[u32], passes: PassSet) -> [f64; 2] {
-    let mend = || drop(black_box(mend_offline(code, passes)));
+    let mend = || drop(black_box(Offline::default().mend(code, passes)));
     let time = best_within(Duration::from_millis(200), mend);
     [time.as_secs_f64(), allocation_counter::measure(mend).bytes_max as f64]
 }
@@ -89,7 +90,8 @@ pub(crate) fn report(tools: &Tools) {
     println!("\nTime and memory at {} against {}:\n", SIZES[1], SIZES[0]);
     println!("| pass | {} |\n| --- |{}", shapes.join(" | "), " --: |".repeat(shapes.len()));
     for pass in PassSet::EVERY.iter() {
-        let applies = |code: &[u32]| mend_offline(code, pass.into()).unwrap().code.is_some();
+        let applies =
+            |code: &[u32]| Offline::default().mend(code, pass.into()).unwrap().code.is_some();
         let growth = modules.each_ref().map(|[small, large]| {
             applies(large).then(|| {
                 let (small, large) = (cost(small, pass.into()), cost(large, pass.into()));
@@ -112,6 +114,6 @@ pub(crate) fn report(tools: &Tools) {
         format!("%call = OpFunctionCall %void %f0{chain}{}{END}", FUNCTION.replace("{i}", "60"));
     let code = tools.compute(&text);
     let inline = Pass::named("inline").unwrap().into();
-    assert!(!mend_offline(&code, inline).unwrap().skipped.is_empty());
+    assert!(!Offline::default().mend(&code, inline).unwrap().skipped.is_empty());
     println!("\n`inline` declines 2^60 calls in {:.0} µs", cost(&code, inline)[0] * 1e6);
 }

@@ -7,7 +7,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rspirv::binary::Assemble;
-use vkmend_passes::{PassSet, mend, mend_offline};
+use vkmend_mend::Offline;
+use vkmend_passes::{PassSet, mend};
 use vkmend_testbed::{Tools, need, read_spirv, write_spirv};
 
 /// Longer than most bursts of a virtual machine's neighbours.
@@ -40,11 +41,14 @@ fn throughput(corpus: &[Vec<u32>]) {
     println!("| operation | modules | MB/s |\n| --- | --: | --: |");
     sweep("allocate and copy", &all, <[u32]>::to_vec);
     for (name, passes) in [("default passes", PassSet::DEFAULT), ("all passes", PassSet::ALL)] {
-        let (rewritten, untouched): (Vec<_>, Vec<_>) =
-            all.iter().partition(|code| mend_offline(code, passes).unwrap().code.is_some());
+        let (rewritten, untouched): (Vec<_>, Vec<_>) = all
+            .iter()
+            .partition(|code| Offline::default().mend(code, passes).unwrap().code.is_some());
         for (kind, modules) in [("needing nothing", untouched), ("rewritten", rewritten)] {
             if !modules.is_empty() {
-                sweep(&format!("{name}, {kind}"), &modules, |code| mend_offline(code, passes));
+                sweep(&format!("{name}, {kind}"), &modules, |code| {
+                    Offline::default().mend(code, passes)
+                });
             }
         }
     }
@@ -61,7 +65,7 @@ fn throughput(corpus: &[Vec<u32>]) {
 fn each_pass(corpus: &[Vec<u32>]) {
     println!("\n| pass | modules | MB/s |\n| --- | --: | --: |");
     for pass in PassSet::EVERY.iter() {
-        let mend = |code: &[u32]| mend_offline(code, pass.into()).unwrap().code;
+        let mend = |code: &[u32]| Offline::default().mend(code, pass.into()).unwrap().code;
         let modules = Vec::from_iter(corpus.iter().filter(|code| mend(code).is_some()));
         if !modules.is_empty() {
             let time = best_within(PATIENCE / 4, || {
@@ -104,7 +108,9 @@ fn scaling(tools: &Tools) {
         [(10_000, 10), (100_000, 10), (10_000, 1000), (10_000, 10_000), (100_000, 10_000)]
     {
         let code = synthetic(tools, size, sites);
-        let time = best_within(PATIENCE, || drop(black_box(mend(&code, PassSet::DEFAULT))));
+        let time = best_within(PATIENCE, || {
+            drop(black_box(mend(&code, PassSet::DEFAULT, &Default::default())))
+        });
         println!("| {size} | {sites} | {:.0} |", time.as_secs_f64() * 1e6);
     }
 }

@@ -11,7 +11,8 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
 use vkmend_fuzz::mutation::{Walk, mutate};
 use vkmend_fuzz::sow;
 use vkmend_fuzz::validator::validate;
-use vkmend_passes::{Mended, Pass, PassSet, mend_offline as mend};
+use vkmend_mend::{Offline, Outcome};
+use vkmend_passes::{Pass, PassSet};
 use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::read_spirv;
 
@@ -23,7 +24,7 @@ fuzz_target!(init: sow("rewrite", seeds().iter().map(|it| bytemuck::cast_slice(i
     let code = words(bytes);
     drop(Summary::of(&code));
     let passes = passes(code.get(GENERATOR).copied().unwrap_or(0));
-    let Ok(Mended { code: Some(output), applied, skipped, .. }) = mend(&code, passes) else { return };
+    let Ok(Outcome { code: Some(output), applied, skipped, .. }) = Offline::default().mend(&code, passes) else { return };
     if validate(&code).is_err() {
         return;
     }
@@ -33,7 +34,7 @@ fuzz_target!(init: sow("rewrite", seeds().iter().map(|it| bytemuck::cast_slice(i
     // A pass that stood aside may find its obstacle gone.
     let may_apply_again = passes.iter().filter(|pass| !pass.settles);
     let unsettled = skipped.iter().map(|(pass, _)| *pass).chain(may_apply_again);
-    assert_eq!(mend(&output, passes - unsettled.collect()).unwrap().applied, []);
+    assert_eq!(Offline::default().mend(&output, passes - unsettled.collect()).unwrap().applied, []);
 });
 
 fuzz_mutator!(|buffer: &mut [u8], size: usize, limit: usize, seed: u32| {
@@ -70,7 +71,7 @@ fn words(bytes: &[u8]) -> Vec<u32> {
 /// Every probe case, and the modules in `$FUZZ_SEEDS`: those of the text tests and the generator.
 fn seeds() -> Vec<Vec<u32>> {
     let mut rng = fastrand::Rng::with_seed(1);
-    let cases = PassSet::EVERY.iter().flat_map(Pass::all_cases);
+    let cases = PassSet::EVERY.iter().flat_map(Pass::cases);
     let mut seeds: Vec<_> = cases.map(|case| case.shader(rng.u8(1..=2), rng.u8(..=6))).collect();
     for folder in std::env::var_os("FUZZ_SEEDS").iter() {
         seeds.extend(fs::read_dir(folder).unwrap().map(|file| read_spirv(file.unwrap().path())));

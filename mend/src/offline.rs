@@ -7,7 +7,7 @@ use vkmend_spirv::{Context, Pipeline, Polyfill};
 
 use crate::{Failure, Fit, Outcome, ShaderRequest, Site};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Offline<'a> {
     pub polyfill: Option<&'a Arc<Polyfill>>,
 }

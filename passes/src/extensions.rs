@@ -4,8 +4,6 @@ use std::hash::{Hash, Hasher};
 use std::ops::BitOr;
 use std::sync::{Mutex, PoisonError};
 
-use super::set::indices;
-
 /// Every name that this process has read.
 static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
 
@@ -32,6 +30,12 @@ impl Extensions {
         names.sort_unstable();
         names
     }
+}
+
+/// The numbers of the bits that are set.
+pub(crate) fn indices(bits: u128) -> impl Iterator<Item = usize> + Clone {
+    let rests = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
+    rests.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
 }
 
 impl BitOr for Extensions {

@@ -13,7 +13,7 @@ mod set;
 
 pub use case::{Case, Effort, Mismatch, Trial};
 pub use marks::{hide, paint};
-pub use mend::{Mended, mend, mend_for, mend_offline};
+pub use mend::{Mended, mend};
 pub use name::UnknownPass;
 pub use pass::{Needs, Parameter, Pass, PassKind, Symptom, Syntax};
 pub use set::PassSet;

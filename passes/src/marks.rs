@@ -5,8 +5,7 @@
 
 use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 use vkmend_spirv::{
-    Builder, Editor, Entry, Error, Form, Function, Id, Module, Op, Pointer, Result, Stage, Task,
-    Type,
+    Builder, Editor, Entry, Error, Form, Function, Id, Module, Op, Pointer, Result, Stage, Type,
 };
 
 const MAGENTA: [bool; 4] = [true, false, true, true];
@@ -53,11 +52,7 @@ pub fn hide(code: &[u32], stage: Stage) -> Result<Vec<u32>, String> {
         (module.modes().filter(|it| it.function == entry.function && early.contains(&it.which)))
             .for_each(|mode| editor.remove(mode.instruction));
         editor.insert(function.first_statement, |b| {
-            let ([then, rest], always) = (b.editor.fresh_ids(), b.constant(Type::BOOL, 1));
-            b.select_or_skip(always, then, rest);
-            b.label(then);
-            b.instruction(leave, &[]);
-            b.label(rest);
+            b.end_here(leave, &[]);
         });
         Ok(())
     })
@@ -71,18 +66,18 @@ fn rewrite(
     let rewrite = || {
         let module = Module::new(code)?;
         module.check()?;
-        let (mut editor, bodies) = (Editor::new(&module, Task::default()), module.bodies()?);
-        let mut entries = module.entries()?;
+        let (bodies, mut entries) = (module.bodies()?, module.entries()?);
         entries.retain(|entry| entry.stage == stage);
         entries.sort_by_key(|entry| entry.function);
         entries.dedup_by_key(|entry| entry.function);
-        for entry in &entries {
-            edit(&mut editor, entry, &bodies.functions[bodies.function(entry.function)?])?;
-            editor.count_site()?;
-        }
-        editor.finish()?.ok_or_else(|| Error::unsupported(format!("it is no {stage} shader")))
+        let edited = module.edited(|editor| {
+            entries.iter().try_for_each(|it| {
+                edit(editor, it, &bodies.functions[bodies.function(it.function)?])
+            })
+        });
+        edited?.ok_or_else(|| Error::unsupported(format!("it is no {stage} shader")))
     };
-    rewrite().map(|output| output.code).map_err(|error: Error| error.to_string())
+    rewrite().map_err(|error: Error| error.to_string())
 }
 
 /// Moves the position beyond the right edge.
@@ -98,10 +93,7 @@ fn clip(editor: &mut Editor, entry: &Entry, function: &Function) -> Result<()> {
     };
     let vector = Type::F32.with_lanes(4);
     at_each_return(editor, function, |b| {
-        let position = member.map_or(output, |member| {
-            let (index, ty) = (b.constant(Type::U32, member.into()), b.editor.type_id(vector));
-            b.part(output, index, ty)
-        });
+        let position = b.member(output, member, vector);
         let outside = b.constant_lanes(vector, OUTSIDE.map(|it| it.to_bits().into()));
         b.store(position, outside.id);
     })

@@ -7,6 +7,7 @@ use vkmend_spirv::{Editor, Result, Watch};
 
 use crate::case::Case;
 
+#[derive(Clone, Copy)]
 pub struct Pass {
     pub name: &'static str,
     /// One line for `vkmend passes`.
@@ -141,22 +142,14 @@ impl Pass {
         cases: Vec::new,
     };
 
-    /// Compute shaders that show whether a driver has the faults that this pass cures.
+    /// Shaders that show whether a driver has the faults that this pass cures.
     pub fn cases(&self) -> Vec<Case> {
-        self.all_cases()
-            .into_iter()
-            .filter(|case| !case.is_drawn && case.least_minor == 0)
-            .collect()
+        (self.cases)()
     }
 
     /// Whether [`mend`](crate::mend) runs it.
     pub const fn rewrites(&self) -> bool {
         !matches!(self.kind, PassKind::Setting | PassKind::Tool)
-    }
-
-    /// The [cases](Self::cases), and those that are drawn or need a newer SPIR-V.
-    pub fn all_cases(&self) -> Vec<Case> {
-        (self.cases)()
     }
 }
 

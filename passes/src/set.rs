@@ -6,7 +6,7 @@ use std::ops::{BitAnd, BitOr, Sub};
 use vkmend_spirv::{Damage, Module, Watchlist};
 
 use crate::cures::REGISTRY;
-use crate::extensions::Extensions;
+use crate::extensions::{Extensions, indices};
 use crate::{Pass, PassKind, Syntax};
 
 /// A bit for each pass of the registry. The bits change between releases: store names.
@@ -141,11 +141,6 @@ impl PassSet {
         }
         self
     }
-}
-
-pub(crate) fn indices(bits: u128) -> impl Iterator<Item = usize> + Clone {
-    let rests = std::iter::successors(Some(bits), |bits| Some(bits & bits.wrapping_sub(1)));
-    rests.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
 }
 
 fn bit(pass: &Pass) -> u128 {

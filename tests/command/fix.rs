@@ -13,7 +13,7 @@ fn fix(run: &Run, words: &str) -> Outcome {
 }
 
 fn mended(code: &[u32]) -> Vec<u32> {
-    mend(code, PassSet::DEFAULT).unwrap().code.unwrap()
+    mend(code, PassSet::DEFAULT, &Default::default()).unwrap().code.unwrap()
 }
 
 #[test]

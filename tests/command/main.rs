@@ -21,7 +21,9 @@ vkmend_testbed::harness!();
 fn shader_for(name: &str) -> Vec<u32> {
     let pass = Pass::named(name).unwrap();
     let mut shaders = pass.cases().into_iter().map(|case| case.shader(1, 3));
-    shaders.find(|code| mend(code, pass.into()).unwrap().code.is_some()).unwrap()
+    shaders
+        .find(|code| mend(code, pass.into(), &Default::default()).unwrap().code.is_some())
+        .unwrap()
 }
 
 fn bytes(code: &[u32]) -> &[u8] {

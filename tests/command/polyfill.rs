@@ -157,6 +157,31 @@ fn a_mistake_in_the_file_is_named_before_the_program_starts() {
 }
 
 #[test]
+fn a_file_may_have_a_main_or_only_seem_to() {
+    let run = Run::new();
+    run.write("in.spv", bytes(&counter(&need!(Tools::find()), 1)));
+    for rest in [
+        "// Its domain (all words) has no main().",
+        "#if 0\nvoid main() {}\n#endif",
+        "uint remain(uint x) { return x; }\nuint OpNot(uint x) { return remain(x); }",
+        "void main /* its own */ () {}",
+    ] {
+        run.write("mine.glsl", format!("{ADD_TEN}{rest}"));
+        let outcome = run.vkmend("fix --polyfill mine.glsl in.spv -o out.spv".split(' '));
+        assert_prints(&outcome, "polyfill (1)");
+    }
+}
+
+#[test]
+fn a_pipe_is_refused() {
+    for name in ["pipe.spv", "pipe.glsl"] {
+        let run = Run::new();
+        run.command(["mkfifo", name]).assert_success();
+        assert_refused(&run.vkmend(["run", "--polyfill", name, "--", "true"]), 1, "regular file");
+    }
+}
+
+#[test]
 fn a_function_for_doubles_and_halves_rounds_once() {
     let (tools, run) = (need!(Tools::find()), need!(Driver::named("lavapipe-22.3")).bare());
     let head = "#version 460\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n";

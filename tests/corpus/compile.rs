@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 
 use ash::vk;
 use vkmend_gpu::{Device, Extension, Instance};
-use vkmend_passes::{PassSet, mend_offline};
+use vkmend_mend::Offline;
+use vkmend_passes::PassSet;
 use vkmend_spirv::Stage;
 use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Driver, guest, read_spirv};
@@ -28,7 +29,7 @@ guest! {
         });
         let mut code = read_spirv(path);
         if is_mended {
-            code = mend_offline(&code, PassSet::ALL).unwrap().code.unwrap_or(code);
+            code = Offline::default().mend(&code, PassSet::ALL).unwrap().code.unwrap_or(code);
         }
         let first = compile_once(&DEVICE, &code)?;
         let again = (0..2).take_while(|_| first < 0.005).filter_map(|_| compile_once(&DEVICE, &code));

@@ -7,7 +7,9 @@ mod layout;
 
 use std::process::ExitCode;
 
-use vkmend_passes::{PassSet, mend_offline as mend};
+use vkmend_mend::Offline;
+use vkmend_passes::PassSet;
+use vkmend_spirv::{HEADER_WORDS, Module};
 use vkmend_testbed::{Tools, read_spirv};
 
 #[derive(Default)]
@@ -19,12 +21,15 @@ struct Tally {
 
 /// `valid` says whether the original is: only then must the output be.
 fn check(tools: &Tools, code: &[u32], valid: bool, passes: PassSet) -> Result<Tally, String> {
-    let outcome = mend(code, passes).map_err(|damage| damage.to_string())?;
+    let outcome = Offline::default().mend(code, passes).map_err(|damage| damage.to_string())?;
     let tally = Tally {
         rewritten: outcome.code.is_some().into(),
         sites: outcome.applied.iter().map(|(_, sites)| sites).sum(),
         stood_aside: outcome.skipped.len().min(1),
     };
+    if let Some((pass, why)) = outcome.skipped.iter().find(|(_, why)| why.starts_with("it broke")) {
+        return Err(format!("{pass}: {why}"));
+    }
     let Some(output) = outcome.code else { return Ok(tally) };
     if tally.sites == 0 || output == code {
         return Err("it was copied, though it needs nothing".into());
@@ -33,7 +38,8 @@ fn check(tools: &Tools, code: &[u32], valid: bool, passes: PassSet) -> Result<Ta
         validate(tools, &output)?;
     }
     let settled = passes.iter().filter(|pass| pass.settles).collect();
-    match mend(&output, settled).map_err(|damage| damage.to_string())?.applied[..] {
+    match Offline::default().mend(&output, settled).map_err(|damage| damage.to_string())?.applied[..]
+    {
         [] => Ok(tally),
         [(pass, _), ..] => Err(format!("{pass} changed it a second time")),
     }
@@ -53,8 +59,19 @@ fn main() -> ExitCode {
     let valid_count = valid.iter().filter(|&&valid| valid).count();
     println!("{} modules, {valid_count} of them valid as shipped\n", corpus.len());
 
-    println!("| pass | modules rewritten | sites | stood aside |\n| --- | --: | --: | --: |");
     let mut status = ExitCode::SUCCESS;
+    for (path, code) in paths.iter().zip(&corpus) {
+        let module = Module::new(code).unwrap();
+        for instruction in module.instructions_from(HEADER_WORDS) {
+            if let Err(why) = module.each_use(instruction, |_, _| {}) {
+                eprintln!("{}: {why}; run scripts/generate-spirv-grammar", path.display());
+                status = ExitCode::FAILURE;
+                break;
+            }
+        }
+    }
+
+    println!("| pass | modules rewritten | sites | stood aside |\n| --- | --: | --: | --: |");
     let each = PassSet::EVERY.iter().filter(|pass| pass.rewrites());
     let each = each.map(|pass| (pass.name, pass.into()));
     for (name, passes) in each.chain([("all", PassSet::ALL)]).filter(|(name, _)| is_chosen(name)) {

@@ -36,7 +36,7 @@ fn compute(tools: &Tools, source: &str) -> Vec<u32> {
 /// Lowers `code`, and checks that the output is valid, free of small floats, and final.
 #[track_caller]
 fn lowered(tools: &Tools, code: &[u32]) -> Vec<u32> {
-    let mended = mend(code, both_passes()).unwrap();
+    let mended = mend(code, both_passes(), &Default::default()).unwrap();
     assert_eq!(mended.skipped, []);
     let output = mended.code.expect("a pass applies");
     let text = tools.disassemble(&output);
@@ -44,7 +44,7 @@ fn lowered(tools: &Tools, code: &[u32]) -> Vec<u32> {
     for trace in ["Float8", "BFloat16", "SPV_EXT_float8", "SPV_KHR_bfloat16"] {
         assert!(!text.contains(trace), "{trace} is left in\n{text}");
     }
-    assert_eq!(mend(&output, both_passes()).unwrap().code, None);
+    assert_eq!(mend(&output, both_passes(), &Default::default()).unwrap().code, None);
     output
 }
 

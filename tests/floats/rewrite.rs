@@ -31,7 +31,7 @@ fn with_unknown(mut code: Vec<u32>, operands: &[u32]) -> (Vec<u32>, Vec<u32>) {
 }
 
 fn why_not(code: &[u32]) -> String {
-    let mut skipped = mend(code, both_passes()).unwrap().skipped;
+    let mut skipped = mend(code, both_passes(), &Default::default()).unwrap().skipped;
     skipped.pop().expect("a pass is skipped").1
 }
 
@@ -45,7 +45,9 @@ fn a_matrix_capability_without_matrices_leaves_nothing_behind() {
         let text = module("", "").replacen(plain, implying, 1);
         let code = tools.compute(&text);
         tools.validate(&code).unwrap();
-        tools.validate(&mend(&code, both_passes()).unwrap().code.unwrap()).unwrap();
+        tools
+            .validate(&mend(&code, both_passes(), &Default::default()).unwrap().code.unwrap())
+            .unwrap();
     }
 }
 
@@ -65,7 +67,7 @@ fn equal_types_merge_beside_an_unknown_instruction() {
     let tools = need!(Tools::pinned());
     let body = "%bits = OpBitcast %60 %51\n%x = OpFConvert %e5m2 %51";
     let (code, unknown) = with_unknown(tools.compute(&module(TWINS, body)), &[61, 98, 63, 60, 62]);
-    let mut output = mend(&code, both_passes()).unwrap().code.unwrap();
+    let mut output = mend(&code, both_passes(), &Default::default()).unwrap().code.unwrap();
 
     let at = output.windows(unknown.len()).position(|it| it == unknown).expect("it is copied");
     output.drain(at..at + unknown.len());
@@ -158,7 +160,10 @@ fn either_pass_leaves_the_other_family_to_the_driver() {
     for (pass, gone, kept) in
         [("float8", "Float8", "BFloat16KHR"), ("bfloat16", "BFloat16", "SaturatedTo")]
     {
-        let output = mend(&code, Pass::named(pass).unwrap().into()).unwrap().code.unwrap();
+        let output = mend(&code, Pass::named(pass).unwrap().into(), &Default::default())
+            .unwrap()
+            .code
+            .unwrap();
         tools.validate(&output).unwrap();
         let text = tools.disassemble(&output);
         assert!(!text.contains(gone) && text.contains(kept), "{text}");
@@ -228,7 +233,7 @@ fn damage_is_no_cause_to_panic() {
     let body = "%x = OpFConvert %e5m2 %k\n%y = OpFConvert %f %a\n%d = OpDot %bf16 %v %v
         %z = OpCooperativeMatrixMulAddKHR %f %a %a %y\n%w = OpConvertFToU %uint %d";
     let sound = tools.compute(&module(&declarations, body));
-    assert_eq!(mend(&sound, both_passes()).unwrap().applied.len(), 2);
+    assert_eq!(mend(&sound, both_passes(), &Default::default()).unwrap().applied.len(), 2);
     let mut rng = fastrand::Rng::with_seed(16);
     let mut rewritten = 0;
     for _ in 0..4000 {
@@ -238,7 +243,9 @@ fn damage_is_no_cause_to_panic() {
             code[victim] =
                 if rng.bool() { sound[rng.usize(5..code.len())] } else { rng.u32(0..64) };
         }
-        rewritten += usize::from(mend(&code, both_passes()).is_ok_and(|it| it.code.is_some()));
+        rewritten += usize::from(
+            mend(&code, both_passes(), &Default::default()).is_ok_and(|it| it.code.is_some()),
+        );
     }
     assert!(rewritten > 400, "only {rewritten} got as far as an output");
 }

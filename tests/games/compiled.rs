@@ -86,7 +86,7 @@ fn a_module_that_needs_nothing_is_not_copied() {
         void main() { x = sqrt(x); n += 1; }";
     let tools = need!(Tools::find());
     let code = tools.glslang(&["-S", "comp", "-g0"], source);
-    assert_eq!(mend(&code, PassSet::ALL).unwrap().code, None);
+    assert_eq!(mend(&code, PassSet::ALL, &Default::default()).unwrap().code, None);
 }
 
 guest! {
@@ -103,7 +103,7 @@ fn every_driver_compiles_the_output() {
     let sources = [("vert", VERTEX), ("frag", FRAGMENT), ("comp", include_str!("dirty.comp"))];
     let shaders = sources.map(|(stage, source)| {
         let code = tools.glsl(stage, source);
-        mend(&code, PassSet::ALL).unwrap().code.unwrap()
+        mend(&code, PassSet::ALL, &Default::default()).unwrap().code.unwrap()
     });
     for driver in need!(Driver::all()) {
         let outcome = driver.bare().guest(compile, shaders.clone());

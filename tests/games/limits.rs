@@ -15,7 +15,7 @@ fn refusal(tools: &Tools, depth: u32, members: usize) -> String {
         %variable = OpVariable %ptr_Workgroup_t{depth} Workgroup
         %value = OpLoad %t{depth} %variable"
     ));
-    let mut outcome = mend(&code, pass("zero-init")).unwrap();
+    let mut outcome = mend(&code, pass("zero-init"), &Default::default()).unwrap();
     assert_eq!(outcome.code, None);
     outcome.skipped.remove(0).1
 }

@@ -15,7 +15,7 @@ use std::path::Path;
 use std::{env, fs};
 
 use vkmend_gpu::{Job, Shader, Work};
-use vkmend_passes::{Pass, PassKind, PassSet, mend_for};
+use vkmend_passes::{Pass, PassKind, PassSet, mend};
 use vkmend_spirv::{Binding, Context, Pipeline, Stage};
 use vkmend_testbed::{Driver, Tools, need, write_spirv};
 
@@ -113,7 +113,7 @@ impl Sample {
         let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
         let context =
             Context { pipeline, capabilities: &Vec::from_iter(needs), ..Context::default() };
-        let mended = mend_for(code, passes, &context).map_err(|it| it.to_string())?;
+        let mended = mend(code, passes, &context).map_err(|it| it.to_string())?;
         if mended.skipped.is_empty() {
             Ok(mended.code)
         } else {

@@ -3,7 +3,7 @@
 use ash::vk::{self, ShaderStageFlags as Stage};
 use vkmend_formats::ShaderId;
 use vkmend_gpu::{Instance, InstanceOptions};
-use vkmend_passes::{Pass, mend_for};
+use vkmend_passes::{Pass, mend};
 use vkmend_spirv::{Context, Pipeline};
 use vkmend_testbed::{Driver, Tools, Validation, guest, need, read_spirv};
 
@@ -17,7 +17,7 @@ const BUFFER: &str = "layout(binding = 0) buffer B { uint y; };";
 pub(crate) fn specialized(code: &[u32], k: u32) -> Vec<u32> {
     let pipeline = Pipeline { constants: &[(7, &k.to_ne_bytes())], ..Pipeline::default() };
     let context = Context { pipeline: Some(pipeline), ..Context::default() };
-    mend_for(code, Pass::named("specialize").unwrap().into(), &context).unwrap().code.unwrap()
+    mend(code, Pass::named("specialize").unwrap().into(), &context).unwrap().code.unwrap()
 }
 
 guest! {

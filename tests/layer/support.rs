@@ -39,7 +39,10 @@ pub(crate) fn variant(code: &[u32], addend: u32) -> Vec<u32> {
 
 /// What the driver should get in place of a [`faulty`] shader.
 pub(crate) fn mended(code: &[u32]) -> Vec<u32> {
-    vkmend_passes::mend(code, PassSet::DEFAULT).unwrap().code.expect("the shader needs a pass")
+    vkmend_passes::mend(code, PassSet::DEFAULT, &Default::default())
+        .unwrap()
+        .code
+        .expect("the shader needs a pass")
 }
 
 /// A stage whose code is in its chain.

@@ -83,8 +83,8 @@ fn every_case_compiles(driver: &str) {
             case.shader(2, case.least_minor.max(3)),
         )
     };
-    for pass in PassSet::EVERY.iter().filter(|pass| !pass.cases().is_empty()) {
-        let modules = Vec::from_iter(pass.cases().iter().map(module));
+    for pass in PassSet::EVERY.iter().filter(|pass| !crate::compute_cases(pass).is_empty()) {
+        let modules = Vec::from_iter(crate::compute_cases(pass).iter().map(module));
         let variables = [("VKMEND", "1"), ("VKMEND_PASSES", pass.name), ("VKMEND_LOG", "info")];
         let outcome = arm.compile(&variables, &modules);
         let count = outcome.stdout.matches(": compiled").count();

@@ -5,7 +5,7 @@ mod bare;
 mod valid;
 
 use vkmend_gpu::Device;
-use vkmend_passes::{Effort, Pass, PassSet};
+use vkmend_passes::{Case, Effort, Pass, PassSet};
 use vkmend_testbed::{Driver, guest, need};
 
 vkmend_testbed::harness!();
@@ -16,7 +16,7 @@ guest! {
     fn run_cases((pass, shapes): (String, Vec<(u8, bool)>)) -> Vec<String> {
         let device = Device::first().unwrap();
         let mut mismatches = Vec::new();
-        for case in Pass::named(&pass).unwrap().cases() {
+        for case in compute_cases(Pass::named(&pass).unwrap()) {
             for &(lanes, thorough) in &shapes {
                 let name = format!("{}, {lanes} lanes", case.name);
                 // Names the culprit if the driver crashes.
@@ -36,7 +36,7 @@ guest! {
     /// that was.
     fn compile_cases(pass: String) -> usize {
         let device = Device::first().unwrap();
-        let cases = Pass::named(&pass).unwrap().cases();
+        let cases = compute_cases(Pass::named(&pass).unwrap());
         let shaders = cases.iter().flat_map(|case| (1..=4).map(|lanes| case.shader(lanes, 3)));
         let supported = shaders.filter(|code| {
             vkmend_spirv::capabilities(code).into_iter().all(|needed| device.allows(needed))
@@ -45,8 +45,13 @@ guest! {
     }
 }
 
+/// Those that any driver can dispatch. The probe's tests run the others.
+fn compute_cases(pass: &Pass) -> Vec<Case> {
+    pass.cases().into_iter().filter(|case| !case.is_drawn && case.least_minor == 0).collect()
+}
+
 fn passes_with_cases() -> impl Iterator<Item = &'static Pass> {
-    PassSet::ALL.iter().filter(|pass| !pass.cases().is_empty())
+    PassSet::ALL.iter().filter(|pass| !compute_cases(pass).is_empty())
 }
 
 /// Each pass's cases, with `passes` on, or with that pass alone.

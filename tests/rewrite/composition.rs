@@ -1,5 +1,6 @@
-use rspirv::spirv::Op;
-use vkmend_passes::{Pass, PassSet, mend_offline as mend};
+use vkmend_mend::Offline;
+use vkmend_passes::{Pass, PassSet};
+use vkmend_spirv::Op;
 use vkmend_testbed::{Tools, need};
 
 use crate::{find, mended, passes, shader};
@@ -8,13 +9,18 @@ use crate::{find, mended, passes, shader};
 #[test]
 fn nothing_is_left_for_a_second_rewrite() {
     let settled: PassSet = PassSet::ALL.iter().filter(|pass| pass.settles).collect();
-    for case in PassSet::ALL.iter().flat_map(Pass::all_cases) {
+    for case in PassSet::ALL.iter().flat_map(Pass::cases) {
         for lanes in [1, 3] {
             let original = case.shader(lanes, 3);
-            let first = mend(&original, PassSet::ALL).unwrap();
+            let first = Offline::default().mend(&original, PassSet::ALL).unwrap();
             assert_eq!(first.skipped, [], "{}", case.name);
-            assert_eq!(mend(&original, PassSet::ALL).unwrap().code, first.code, "{}", case.name);
-            let second = mend(&first.code.unwrap(), settled).unwrap();
+            assert_eq!(
+                Offline::default().mend(&original, PassSet::ALL).unwrap().code,
+                first.code,
+                "{}",
+                case.name
+            );
+            let second = Offline::default().mend(&first.code.unwrap(), settled).unwrap();
             assert_eq!(second.applied, [], "{}", case.name);
         }
     }
@@ -24,7 +30,8 @@ fn nothing_is_left_for_a_second_rewrite() {
 fn a_later_pass_mends_what_an_earlier_one_emits() {
     let tools = need!(Tools::find());
     let code = tools.compute(&shader("", "", "%r = OpSRem %uint %x %x"));
-    let applied = mend(&code, passes("saturate-casts,idiv,remainder")).unwrap().applied;
+    let applied =
+        Offline::default().mend(&code, passes("saturate-casts,idiv,remainder")).unwrap().applied;
     let names: Vec<&str> = applied.iter().map(|(pass, _)| pass.name).collect();
     assert_eq!(names, ["remainder", "idiv", "saturate-casts"]);
 }
@@ -40,7 +47,7 @@ fn the_32_bit_forms_are_left_to_the_driver() {
         %g = OpExtInst %parts %glsl FrexpStruct %f";
     let types = "%pair = OpTypeStruct %uint %uint\n%parts = OpTypeStruct %float %int";
     let code = tools.compute(&shader("", types, body));
-    assert_eq!(mend(&code, PassSet::DEFAULT).unwrap().code, None);
+    assert_eq!(Offline::default().mend(&code, PassSet::DEFAULT).unwrap().code, None);
 }
 
 #[test]

@@ -1,5 +1,5 @@
-use rspirv::spirv::Op;
 use vkmend_passes::{Pass, PassSet, mend};
+use vkmend_spirv::Op;
 use vkmend_spirv::reflect::Summary;
 
 use crate::{find, offsets};
@@ -24,7 +24,7 @@ fn damage_is_named_with_its_offset() {
     ] {
         let mut code = sound.clone();
         code[word] = value;
-        let message = mend(&code, PassSet::DEFAULT).unwrap_err().to_string();
+        let message = mend(&code, PassSet::DEFAULT, &Default::default()).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
         assert!(message.ends_with(&format!("(at word {offset})")), "{message}");
     }
@@ -34,13 +34,17 @@ fn damage_is_named_with_its_offset() {
 fn every_truncation_is_refused() {
     let code = narrow_carry();
     for length in 0..code.len() {
-        assert!(mend(&code[..length], PassSet::DEFAULT).is_err(), "{length} words");
+        assert!(
+            mend(&code[..length], PassSet::DEFAULT, &Default::default()).is_err(),
+            "{length} words"
+        );
     }
 }
 
 #[test]
 fn a_module_past_256_mib_is_refused_unread() {
-    let message = mend(&vec![0; (64 << 20) + 1], PassSet::ALL).unwrap_err().to_string();
+    let message =
+        mend(&vec![0; (64 << 20) + 1], PassSet::ALL, &Default::default()).unwrap_err().to_string();
     assert!(message.contains("256 MiB"), "{message}");
 }
 
@@ -62,7 +66,7 @@ fn mutated_modules_are_refused_or_come_out_well_framed() {
                 }
             }
             drop(Summary::of(&code));
-            match mend(&code, PassSet::ALL).map(|outcome| outcome.code) {
+            match mend(&code, PassSet::ALL, &Default::default()).map(|outcome| outcome.code) {
                 Err(_) => refused += 1,
                 Ok(None) => {}
                 Ok(Some(output)) => {

@@ -1,7 +1,6 @@
-use rspirv::spirv::Op;
 use vkmend_passes::{PassSet, mend};
-use vkmend_spirv::Stage;
 use vkmend_spirv::reflect::Summary;
+use vkmend_spirv::{Context, Module, Op, Pipeline, Stage, Validator};
 use vkmend_testbed::{Tools, need};
 
 use crate::{find, mended, offsets, passes, shader};
@@ -27,7 +26,10 @@ fn unknown_instructions_are_copied_and_their_results_can_be_operands() {
         code
     };
     let expected = disguise(mended(&tools, &known, "bitops"));
-    assert_eq!(mend(&disguise(known), passes("bitops")).unwrap().code, Some(expected));
+    assert_eq!(
+        mend(&disguise(known), passes("bitops"), &Default::default()).unwrap().code,
+        Some(expected)
+    );
 }
 
 #[test]
@@ -77,7 +79,7 @@ fn a_pass_that_runs_out_of_ids_stands_aside_and_the_others_apply() {
     let body = "%r = OpBitReverse %uchar %byte";
     let mut code = tools.compute(&shader("OpDecorate %r RelaxedPrecision", "", body));
     code[3] = 4_194_303;
-    let outcome = mend(&code, PassSet::DEFAULT).unwrap();
+    let outcome = mend(&code, PassSet::DEFAULT, &Default::default()).unwrap();
     assert!(matches!(outcome.applied[..], [(pass, 1)] if pass.name == "precision"));
     let [(pass, why)] = &outcome.skipped[..] else { panic!("{outcome:?}") };
     assert!(pass.name == "bitops" && why.contains("id bound"), "{why}");
@@ -118,5 +120,44 @@ fn a_new_decoration_precedes_a_first_type_that_is_unknown_and_has_a_constant() {
     );
     let disguise = |code| with_unknown(Op::TypeBool, code);
     let expected = disguise(mended(&tools, &known, "no-contraction"));
-    assert_eq!(mend(&disguise(known), passes("no-contraction")).unwrap().code, Some(expected));
+    assert_eq!(
+        mend(&disguise(known), passes("no-contraction"), &Default::default()).unwrap().code,
+        Some(expected)
+    );
+}
+
+#[test]
+fn a_constant_of_an_unknown_kind_keeps_its_spec_id() {
+    let tools = need!(Tools::find());
+    let constants = "%new = OpSpecConstant %uint 1\n%old = OpSpecConstantTrue %bool";
+    let known =
+        tools.compute(&shader("OpDecorate %new SpecId 0\nOpDecorate %old SpecId 1", constants, ""));
+    let context = Context { pipeline: Some(Pipeline::default()), ..Context::default() };
+    let mended = mend(&with_unknown(Op::SpecConstant, known), passes("specialize"), &context);
+    let spec_ids = |code: &[u32]| {
+        Module::new(code)
+            .unwrap()
+            .decorations(spirv::Decoration::SpecId)
+            .into_values()
+            .flatten()
+            .copied()
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(spec_ids(&mended.unwrap().code.unwrap()), [0]);
+}
+
+#[test]
+fn a_validator_runs_after_each_pass_and_names_the_one_that_it_faults() {
+    let tools = need!(Tools::find());
+    let body = "%r = OpBitReverse %uchar %byte\n%s = OpShiftLeftLogical %uint %x %x";
+    let code = tools.compute(&shader("", "", body));
+    let forbids_masks: Validator =
+        |code| find(code, Op::BitwiseAnd).map_or(Ok(()), |_| Err("a mask".into()));
+    let context = Context { validator: Some(forbids_masks), ..Context::default() };
+    let outcome = mend(&code, passes("bitops,mask-shifts"), &context).unwrap();
+    assert_eq!(
+        format!("{:?}", outcome.skipped),
+        r#"[(mask-shifts, "it broke the module: a mask")]"#
+    );
+    assert_eq!(outcome.code, Some(mended(&tools, &code, "bitops")));
 }

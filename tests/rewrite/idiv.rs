@@ -1,6 +1,6 @@
-use rspirv::spirv::Op;
 use vkmend_gpu::Device;
 use vkmend_passes::{Effort, Pass, mend};
+use vkmend_spirv::Op;
 use vkmend_testbed::{Driver, Tools, guest, need};
 
 use crate::{find, mended, passes, shader};
@@ -71,7 +71,7 @@ fn specialization_is_respected() {
     let tools = need!(Tools::find());
     let declarations = "%n = OpSpecConstant %uint 8\n%half = OpSpecConstantOp %uint UDiv %n %n";
     let folded = tools.compute(&shader("", declarations, ""));
-    assert_eq!(mend(&folded, passes("idiv,remainder")).unwrap().code, None);
+    assert_eq!(mend(&folded, passes("idiv,remainder"), &Default::default()).unwrap().code, None);
 
     let code = tools.compute(&shader("", declarations, "%q = OpUDiv %uint %x %n"));
     assert!(find(&mended(&tools, &code, "idiv"), Op::FDiv).is_some(), "8 is only the default");

@@ -35,11 +35,11 @@ fn shader(annotations: &str, declarations: &str, body: &str) -> String {
 /// Mends `code`, and checks that the output is valid and that mending it again changes nothing.
 #[track_caller]
 fn mended(tools: &Tools, code: &[u32], names: &str) -> Vec<u32> {
-    let outcome = mend(code, passes(names)).unwrap();
+    let outcome = mend(code, passes(names), &Default::default()).unwrap();
     assert_eq!(outcome.skipped, []);
     let output = outcome.code.expect("a pass applies");
     tools.validate(&output).unwrap_or_else(|why| panic!("{why}\n{}", tools.disassemble(&output)));
-    assert_eq!(mend(&output, passes(names)).unwrap().applied, []);
+    assert_eq!(mend(&output, passes(names), &Default::default()).unwrap().applied, []);
     output
 }
 
@@ -49,6 +49,6 @@ fn offsets(code: &[u32]) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(5), move |offset| next(offset).filter(|&end| end < code.len()))
 }
 
-fn find(code: &[u32], op: rspirv::spirv::Op) -> Option<usize> {
+fn find(code: &[u32], op: vkmend_spirv::Op) -> Option<usize> {
     offsets(code).find(|&offset| code[offset] & 0xffff == op as u32)
 }

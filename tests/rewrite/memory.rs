@@ -26,8 +26,12 @@ fn memory_is_at_most_four_times_input_plus_output() {
             code[3] = bound;
             let mut output_words = 0;
             let used = allocation_counter::measure(|| {
-                let outcome =
-                    mend(&code, PassSet::DEFAULT | passes("idiv,saturate-casts")).unwrap();
+                let outcome = mend(
+                    &code,
+                    PassSet::DEFAULT | passes("idiv,saturate-casts"),
+                    &Default::default(),
+                )
+                .unwrap();
                 output_words = outcome.code.map_or(0, |output| output.len());
             });
             let allowed = 4 * 4 * (code.len() + output_words);

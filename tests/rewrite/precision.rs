@@ -68,7 +68,7 @@ fn ordinary_mediump_is_left_alone() {
         tools.compute(&shader("OpDecorate %exponent RelaxedPrecision", TYPES, "")),
         tools.compute(&relaxed_base),
     ] {
-        assert_eq!(mend(&code, passes("precision")).unwrap().code, None);
+        assert_eq!(mend(&code, passes("precision"), &Default::default()).unwrap().code, None);
     }
 }
 
@@ -117,7 +117,7 @@ fn what_glslang_relaxes_today_is_mended() {
         layout(binding = 0) buffer B { highp int bits; highp uint packed; mediump vec2 pair; };
         void main() { bits = findLSB(0x10000); packed = packHalf2x16(pair); }";
     let code = tools.glsl("comp", source);
-    assert_eq!(mend(&code, passes("precision")).unwrap().applied[0].1, 2);
+    assert_eq!(mend(&code, passes("precision"), &Default::default()).unwrap().applied[0].1, 2);
     let text = tools.disassemble(&mended(&tools, &code, "precision"));
     assert!(text.contains("OpMemberDecorate %B 2 RelaxedPrecision"), "{text}");
 }

@@ -15,7 +15,7 @@ pub(crate) struct Directives {
 
     pub entry: String,
     pub constants: Vec<(u32, Vec<u8>)>,
-    /// Counts that `mend_for` is told in place of the true ones.
+    /// Counts that `mend` is told in place of the true ones.
     pub layout: Vec<Binding>,
     pub without_pipeline: bool,
     pub without_features: bool,
@@ -36,6 +36,8 @@ pub(crate) enum Expected {
     NoChange,
     /// With this in its reason.
     Refusal(String),
+    /// A change, and such a reason for what it leaves.
+    Part(String),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -147,6 +149,7 @@ impl Directives {
             ("invalid", "") => self.is_invalid = true,
             ("unchanged", "") => self.expected = Expected::NoChange,
             ("refused", _) => self.expected = Expected::Refusal(rest.into()),
+            ("partly", _) => self.expected = Expected::Part(rest.into()),
             ("entry", _) => self.entry = rest.into(),
             ("constants", _) => self.constants.extend(items.map(constant)),
             ("layout", _) => self.layout.extend(items.map(binding)),

@@ -4,11 +4,10 @@ use std::path::Path;
 use std::{env, fs};
 
 use similar::{Algorithm, ChangeTag, TextDiff};
-use spirv::Op;
 use vkmend_gpu::RESOURCES;
-use vkmend_passes::{Mended, Pass, PassSet, mend_for};
+use vkmend_passes::{Mended, Pass, PassSet};
 use vkmend_spirv::reflect::new_features;
-use vkmend_spirv::{Binding, Context, Pipeline, capabilities};
+use vkmend_spirv::{Binding, Context, Op, Pipeline, Validator, capabilities};
 use vkmend_testbed::{Tools, write_spirv};
 
 use crate::directives::Expected;
@@ -33,21 +32,25 @@ pub(crate) fn check(tools: &Tools, file: &File) {
     if let Some(folder) = env::var_os("FUZZ_SEEDS") {
         write_spirv(Path::new(&folder).join(file.name.replace('/', "-")), code);
     }
-    let Mended { code: output, skipped, .. } = mend(file, code, directives.passes);
+    let Mended { code: output, skipped, .. } = mend(file, code, directives.passes, None);
     match (&directives.expected, &skipped[..]) {
-        (Expected::Refusal(part), [(_, why)]) if why.contains(part) => {}
+        (Expected::Refusal(part) | Expected::Part(part), [(_, why)]) if why.contains(part) => {}
         (Expected::Change | Expected::NoChange, []) => {}
         _ => panic!("the refusals are {skipped:?}"),
     }
-    assert_eq!(output.is_some(), directives.expected == Expected::Change, "whether it changed");
+    let is_to_change = matches!(directives.expected, Expected::Change | Expected::Part(_));
+    assert_eq!(output.is_some(), is_to_change, "whether it changed");
     let Some(output) = output else { return compare(file, "") };
 
-    let validate = |code: &[u32], when: &str| {
-        if let Err(why) = tools.validate(code) {
-            panic!("{when}: {why}\n{}", disassemble(tools, file, code));
+    // To start spirv-val after every pass is slow, so that is done only to find the culprit.
+    let validate = |output: &[u32], input: &[u32], passes: PassSet| {
+        if let Err(why) = tools.validate(output) {
+            let blamed =
+                mend(file, input, passes, Some(|it| Tools::find().unwrap().validate(it))).skipped;
+            panic!("under {passes}: {why}\n{blamed:?}\n{}", disassemble(tools, file, output));
         }
     };
-    validate(&output, "the output");
+    validate(&output, code, directives.passes);
     compare(file, &changes(tools, file, &output));
 
     let may_add = Vec::from_iter(directives.passes.iter().flat_map(|it| it.needs.capabilities));
@@ -57,16 +60,25 @@ pub(crate) fn check(tools: &Tools, file: &File) {
     let is_free = new_features(code, &output).is_empty();
     assert!(emulates || is_free || added.is_empty(), "the output also needs {added:?}");
 
-    let again = mend(file, &output, directives.passes);
+    let again = mend(file, &output, directives.passes, None);
     if let Some(code) = again.code {
         assert!(again.applied.iter().any(|(pass, _)| !pass.settles), "it changed a second time");
-        validate(&code, "rewritten twice");
+        validate(&code, &output, directives.passes);
     }
-    let under_all = mend(file, code, PassSet::ALL | directives.passes);
-    validate(&under_all.code.expect("all changes what one pass does"), "under all");
+    let under_all = mend(file, code, PassSet::ALL | directives.passes, None);
+    assert!(
+        under_all.skipped.iter().all(|(_, why)| !why.contains("broke")),
+        "{:?}",
+        under_all.skipped
+    );
+    validate(
+        &under_all.code.expect("all changes what one pass does"),
+        code,
+        PassSet::ALL | directives.passes,
+    );
 }
 
-fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
+fn mend(file: &File, code: &[u32], passes: PassSet, validator: Option<Validator>) -> Mended {
     let directives = &file.directives;
     let constants = Vec::from_iter(directives.constants.iter().map(|(id, it)| (*id, &it[..])));
     let resources = (0..).zip(RESOURCES).map(|(binding, (_, count))| Binding {
@@ -93,15 +105,16 @@ fn mend(file: &File, code: &[u32], passes: PassSet) -> Mended {
     let polyfill = passes
         .contains(Pass::POLYFILL)
         .then(|| vkmend_host::tools::read_polyfill(file::polyfill()).unwrap());
-    mend_for(
+    vkmend_passes::mend(
         code,
         passes,
         &Context {
             pipeline,
             capabilities: &capabilities,
             polyfill: polyfill.as_ref(),
-            matrices: None,
+            validator,
             forbids_device_scope: directives.without_features,
+            ..Context::default()
         },
     )
     .unwrap()

@@ -46,7 +46,7 @@ fn round_trip(code: &[u32]) -> Result<Vec<u32>, Failure> {
     Glsl::like(code)?.compile(&decompile(code)?)
 }
 
-/// As [`vkmend_passes::mend_for`], after the outside tools that are among `passes`.
+/// As [`vkmend_passes::mend`], after the outside tools that are among `passes`.
 pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mended, Damage> {
     let mut first = Mended::default();
     for pass in (passes & PassSet::TOOLS).iter() {
@@ -61,8 +61,7 @@ pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mend
             Err(why) => first.skipped.push((pass, why)),
         }
     }
-    let mut mended =
-        vkmend_passes::mend_for(first.code.as_deref().unwrap_or(code), passes, context)?;
+    let mut mended = vkmend_passes::mend(first.code.as_deref().unwrap_or(code), passes, context)?;
     mended.code = mended.code.or(first.code);
     mended.applied.splice(..0, first.applied);
     mended.skipped.splice(..0, first.skipped);

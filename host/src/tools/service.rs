@@ -76,6 +76,10 @@ pub(super) fn rewrite(pass: &Pass, code: &[u32]) -> Option<Result<Vec<u32>, Stri
 
 /// From SPIR-V, if the file's name ends in `.spv`, and otherwise from GLSL.
 pub fn read_polyfill(path: &Path) -> Result<Polyfill, String> {
+    // Every process reads it anew, and would wait at a pipe for ever.
+    if path.metadata().is_ok_and(|it| !it.is_file()) {
+        return Err(format!("{}: a polyfill must be a regular file", path.display()));
+    }
     let code = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) {
         read_module(path).map_err(|error| format!("{}: {error}", path.display()))?
     } else {

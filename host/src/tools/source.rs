@@ -116,8 +116,9 @@ impl Glsl {
         let mut text = text.to_owned();
         if self.keep_uncalled {
             arguments.push("--keep-uncalled");
-            let has_main = text.split("main").skip(1).any(|it| it.trim_start().starts_with('('));
-            text.push_str(if has_main { "" } else { "\nvoid main() {}\n" });
+            // Only the compiler can tell whether the text has a `main`, so any that it has steps aside.
+            arguments.push("-Dmain=vkmend_unused_main");
+            text.push_str("\n#undef main\nvoid main() {}\n");
         }
         let arguments = arguments.into_iter().map(OsString::from).chain(more);
         GLSLANG.module(arguments, text.as_bytes())

@@ -88,8 +88,20 @@ impl Rewriter {
     ) -> Result<Outcome, Failure> {
         let (capabilities, matrices) = (&self.capabilities[..], self.lowering.matrices.as_ref());
         let check = &|replacement: &_| self.check(shader, replacement, place);
+        let limits = &self.gpu.physical.properties.limits;
+        let output_components = [
+            limits.max_vertex_output_components,
+            limits.max_tessellation_evaluation_output_components,
+            limits.max_geometry_output_components,
+        ];
         let mend = |pipeline: Option<Pipeline>| {
-            let context = Context { pipeline, capabilities, matrices, ..Context::default() };
+            let context = Context {
+                pipeline,
+                capabilities,
+                matrices,
+                output_components,
+                ..Context::default()
+            };
             let site = Site { context, lowering: Some(&self.lowering), check };
             vkmend_mend::mend(shader.code(), request, &site)
         };

@@ -65,10 +65,7 @@ fn shader(model: ExecutionModel, spirv_minor: u8, body: impl FnOnce(&mut Builder
 }
 
 fn edit(code: Vec<u32>, change: impl FnOnce(&mut Editor) -> Result<()>) -> Result<Vec<u32>> {
-    let module = Module::new(&code)?;
-    let mut editor = Editor::new(&module, Default::default());
-    change(&mut editor)?;
-    Ok(editor.finish()?.map_or_else(|| code.clone(), |edited| edited.code))
+    Ok(Module::new(&code)?.edited(change)?.unwrap_or(code))
 }
 
 fn empty_shader(model: ExecutionModel, spirv_minor: u8) -> Vec<u32> {
@@ -100,11 +97,13 @@ fn declare_what_is_used(editor: &mut Editor) -> Result<()> {
     let mut interface = Vec::new();
     for declaration in module.globals() {
         match (declaration.op(), declaration.operands()) {
-            (Some(Op::TypeInt), [_, 8, _]) => editor.require(Capability::Int8),
-            (Some(Op::TypeInt), [_, 16, _]) => editor.require(Capability::Int16),
-            (Some(Op::TypeInt), [_, 64, _]) => editor.require(Capability::Int64),
-            (Some(Op::TypeFloat), [_, 16]) => editor.require(Capability::Float16),
-            (Some(Op::TypeFloat), [_, 64]) => editor.require(Capability::Float64),
+            (Some(Op::TypeInt | Op::TypeFloat), &[id, ..]) => {
+                module
+                    .simple_type(id)?
+                    .and_then(Type::needs)
+                    .into_iter()
+                    .for_each(|it| editor.require(it[0]));
+            }
             (Some(Op::Variable), &[_, id, class, ..])
                 if [StorageClass::Input, StorageClass::Output]
                     .map(|it| it as u32)
@@ -159,7 +158,7 @@ impl Buffer {
         let contents = editor.declare_new(Op::TypeStruct, &[array]);
         let variable = editor.global_variable(class, contents).id;
         editor.decorate(array, Decoration::ArrayStride, &[4]);
-        editor.decorate_member(contents, 0, Decoration::Offset, &[0]);
+        editor.decorate_at((contents, Some(0)), Decoration::Offset, &[0]);
         editor.decorate(contents, block, &[]);
         editor.decorate(variable, Decoration::DescriptorSet, &[0]);
         editor.decorate(variable, Decoration::Binding, &[0]);

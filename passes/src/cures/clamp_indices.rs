@@ -12,7 +12,7 @@
 mod cases;
 
 use spirv::StorageClass;
-use vkmend_spirv::{Chain, Editor, Form, Id, Instruction, Length, Module, Op, Result, Watch};
+use vkmend_spirv::{Chain, Editor, Length, Op, Result, Watch};
 
 use crate::{Pass, Symptom};
 
@@ -37,37 +37,31 @@ pub(super) const PASS: Pass = Pass {
 };
 
 fn run(editor: &mut Editor) -> Result<()> {
+    use StorageClass::{Function, Private, Workgroup};
     let module = editor.module;
     for instruction in module.operations().map(|it| it.instruction) {
-        let Some((whole, indices)) = indexed(module, instruction)? else { continue };
-        let mut ty = Some(whole);
         let mut limits = Vec::new();
-        for (place, &index) in (instruction.operands().len() - indices.len()..).zip(indices) {
-            let Some(form) = ty.map(|it| module.form(it)).transpose()? else { break };
+        let mut limit = |place, _, form| {
             limits.extend(Length::of(module, form)?.map(|length| (place, length)));
-            let member =
-                if matches!(form, Form::Struct(_)) { module.literal(index)? } else { None };
-            ty = form.part(member);
+            Ok(())
+        };
+        match (Chain::of(instruction), instruction.op(), instruction.operands()) {
+            (Some(chain), ..)
+                if matches!(
+                    module.storage_class(chain.base)?,
+                    Some(Function | Private | Workgroup)
+                ) =>
+            {
+                chain.each_step(module, limit)?;
+            }
+            (_, Some(Op::VectorExtractDynamic), operands @ &[_, _, vector, _])
+            | (_, Some(Op::VectorInsertDynamic), operands @ &[_, _, vector, _, _]) => {
+                let ty = module.type_id_of(vector)?;
+                limit(operands.len() - 1, ty, module.form(ty)?)?;
+            }
+            _ => continue,
         }
         editor.clamp_indices(instruction, &limits)?;
     }
     Ok(())
-}
-
-/// The type that `instruction` steps into, and its last operands, which do so.
-fn indexed<'a>(module: &Module, instruction: Instruction<'a>) -> Result<Option<(Id, &'a [Id])>> {
-    use StorageClass::{Function, Private, Workgroup};
-    Ok(match (Chain::of(instruction), instruction.op(), instruction.operands()) {
-        (Some(chain), ..) => match module.storage_class(chain.base)? {
-            Some(Function | Private | Workgroup) => {
-                chain.base_type(module)?.zip(Some(chain.indices))
-            }
-            _ => None,
-        },
-        (_, Some(Op::VectorExtractDynamic), [_, _, vector, index])
-        | (_, Some(Op::VectorInsertDynamic), [_, _, vector, _, index]) => {
-            Some((module.type_id_of(*vector)?, std::slice::from_ref(index)))
-        }
-        _ => None,
-    })
 }

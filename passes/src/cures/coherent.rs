@@ -24,7 +24,12 @@ pub(super) const PASS: Pass = Pass {
     name: "coherent",
     cures: "flicker and wrong results from buffers and images that invocations share unannounced",
     symptom: Symptom::Garbage,
-    watches: Watch::ops(&[Op::MemoryModel, Op::ControlBarrier, Op::MemoryBarrier]),
+    watches: Watch::ops(&[
+        Op::MemoryModel,
+        Op::ControlBarrier,
+        Op::MemoryBarrier,
+        Op::BufferPointerEXT,
+    ]),
     run,
     ..Pass::EXACT
 };
@@ -128,7 +133,10 @@ impl<'m> Writable<'m> {
         {
             return Ok(false);
         }
-        let Some(pointer) = self.module.pointer(id)? else { return Ok(class != Some(Uniform)) };
+        let Some(pointer) = self.module.pointer(id)? else {
+            // A descriptor heap holds no data itself.
+            return Ok(!matches!(class, Some(Uniform | UniformConstant)));
+        };
         let element = self.module.beneath_arrays(pointer.pointee)?;
         Ok(match pointer.class {
             UniformConstant => self.is_storage_image(element)?,
@@ -145,10 +153,13 @@ impl<'m> Writable<'m> {
     /// Of an image that has been loaded.
     fn image(&self, id: Id) -> Result<bool> {
         let origin = self.module.definition(id)?;
-        match *origin.operands() {
-            [_, _, pointer, ..] if origin.is(Op::Load) => self.resource(self.module.base(pointer)?),
-            _ => self.is_storage_image(self.module.type_id_of(id)?),
-        }
+        let is_read_only = match *origin.operands() {
+            [_, _, pointer, ..] if origin.is(Op::Load) => {
+                self.read_only.contains(&self.module.base(pointer)?)
+            }
+            _ => false,
+        };
+        Ok(!is_read_only && self.is_storage_image(self.module.type_id_of(id)?)?)
     }
 
     fn is_storage_image(&self, type_id: Id) -> Result<bool> {
@@ -163,8 +174,11 @@ impl<'m> Writable<'m> {
 fn decorate_resources(editor: &mut Editor, writable: &Writable) -> Result<()> {
     let module = editor.module;
     let mut coherent = FxHashSet::from_iter(module.decorations(Decoration::Coherent).into_keys());
-    for declaration in module.globals() {
-        if let (true, &[_, id, ..]) = (declaration.is_variable(), declaration.operands()) {
+    // A buffer in a descriptor heap has no variable but its pointer.
+    let in_heap = module.watched().filter(|it| it.is(Op::BufferPointerEXT));
+    for declaration in module.globals().chain(in_heap) {
+        let is_object = declaration.is_variable() || declaration.is(Op::BufferPointerEXT);
+        if let (true, &[_, id, ..]) = (is_object, declaration.operands()) {
             if writable.resource(id)? && coherent.insert((id, None)) {
                 editor.decorate(id, Decoration::Coherent, &[]);
                 editor.count_site()?;
@@ -179,7 +193,7 @@ fn decorate_resources(editor: &mut Editor, writable: &Writable) -> Result<()> {
             for member in
                 (0..members.len() as u32).filter(|&it| !coherent.contains(&(block, Some(it))))
             {
-                editor.decorate_member(block, member, Decoration::Coherent, &[]);
+                editor.decorate_at((block, Some(member)), Decoration::Coherent, &[]);
                 editor.count_site()?;
             }
         }

@@ -32,12 +32,9 @@ fn run(editor: &mut Editor) -> Result<()> {
     }
     let invariant = module.decorations(Decoration::Invariant);
     let outputs = outputs_and_their_blocks(module, |id| !invariant.contains_key(&(id, None)))?;
-    for place @ (id, member) in positions {
+    for place @ (id, _) in positions {
         if outputs.contains(&id) && !invariant.contains_key(&place) {
-            match member {
-                Some(member) => editor.decorate_member(id, member, Decoration::Invariant, &[]),
-                None => editor.decorate(id, Decoration::Invariant, &[]),
-            }
+            editor.decorate_at(place, Decoration::Invariant, &[]);
             editor.count_site()?;
         }
     }

@@ -12,6 +12,7 @@ mod coherent;
 mod constant_tables;
 mod copy_logical;
 mod demote;
+mod elsewhere;
 mod fake_subgroup_size;
 mod finite_outputs;
 mod finite_rsqrt;
@@ -20,7 +21,6 @@ mod force_non_uniform;
 mod frexp;
 mod full_precision;
 mod guard_division;
-mod hide_extension;
 mod hoist_derivatives;
 mod idiv;
 mod inline;
@@ -29,9 +29,7 @@ mod lod_zero;
 mod mask_shifts;
 mod nan_minmax;
 mod no_contraction;
-mod no_optimization;
 mod non_uniform;
-mod optimize;
 mod plain_branches;
 mod plain_forms;
 mod point_size;
@@ -40,14 +38,12 @@ mod precision;
 mod remainder;
 mod repair;
 mod round_once;
-mod round_trip;
 mod saturate_casts;
 mod shared_barriers;
 mod small_float;
 mod soft_frexp;
 mod specialize;
 mod strip_debug;
-mod subgroup_size;
 mod zero_init;
 
 use crate::pass::Pass;
@@ -55,8 +51,8 @@ use crate::pass::Pass;
 /// They run in this order, so a pass stands before every pass that mends something it emits. The
 /// loops that passes add must not be capped, and a variable must be cleared before its function is inlined.
 pub(crate) const REGISTRY: &[Pass] = &[
-    round_trip::PASS,
-    optimize::PASS,
+    *Pass::ROUND_TRIP,
+    *Pass::OPTIMIZE,
     repair::PASS,
     strip_debug::PASS,
     specialize::PASS,
@@ -100,7 +96,7 @@ pub(crate) const REGISTRY: &[Pass] = &[
     invariant_position::PASS,
     nan_minmax::PASS,
     no_contraction::PASS,
-    subgroup_size::PASS,
-    no_optimization::PASS,
-    hide_extension::PASS,
+    *Pass::SUBGROUP_SIZE,
+    *Pass::NO_OPTIMIZATION,
+    *Pass::HIDE_EXTENSION,
 ];

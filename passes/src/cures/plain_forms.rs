@@ -93,9 +93,10 @@ fn trim_coordinate(editor: &mut Editor, instruction: Instruction, place: usize) 
     else {
         return Ok(());
     };
-    let projective = ImageSampleProjImplicitLod as u32..=ImageSampleProjDrefExplicitLod as u32;
     let has_one_more = match instruction.op() {
-        _ if projective.contains(&instruction.opcode()) => true,
+        Some(op) if op.is_between(ImageSampleProjImplicitLod, ImageSampleProjDrefExplicitLod) => {
+            true
+        }
         Some(ImageQueryLod) => false,
         // A cube's face and layer are one number to these.
         Some(ImageRead | ImageWrite | ImageSparseRead) => image.is_arrayed && image.dimensions < 3,

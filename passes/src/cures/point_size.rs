@@ -13,7 +13,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, StorageClass};
 use vkmend_spirv::{
-    Chain, Editor, Entry, Error, Id, Module, Op, Pointer, Result, Stage, Type, Watch,
+    Chain, Contents, Editor, Entry, Error, Form, Id, Length, Module, Op, Pointer, Result, Stage,
+    Type, Watch,
 };
 
 use crate::{Needs, Pass, Symptom};
@@ -75,12 +76,12 @@ fn run(editor: &mut Editor) -> Result<()> {
         if feature.is_some_and(|it| editor.require_feature(it).is_err()) {
             continue;
         }
+        let mut size = entry.interface.iter().find_map(|id| sizes.get(id).copied());
+        check_room(editor, entry, size.is_none())?;
         let mut places = vec![bodies.functions[function].first_statement];
         if entry.stage == Geometry {
-            check_room(module, entry)?;
             places = emissions(module, function)?;
         }
-        let mut size = entry.interface.iter().find_map(|id| sizes.get(id).copied());
         for place in places {
             let size = *size.get_or_insert_with(|| declare(editor, entry));
             write_one(editor, place, size)?;
@@ -126,24 +127,65 @@ fn writers(module: &Module, sizes: &FxHashMap<Id, Size>) -> Result<Vec<u8>> {
     Ok(writes)
 }
 
-/// One more component for each vertex must not take a geometry shader past its device's limit.
-fn check_room(module: &Module, entry: &Entry) -> Result<()> {
-    let mut modes = module.modes().filter(|it| it.function == entry.function);
-    let vertices = modes.find(|it| it.which == Some(ExecutionMode::OutputVertices));
-    let vertices = vertices.and_then(|it| it.operands.first().copied()).unwrap_or(0);
-    let mut components = 1u64;
-    for &variable in entry.interface {
-        if let Some(output) =
-            module.pointer(variable)?.filter(|it| it.class == StorageClass::Output)
-        {
-            let scalars = module.contents(output.pointee)?.and_then(|it| it.scalars);
-            components = components.saturating_add(scalars.unwrap_or(0));
+/// The size must not take a stage past its device's limits.
+fn check_room(editor: &Editor, entry: &Entry, is_new: bool) -> Result<()> {
+    let module = editor.module;
+    let locations = module.decorations(Decoration::Location);
+    let start_of = |place| locations.get(&place).and_then(|it| it.first()).map(|&it| u64::from(it));
+    // The scalars of all outputs and of the built-in ones, and the first free location.
+    let (mut scalars, mut built_in, mut free) = (1u64, u64::from(is_new), 0);
+    let outputs = module.variables(StorageClass::Output)?;
+    for output in outputs.iter().filter(|it| entry.interface.contains(&it.id)) {
+        let Some(contents) = module.contents(output.pointee)? else { continue };
+        if contents.parts > Contents::MAX_DEPTH {
+            return Err(Error::unsupported("an output has too many parts"));
+        }
+        let mut placed = Vec::from_iter(start_of((output.id, None)).zip(Some(output.pointee)));
+        if let Form::Struct(members) = module.form(output.pointee)? {
+            let own = |(index, &ty)| start_of((output.pointee, Some(index))).zip(Some(ty));
+            placed.extend((0..).zip(members).filter_map(own));
+        }
+        let count = contents.scalars.unwrap_or(0);
+        scalars = scalars.saturating_add(count);
+        built_in = built_in.saturating_add(if placed.is_empty() { count } else { 0 });
+        for (start, ty) in placed {
+            free = free.max(start.saturating_add(count_locations(module, ty)?));
         }
     }
-    match components.saturating_mul(vertices.into()) {
-        ..=GEOMETRY_COMPONENTS => Ok(()),
-        _ => Err(Error::unsupported("its geometry shader may have no room for another output")),
+    let [vertex, evaluation, geometry] = editor.task.context.output_components;
+    let mut modes = module.modes().filter(|it| it.function == entry.function);
+    let (limit, vertices) = match entry.stage {
+        Stage::Vertex => (vertex, None),
+        Stage::Geometry => {
+            (geometry, modes.find(|it| it.which == Some(ExecutionMode::OutputVertices)))
+        }
+        _ => (evaluation, None),
+    };
+    let vertices = vertices.and_then(|it| it.operands.first().copied()).unwrap_or(0);
+    if free.saturating_mul(4).saturating_add(built_in) > limit.max(64).into()
+        || scalars.saturating_mul(vertices.into()) > GEOMETRY_COMPONENTS
+    {
+        let why = format!("its {} shader may have no room for another output", entry.stage);
+        return Err(Error::unsupported(why));
     }
+    Ok(())
+}
+
+/// A length that is specialized may be any.
+fn count_locations(module: &Module, ty: Id) -> Result<u64> {
+    let form = module.form(ty)?;
+    Ok(match (module.simple_type(ty)?, form, form.element()) {
+        _ if module.contents(ty)?.is_none() => 0,
+        (Some(ty), ..) => 1 + u64::from(ty.bits == 64 && ty.lanes > 2),
+        (_, Form::Struct(members), _) => {
+            let add = |sum: u64, &it| count_locations(module, it).map(|it| sum.saturating_add(it));
+            members.iter().try_fold(0, add)?
+        }
+        (.., Some(element)) if let Some(Length::Known(count)) = Length::of(module, form)? => {
+            count.saturating_mul(count_locations(module, element)?)
+        }
+        _ => u64::MAX,
+    })
 }
 
 /// Each vertex needs its own store, since emitting one leaves all outputs undefined.
@@ -165,11 +207,7 @@ fn declare(editor: &mut Editor, entry: &Entry) -> Size {
 
 fn write_one(editor: &mut Editor, place: usize, Size { variable, member }: Size) -> Result<()> {
     editor.insert(place, |b| {
-        let pointer = member.map_or(variable, |member| {
-            let (index, float) =
-                (b.constant(Type::U32, member.into()), b.editor.type_id(Type::F32));
-            b.part(variable, index, float)
-        });
+        let pointer = b.member(variable, member, Type::F32);
         let one = b.constant(Type::F32, 1f32.to_bits().into());
         b.store(pointer, one.id);
     });

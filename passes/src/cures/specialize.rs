@@ -15,7 +15,7 @@ mod cases;
 mod fold;
 
 use spirv::Decoration;
-use vkmend_spirv::{ById, Editor, Error, Module, Op, Pipeline, Result, Stage, Task, Watch};
+use vkmend_spirv::{ById, Editor, Error, Module, Op, Pipeline, Result, Stage, Watch};
 
 use crate::{Needs, Pass, Symptom};
 
@@ -29,6 +29,7 @@ pub(super) const PASS: Pass = Pass {
         Op::SpecConstant,
         Op::SpecConstantTrue,
         Op::SpecConstantFalse,
+        Op::SpecConstantDataKHR,
     ]),
     run,
     cases: cases::all,
@@ -45,7 +46,12 @@ fn run(editor: &mut Editor) -> Result<()> {
     let pipeline = editor.pipeline()?;
     if has_constants {
         fold::all(editor, pipeline.constants)?;
-        editor.undecorate(|_, decoration| decoration == Some(Decoration::SpecId));
+        // A kind of constant that is not folded here is still the driver's to specialize.
+        let is_done = |op| op == Op::DecorationGroup || PASS.watches.ops.contains(&op);
+        editor.undecorate(|id, decoration| {
+            decoration == Some(Decoration::SpecId)
+                && module.definition(id).is_ok_and(|it| it.op().is_some_and(is_done))
+        });
     }
     if let Some((stage, name)) = pipeline.entry.filter(|_| has_entries) {
         let name = name.to_vec();
@@ -56,9 +62,8 @@ fn run(editor: &mut Editor) -> Result<()> {
 
 /// A copy of `module` in which to read what its constants come to. It has the same ids.
 pub(super) fn specialized(module: &Module, pipeline: Pipeline) -> Result<Vec<u32>> {
-    let mut editor = Editor::new(module, Task::default());
-    fold::all(&mut editor, pipeline.constants)?;
-    Ok(editor.finish()?.map_or_else(|| module.code().to_vec(), |output| output.code))
+    let code = module.edited(|editor| fold::all(editor, pipeline.constants))?;
+    Ok(code.unwrap_or_else(|| module.code().to_vec()))
 }
 
 fn keep_entry(editor: &mut Editor, stage: Stage, name: &[u8]) -> Result<()> {

@@ -100,33 +100,61 @@ pub struct Chain<'a> {
     pub base: Id,
     /// The type that an untyped chain walks.
     base_type: Option<Id>,
+    /// Of a `Ptr` chain: how many of that type it steps over first.
+    pub(super) element: Option<Id>,
     /// Those that step into the base's type. They are the instruction's last operands.
     pub indices: &'a [Id],
+    /// Of the first of them, among the operands.
+    pub(super) first_place: usize,
 }
 
 impl<'a> Chain<'a> {
     pub fn of(instruction: Instruction<'a>) -> Option<Self> {
         use Op::*;
-        match (instruction.op()?, instruction.operands().get(2..)?) {
-            (AccessChain | InBoundsAccessChain, &[base, ref indices @ ..])
-            | (PtrAccessChain | InBoundsPtrAccessChain, &[base, _, ref indices @ ..]) => {
-                Some(Self { base, base_type: None, indices })
+        let (op, operands) = (instruction.op()?, instruction.operands().get(2..)?);
+        let (base_type, operands) = match op {
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
+                (None, operands)
             }
-            (
-                UntypedAccessChainKHR | UntypedInBoundsAccessChainKHR,
-                &[ty, base, ref indices @ ..],
-            )
-            | (
-                UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR,
-                &[ty, base, _, ref indices @ ..],
-            ) => Some(Self { base, base_type: Some(ty), indices }),
-            _ => None,
-        }
+            UntypedAccessChainKHR
+            | UntypedInBoundsAccessChainKHR
+            | UntypedPtrAccessChainKHR
+            | UntypedInBoundsPtrAccessChainKHR => (Some(*operands.first()?), &operands[1..]),
+            _ => return None,
+        };
+        let steps_over = matches!(
+            op,
+            PtrAccessChain
+                | InBoundsPtrAccessChain
+                | UntypedPtrAccessChainKHR
+                | UntypedInBoundsPtrAccessChainKHR
+        );
+        let (&base, rest) = operands.split_first()?;
+        let (element, indices) = rest.split_at_checked(steps_over.into())?;
+        let first_place = instruction.operands().len() - indices.len();
+        Some(Self { base, base_type, element: element.first().copied(), indices, first_place })
     }
 
     /// The type that the first index steps into.
     pub fn base_type(&self, module: &Module) -> Result<Option<Id>> {
         self.base_type.map_or_else(|| module.pointee(self.base), |ty| Ok(Some(ty)))
+    }
+
+    /// Gives `visit` each index's place among the chain's operands, and the type that it steps into.
+    pub fn each_step(
+        &self,
+        module: &Module<'a>,
+        mut visit: impl FnMut(usize, Id, Form<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let mut next = self.base_type(module)?;
+        for (place, &index) in (self.first_place..).zip(self.indices) {
+            let Some(ty) = next else { break };
+            let form = module.form(ty)?;
+            visit(place, ty, form)?;
+            next =
+                form.part(if let Form::Struct(_) = form { module.literal(index)? } else { None });
+        }
+        Ok(())
     }
 }
 
@@ -255,7 +283,6 @@ impl Contents {
     }
 
     pub(super) fn of_every_type(module: &Module) -> Result<FxHashMap<Id, Self>> {
-        let capabilities = crate::capabilities(module.code());
         let laid_out: FxHashSet<Id> = [Decoration::Offset, Decoration::ArrayStride]
             .into_iter()
             .flat_map(|decoration| module.decorations(decoration).into_keys().map(|(id, _)| id))
@@ -266,7 +293,7 @@ impl Contents {
             let form = Form::of(declaration);
             let repeated = |count| Some(Self::EMPTY.and(all.get(&form.element()?)?, count));
             let contents = match form {
-                Form::Scalar => Some(Self::of_scalar(declaration, &capabilities)),
+                Form::Scalar => Some(Self::of_scalar(module, declaration)),
                 Form::Vector { count, .. } | Form::Matrix { count, .. } => {
                     repeated(Some(count.into()))
                 }
@@ -289,7 +316,7 @@ impl Contents {
         Ok(all)
     }
 
-    fn of_scalar(declaration: Instruction, capabilities: &[Capability]) -> Self {
+    fn of_scalar(module: &Module, declaration: Instruction) -> Self {
         let arithmetic = match (declaration.is(Op::TypeInt), declaration.operands()) {
             (true, [_, 8, _]) => Some(Capability::Int8),
             (true, [_, 16, _]) => Some(Capability::Int16),
@@ -297,7 +324,7 @@ impl Contents {
             _ => None,
         };
         Self {
-            nullable: arithmetic.is_none_or(|it| capabilities.contains(&it)),
+            nullable: arithmetic.is_none_or(|it| module.declares(it)),
             scalars: Some(1),
             alignment: declaration.operands().get(1).map_or(1, |bits| bits / 8),
             ..Self::EMPTY

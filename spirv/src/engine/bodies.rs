@@ -280,6 +280,7 @@ impl Instruction<'_> {
                     | SpecConstantTrue
                     | SpecConstantFalse
                     | SpecConstantOp
+                    | SpecConstantDataKHR
                     | SpecConstantComposite
                     | SpecConstantCompositeReplicateEXT
             )
@@ -296,6 +297,7 @@ impl Instruction<'_> {
                     | IgnoreIntersectionKHR
                     | TerminateRayKHR
                     | EmitMeshTasksEXT
+                    | AbortKHR
             )
         )
     }

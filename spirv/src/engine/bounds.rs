@@ -27,12 +27,12 @@ impl Length {
 
 impl Editor<'_> {
     /// Clamps the operand at each place, as an unsigned number, to the last element. One that is
-    /// plainly inside stays as it is. Returns the last index that changed.
+    /// plainly inside stays as it is. Returns the new operands, if any changed.
     pub fn clamp_indices(
         &mut self,
         instruction: Instruction,
         limits: &[(usize, Length)],
-    ) -> Result<Option<Id>> {
+    ) -> Result<Option<Vec<u32>>> {
         let (module, mut doubtful) = (self.module, Vec::new());
         for &(place, length) in limits {
             let index = module.int(instruction.operands()[place])?;
@@ -48,7 +48,7 @@ impl Editor<'_> {
         if doubtful.is_empty() {
             return Ok(None);
         }
-        Ok(self.substitute(instruction, |b| {
+        Ok(Some(self.substitute(instruction, |b| {
             let (mut operands, mut last) =
                 (instruction.operands().to_vec(), None::<(usize, Value)>);
             for (place, index, length) in doubtful {
@@ -56,8 +56,8 @@ impl Editor<'_> {
                 operands[place] = last.insert((place, b.clamp_index(index, length))).1.id;
             }
             b.like(instruction, &operands);
-            last.map(|(_, index)| index.id)
-        }))
+            operands
+        })))
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Nothing here fails. Limits are checked when a site is counted and when the edits are spliced in.
 
-use super::settle::Reshaping;
+use super::edit::Reshaping;
 use super::*;
 
 /// Emits the code of one edit.

@@ -16,7 +16,15 @@ pub struct Context<'a> {
     /// The device has `vulkanMemoryModel` on and `vulkanMemoryModelDeviceScope` off. No shader may
     /// then use that scope, whatever its own memory model.
     pub forbids_device_scope: bool,
+    /// How many output components a vertex, an evaluation and a geometry shader may have. Where
+    /// this says less, every device allows 64.
+    pub output_components: [u32; 3],
+    /// Judges the module after each pass, as [`verify`](crate::verify) does in any debug build.
+    pub validator: Option<Validator>,
 }
+
+/// Fails with what is wrong.
+pub type Validator = fn(&[u32]) -> Result<(), String>;
 
 /// The cooperative matrices that a driver lists.
 #[derive(Clone, Debug, Default)]

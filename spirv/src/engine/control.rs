@@ -105,12 +105,17 @@ impl Builder<'_, '_> {
     /// Emits `kill`, and a branch to `merge` that is never taken. Some drivers let a killed
     /// invocation run on, and it would otherwise go round [`Self::once`] for ever.
     pub fn kill_and_break(&mut self, kill: Instruction, merge: Id) {
+        self.end_here(kill.op().unwrap_or(Op::Kill), kill.operands());
+        self.branch(merge);
+    }
+
+    /// `if (true) terminator`, after which the code that follows still counts as reachable.
+    pub fn end_here(&mut self, terminator: Op, operands: &[u32]) {
         let ([then, after], always) = (self.editor.fresh_ids(), self.constant(Type::BOOL, 1));
         self.select_or_skip(always, then, after);
         self.label(then);
-        self.like(kill, kill.operands());
+        self.instruction(terminator, operands);
         self.label(after);
-        self.branch(merge);
     }
 
     /// Breaks from or continues a loop if `condition` holds, and goes on otherwise.

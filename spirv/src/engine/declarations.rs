@@ -1,8 +1,10 @@
 //! Finding a type or a constant by what it declares.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
-use super::{Id, Instruction, Module, Op};
+use super::{Id, Instruction, Op};
 
 /// Enough for nearly every declaration: a constant vector has its type and four lanes.
 const MAX_OPERANDS: usize = 5;
@@ -44,8 +46,7 @@ struct Content<'a> {
 }
 
 impl Declarations {
-    fn catch_up(&mut self, module: &Module) {
-        let (start, end) = (module.outline().end, module.functions_offset());
+    fn catch_up(&mut self, code: &[u32], Range { start, end }: Range<usize>) {
         let expected = (end - start) / 4;
         if self.chains.len() <= expected / 2 {
             let (chains, mut links) =
@@ -53,7 +54,8 @@ impl Declarations {
             links.push(Link::default());
             *self = Self { chains, links, end: start };
         }
-        for declaration in module.within(std::mem::replace(&mut self.end, end)..end) {
+        for declaration in Instruction::all_within(code, std::mem::replace(&mut self.end, end)..end)
+        {
             if let Some((content, _)) = Content::of(declaration) {
                 let chain = content.hash() & (self.chains.len() - 1);
                 let previous = std::mem::replace(&mut self.chains[chain], self.links.len() as u32);
@@ -62,10 +64,16 @@ impl Declarations {
         }
     }
 
-    /// Among the module's own.
-    pub(super) fn find(&mut self, module: &Module, op: Op, operands: &[u32]) -> Option<Id> {
-        if self.end < module.functions_offset() {
-            self.catch_up(module);
+    /// Among the module's own, which are these `words` of its `code`.
+    pub(super) fn find(
+        &mut self,
+        code: &[u32],
+        words: Range<usize>,
+        op: Op,
+        operands: &[u32],
+    ) -> Option<Id> {
+        if self.end < words.end {
+            self.catch_up(code, words);
         }
         let wanted = match operands {
             [type_id, operands @ ..] if !op.is_type() => {
@@ -76,7 +84,7 @@ impl Declarations {
         let link = |index: u32| (index != 0).then(|| self.links[index as usize]);
         let last = link(self.chains[wanted.hash() & (self.chains.len() - 1)]);
         std::iter::successors(last, |it| link(it.previous))
-            .filter_map(|it| Content::of(module.at(it.offset as usize)))
+            .filter_map(|it| Content::of(Instruction::at(code, it.offset as usize)?))
             .find_map(|(content, id)| (content == wanted).then_some(id))
     }
 }

@@ -107,18 +107,21 @@ impl<'m> Annotations<'m> {
 
 impl Editor<'_> {
     pub fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
-        self.add(Section::Annotations, Op::Decorate, &[&[id, decoration as u32], operands]);
+        self.decorate_at((id, None), decoration, operands);
     }
 
-    pub fn decorate_member(
+    pub fn decorate_at(
         &mut self,
-        id: Id,
-        member: u32,
+        (id, member): Decorated,
         decoration: Decoration,
         operands: &[u32],
     ) {
-        let head = [id, member, decoration as u32];
-        self.add(Section::Annotations, Op::MemberDecorate, &[&head, operands]);
+        let op = if member.is_some() { Op::MemberDecorate } else { Op::Decorate };
+        self.add(
+            Section::Annotations,
+            op,
+            &[&[id], member.as_slice(), &[decoration as u32], operands],
+        );
     }
 
     fn decorate_like(&mut self, instruction: Instruction, id: Id) {
@@ -156,7 +159,7 @@ impl Editor<'_> {
         self.prune(|_| false, unwanted);
     }
 
-    pub fn prune(
+    fn prune(
         &mut self,
         gone: impl Fn(Id) -> bool,
         unwanted: impl Fn(Id, Option<Decoration>) -> bool,

@@ -1,10 +1,11 @@
 //! Arrays of descriptors, and the resources that are selected from them.
 
-use spirv::{Decoration, StorageClass};
+use rustc_hash::FxHashSet;
+use spirv::{Capability, Decoration, StorageClass};
 
 use super::*;
 
-/// An access chain whose first index picks a descriptor.
+/// An index of an access chain that picks a descriptor, or a group of them.
 #[derive(Clone, Copy)]
 pub struct Selection<'a> {
     pub chain: Instruction<'a>,
@@ -13,51 +14,72 @@ pub struct Selection<'a> {
     /// Of the index, among the operands.
     pub place: usize,
     pub class: StorageClass,
-    pub array: Id,
-    /// The type of one descriptor: an image, a sampler or a block.
+    /// `None` for an array without one.
+    pub length: Option<Length>,
+    /// The type of what is picked: as a rule an image, a sampler, a buffer or a block.
     pub element: Id,
 }
 
 impl<'a> Module<'a> {
-    /// Those whose index is no constant.
+    /// Those whose index may need NonUniform. No constant does, nor any in a module made for heaps.
     pub fn selections(&self) -> Result<Vec<Selection<'a>>> {
-        let is_constant = |id| {
-            self.find(id).is_ok_and(|it| it.and_then(Instruction::op).is_some_and(Op::is_constant))
-        };
-        Ok(self.all_selections()?.into_iter().filter(|it| !is_constant(it.index)).collect())
+        if self.declares(Capability::DescriptorHeapEXT) {
+            return Ok(Vec::new());
+        }
+        let mut selections = self.all_selections()?;
+        selections.retain(|it| !self.is_constant(it.index));
+        // Only a heap may nest its arrays.
+        selections.dedup_by_key(|it| it.pointer);
+        Ok(selections)
     }
 
+    pub fn is_constant(&self, id: Id) -> bool {
+        self.find(id).is_ok_and(|it| it.and_then(Instruction::op).is_some_and(Op::is_constant))
+    }
+
+    /// In the module's order.
     pub fn all_selections(&self) -> Result<Vec<Selection<'a>>> {
         let mut blocks = self.decorated_with(Decoration::Block);
         blocks.extend(self.decorated_with(Decoration::BufferBlock));
-        let mut arrays = rustc_hash::FxHashMap::default();
-        for declaration in self.declarations() {
-            if let (Form::Array { element, .. }, Some(id)) =
-                (Form::of(declaration), declaration.result())
-                && (blocks.contains(&element) || self.is_descriptor_type(element)?)
-            {
-                arrays.insert(id, element);
-            }
+        // Descriptors, and the arrays and structs that hold any.
+        let (mut holders, mut has_array) = (FxHashSet::default(), false);
+        for declaration in self.declarations().filter(|it| it.op().is_some_and(Op::is_type)) {
+            let (Some(id), form) = (declaration.result(), Form::of(declaration)) else { continue };
+            let holds = match form {
+                Form::Array { element, .. } => {
+                    holders.contains(&element) || blocks.contains(&element)
+                }
+                Form::Struct(members) => members.iter().any(|it| holders.contains(it)),
+                Form::Opaque => self.is_descriptor_type(id)?,
+                _ => false,
+            };
+            holders.extend(holds.then_some(id));
+            has_array |= holds && form.element().is_some();
         }
+        let may_select = has_array || self.declares(Capability::DescriptorHeapEXT);
         let mut selections = Vec::new();
-        for instruction in self.functions().take_while(|_| !arrays.is_empty()) {
-            if let Some(chain @ Chain { indices: &[index, ..], .. }) = Chain::of(instruction)
-                && let Some((&array, &element)) =
-                    chain.base_type(self)?.and_then(|it| arrays.get_key_value(&it))
-                && let Some(class) = self.storage_class(chain.base)?.filter(|&it| is_bound(it))
-            {
-                let operands = instruction.operands();
-                let (pointer, place) = (operands[1], operands.len() - chain.indices.len());
-                selections.push(Selection {
-                    chain: instruction,
-                    pointer,
-                    index,
-                    place,
-                    class,
-                    array,
-                    element,
-                });
+        for instruction in self.functions().take_while(|_| may_select) {
+            let Some(chain) = Chain::of(instruction) else { continue };
+            let Some(whole) = chain.base_type(self)?.filter(|it| holders.contains(it)) else {
+                continue;
+            };
+            let Some(class) = self.storage_class(chain.base)?.filter(|&it| is_bound(it)) else {
+                continue;
+            };
+            let mut select = |place: usize, length, element| {
+                let (pointer, index) = (instruction.operands()[1], instruction.operands()[place]);
+                let chain = instruction;
+                selections.push(Selection { chain, pointer, index, place, class, length, element });
+            };
+            if chain.element.is_some() {
+                select(chain.first_place - 1, None, whole);
             }
+            chain.each_step(self, |place, ty, form| {
+                if let Some(element) = form.element().filter(|_| holders.contains(&ty)) {
+                    select(place, Length::of(self, form)?, element);
+                }
+                Ok(())
+            })?;
         }
         Ok(selections)
     }
@@ -67,7 +89,14 @@ impl<'a> Module<'a> {
         let op = self.find(type_id)?.and_then(Instruction::op);
         Ok(matches!(
             op,
-            Some(TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR)
+            Some(
+                TypeImage
+                    | TypeSampler
+                    | TypeSampledImage
+                    | TypeAccelerationStructureKHR
+                    | TypeBufferEXT
+                    | TypeTensorARM
+            )
         ))
     }
 

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::settle::is_function_definition;
 use super::*;
 
 /// Blocks are numbered so that those which one dominates follow it.
@@ -34,7 +33,7 @@ impl<'a, 'm> Dominated<'a, 'm> {
                     let Range { start, end } = self.scopes[scope];
                     scope = self.scopes.len();
                     self.scopes.push(start..end.min(start + 1));
-                } else if is_function_definition(module, instruction) {
+                } else if module.is_function_definition(instruction) {
                     // It may have to move, so its block is never sure.
                     scope = self.scopes.len();
                     self.scopes.push(0..0);

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use spirv::{Capability, Decoration};
 
 use super::declarations::Remembered;
+use super::edit::{Edit, Reshaping, Turn};
 use super::grammar::Shape;
-use super::settle::Reshaping;
 use super::*;
 
 /// Where a module keeps what a pass may add to it.
@@ -22,21 +22,6 @@ pub enum Section {
     /// Types, constants and global variables. Additions follow all that the module has.
     Declarations,
     Functions,
-}
-
-/// `removed` of the module gives way to `added` of the editor's code.
-pub(super) struct Edit {
-    pub(super) removed: Range<u32>,
-    pub(super) added: Range<u32>,
-    pub(super) turn: Turn,
-}
-
-/// The order of insertions at one place.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Turn {
-    Declaration,
-    First,
-    AsMade,
 }
 
 /// What an editor's pass was asked to do.
@@ -320,9 +305,7 @@ impl<'m> Editor<'m> {
 
     fn add_once(&mut self, section: Section, op: Op, operands: &[u32]) {
         let added = &self.additions[section as usize];
-        let added = std::iter::successors(Instruction::at(added, 0), |last| {
-            Instruction::at(added, last.end())
-        });
+        let added = Instruction::all_within(added, 0..added.len());
         let own = self.module.globals().take_while(|it| !it.is(Op::MemoryModel));
         if !own.chain(added).any(|it| it.is(op) && it.operands() == operands) {
             self.add(section, op, &[operands]);

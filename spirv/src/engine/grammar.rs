@@ -1,6 +1,41 @@
-//! What the engine needs of SPIR-V's grammar: the kind of each operand of each opcode.
+//! What the engine needs of SPIR-V's grammar. The `spirv` crate's opcodes lag behind Khronos's.
+//!
+//! An opcode's *layout* has a letter for each operand, up to the last that may be an id.
+//!
+//! | | | | |
+//! | --- | --- | --- | --- |
+//! | `t` | the result's type | `m` | memory operands |
+//! | `r` | the result | `p` | to the end, ids with members |
+//! | `i`, `I` | an id; ids to the end | `c` | to the end, a switch's cases |
+//! | `l`, `s` | a literal word; a string | `o` | an opcode, and its arguments |
 
-use super::Op;
+macro_rules! opcodes {
+    ($($class:ident $layout:literal [$($name:ident = $number:literal,)*])*) => {
+        /// By the specification's names, without `Op`.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[repr(u16)]
+        pub enum Op { $($($name = $number,)*)* }
+
+        pub(super) const GROUPS: &[(super::Class, &[u8], &[Op])] =
+            &[$((super::Class::$class, $layout, &[$(Op::$name),*])),*];
+    };
+}
+
+#[rustfmt::skip]
+mod tables;
+
+use tables::GROUPS;
+pub use tables::Op;
+pub(super) use tables::{IMPLIED, MEMORY_OPERANDS, needs};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    Annotation,
+    Constant,
+    Debug,
+    Type,
+    Other,
+}
 
 /// The discriminants of the two results are the word at which the result id stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,51 +46,36 @@ pub(super) enum Shape {
     Unknown = 3,
 }
 
-/// Opcodes by their layout, which has a letter for each operand up to the last that may be an id.
-///
-/// | | | | |
-/// | --- | --- | --- | --- |
-/// | `t` | the result's type | `m` | memory operands |
-/// | `r` | the result | `x` | a mask, and an id for each of its bits |
-/// | `i`, `I` | an id; ids to the end | `p`, `c` | to the end, ids with members; a switch's cases |
-/// | `l`, `s` | a literal word; a string | `o` | an opcode, and its arguments |
-const BY_LAYOUT: &[(&[u8], &[Op])] = {
-    use Op::*;
-    include!("grammar.in")
-};
-
+/// By opcode.
 struct Tables {
+    ops: [Option<Op>; 8192],
     shapes: [Shape; 8192],
-    /// Indices of [`BY_LAYOUT`].
-    layouts: [u8; 8192],
+    /// Indices of [`GROUPS`].
+    groups: [u8; 8192],
     /// How many words an instruction can have and still hold nothing but ids.
     plain_words: [u8; 8192],
-    /// The low opcodes, which make up nearly all of any module. `Op::from_u32` is a slow search.
-    common: [Option<Op>; 512],
 }
 
 static TABLES: Tables = {
-    assert!(BY_LAYOUT.len() < u8::MAX as usize);
+    assert!(GROUPS.len() < u8::MAX as usize);
     let mut tables = Tables {
+        ops: [None; _],
         shapes: [Shape::Unknown; _],
-        layouts: [u8::MAX; _],
+        groups: [u8::MAX; _],
         plain_words: [0; _],
-        common: [None; _],
     };
     let mut index = 0;
-    while index < BY_LAYOUT.len() {
-        let (layout, mut ops) = BY_LAYOUT[index];
+    while index < GROUPS.len() {
+        let (_, layout, mut ops) = GROUPS[index];
         while let [op, other_ops @ ..] = ops {
-            tables.layouts[*op as usize] = index as u8;
+            tables.ops[*op as usize] = Some(*op);
+            tables.groups[*op as usize] = index as u8;
             tables.plain_words[*op as usize] = count_plain_words(layout);
             tables.shapes[*op as usize] = match layout {
                 [b't', ..] => Shape::TypedResult,
                 [b'r', ..] => Shape::Result,
                 _ => Shape::NoResult,
             };
-            if (*op as usize) < tables.common.len() {
-                tables.common[*op as usize] = Some(*op);
-            }
             ops = other_ops;
         }
         index += 1;
@@ -77,77 +97,56 @@ pub(super) fn has_only_ids(opcode: u32, words: usize) -> bool {
     TABLES.plain_words.get(opcode as usize).is_some_and(|&most| words <= most.into())
 }
 
+#[inline]
+pub(super) fn layout(opcode: u32) -> Option<&'static [u8]> {
+    Some(GROUPS.get(usize::from(*TABLES.groups.get(opcode as usize)?))?.1)
+}
+
 impl Shape {
     pub(super) fn of(opcode: u32) -> Self {
         TABLES.shapes.get(opcode as usize).copied().unwrap_or(Self::Unknown)
     }
 }
 
-pub fn has_typed_result(op: Op) -> bool {
-    Shape::of(op as u32) == Shape::TypedResult
-}
-
-#[inline]
-pub(super) fn layout(opcode: u32) -> Option<&'static [u8]> {
-    Some(BY_LAYOUT.get(usize::from(*TABLES.layouts.get(opcode as usize)?))?.0)
-}
-
-#[inline]
-pub(super) fn op(opcode: u32) -> Option<Op> {
-    TABLES.common.get(opcode as usize).copied().unwrap_or_else(|| Op::from_u32(opcode))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeMap;
-
-    use rspirv::grammar::{INSTRUCTION_TABLE, Instruction, OperandKind::*, OperandQuantifier};
-
-    fn layout(instruction: &Instruction) -> String {
-        let takes_ids = instruction.opname.contains("Id");
-        let letters = instruction.operands.iter().map(|operand| match operand.kind {
-            IdResultType => "t",
-            IdResult => "r",
-            IdRef if operand.quantifier == OperandQuantifier::ZeroOrMore => "I",
-            IdRef | IdScope | IdMemorySemantics => "i",
-            PairIdRefIdRef => "I",
-            PairIdRefLiteralInteger => "p",
-            PairLiteralIntegerIdRef => "c",
-            LiteralString => "s",
-            LiteralSpecConstantOpInteger => "o",
-            MemoryAccess => "m",
-            TensorAddressingOperands => "x",
-            ImageOperands | TensorOperands => "lI",
-            Decoration | ExecutionMode if takes_ids => "lI",
-            _ => "l",
-        });
-        letters.collect::<String>().trim_end_matches(['l', 's']).into()
+impl Op {
+    /// `None` for an opcode newer than the grammar.
+    #[inline]
+    pub fn from_u32(opcode: u32) -> Option<Self> {
+        *TABLES.ops.get(opcode as usize)?
     }
 
-    /// After an update of rspirv, run this with `REGENERATE=1` to rewrite the table.
-    #[test]
-    fn the_table_is_what_the_grammar_gives() {
-        let mut by_layout = BTreeMap::<String, Vec<&str>>::new();
-        for instruction in INSTRUCTION_TABLE.iter() {
-            by_layout.entry(layout(instruction)).or_default().push(instruction.opname);
-        }
-        let mut table = String::from("// Generated by the test in grammar.rs.\n&[\n");
-        for (layout, names) in by_layout {
-            let mut line = format!("(b\"{layout}\", &[");
-            for name in names {
-                if line.len() + name.len() > 96 {
-                    table += &(std::mem::replace(&mut line, "   ".into()) + "\n");
-                }
-                line += &format!(" {name},");
-            }
-            table += &(line + " ]),\n");
-        }
-        table += "]\n";
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        TABLES.ops.iter().flatten().copied()
+    }
 
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/engine/grammar.in");
-        if std::env::var_os("REGENERATE").is_some() {
-            std::fs::write(path, &table).unwrap();
-        }
-        assert_eq!(std::fs::read_to_string(path).unwrap(), table);
+    #[inline]
+    fn class(self) -> Class {
+        GROUPS[usize::from(TABLES.groups[self as usize])].0
+    }
+
+    pub fn is_annotation(self) -> bool {
+        self.class() == Class::Annotation
+    }
+
+    pub fn is_constant(self) -> bool {
+        self.class() == Class::Constant
+    }
+
+    pub fn is_debug(self) -> bool {
+        self.class() == Class::Debug
+    }
+
+    #[inline]
+    pub fn is_type(self) -> bool {
+        self.class() == Class::Type
+    }
+
+    pub(crate) fn has_typed_result(self) -> bool {
+        Shape::of(self as u32) == Shape::TypedResult
+    }
+
+    /// Whether its number is among those from `first` to `last`.
+    pub fn is_between(self, first: Self, last: Self) -> bool {
+        (first as u16..=last as u16).contains(&(self as u16))
     }
 }

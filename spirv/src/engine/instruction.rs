@@ -1,5 +1,7 @@
 //! Views of single instructions, and their encoding.
 
+use std::ops::Range;
+
 use super::{Cause, Damage, Glsl, Id, Op};
 
 /// One instruction of a module. Never empty.
@@ -17,13 +19,26 @@ impl<'a> Instruction<'a> {
         (count != 0).then_some(Self { offset, words })
     }
 
+    /// Those that start in `words`, which starts with one.
+    #[inline]
+    pub(super) fn all_within(
+        code: &'a [u32],
+        mut words: Range<usize>,
+    ) -> impl Iterator<Item = Self> {
+        std::iter::from_fn(move || {
+            let instruction = Self::at(code, words.start).filter(|_| words.start < words.end)?;
+            words.start = instruction.end();
+            Some(instruction)
+        })
+    }
+
     pub fn opcode(self) -> u32 {
         self.words[0] & 0xffff
     }
 
     /// `None` for an opcode newer than the grammar.
     pub fn op(self) -> Option<Op> {
-        super::grammar::op(self.opcode())
+        Op::from_u32(self.opcode())
     }
 
     pub fn is(self, op: Op) -> bool {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{Capability, ExecutionMode};
+use spirv::ExecutionMode;
 
 use super::*;
 use crate::Stage;
@@ -41,11 +41,6 @@ impl<'a> Module<'a> {
             let ([function, which], operands) = instruction.split().ok()?;
             Some(Mode { instruction, function, which: ExecutionMode::from_u32(which), operands })
         })
-    }
-
-    pub fn declares(&self, capability: Capability) -> bool {
-        let mut declared = self.globals().take_while(|it| it.is(Op::Capability));
-        declared.any(|it| it.operands() == [capability as u32])
     }
 
     pub fn has_vulkan_memory_model(&self) -> bool {

@@ -107,19 +107,16 @@ fn routines(code: &[u32]) -> Result<Vec<Routine>> {
             has_matched,
         });
     }
-    if let Some(name) = strangers.iter().find(|name| !name.starts_with('%')) {
+    // That is what a GLSL file's own `main` is called once compiled.
+    if let Some(name) =
+        strangers.iter().find(|it| !it.starts_with('%') && *it != "vkmend_unused_main")
+    {
         let (bare, after) =
             name.strip_prefix("after_").map_or((&**name, ""), |bare| (bare, "after_"));
         let typed: String = bare.to_lowercase().chars().take(64).collect();
+        let prefix = if typed.starts_with("op") { "" } else { "op" };
         let distance = |known: &String| {
-            strsim::damerau_levenshtein(
-                &typed,
-                known.to_lowercase().trim_start_matches(if typed.starts_with("op") {
-                    "_"
-                } else {
-                    "op"
-                }),
-            )
+            strsim::damerau_levenshtein(&typed, known.to_lowercase().trim_start_matches(prefix))
         };
         let nearest = operators().map(|it| it.0).min_by_key(distance).unwrap_or_default();
         let why = format!(
@@ -138,8 +135,8 @@ fn routines(code: &[u32]) -> Result<Vec<Routine>> {
 /// Those that compute a value inside a function, by name.
 fn operators() -> impl Iterator<Item = (String, Operator)> {
     use Op::*;
-    let core = (0..=u16::MAX.into()).take(8192).filter_map(Op::from_u32).filter(|&op| {
-        crate::engine::has_typed_result(op)
+    let core = Op::all().filter(|&op| {
+        op.has_typed_result()
             && !op.is_constant()
             && !matches!(
                 op,

@@ -49,7 +49,7 @@ impl Editor<'_> {
                 return Ok(Some(variable));
             }
             Form::Pointer { class: StorageClass::StorageBuffer, .. } => {
-                module.declares(VariablePointers) || module.declares(VariablePointersStorageBuffer)
+                module.declares(VariablePointersStorageBuffer)
             }
             Form::Pointer { class: StorageClass::Workgroup, .. } => {
                 module.declares(VariablePointers)
@@ -109,12 +109,8 @@ impl Builder<'_, '_> {
     pub fn variable(&mut self, pointee: Id) -> Pointer {
         let class = StorageClass::Function;
         let ty = self.editor.declare(Op::TypePointer, &[class as u32, pointee]);
-        Pointer {
-            id: self.emit_id(Op::Variable, ty, &[class as u32]),
-            class,
-            pointee,
-            untyped: None,
-        }
+        let id = self.emit_id(Op::Variable, ty, &[class as u32]);
+        Pointer { id, class, pointee, untyped: None }
     }
 
     pub fn load(&mut self, pointer: Pointer) -> Id {
@@ -165,6 +161,13 @@ impl Builder<'_, '_> {
             }
         };
         Pointer { id, pointee, ..whole }
+    }
+
+    /// A pointer to a `member` of a block, or else to the `whole`.
+    pub fn member(&mut self, whole: Pointer, member: Option<u32>, ty: Type) -> Pointer {
+        let Some(member) = member else { return whole };
+        let (index, ty) = (self.constant(Type::U32, member.into()), self.editor.type_id(ty));
+        self.part(whole, index, ty)
     }
 
     /// Follows a path from [`Module::path_to_first`].

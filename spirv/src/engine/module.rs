@@ -7,7 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::declarations::Declarations;
-use super::editor::Edit;
+use super::edit::Edit;
 use super::grammar::Shape;
 use super::index::Index;
 use super::outline::Outline;
@@ -144,12 +144,7 @@ impl<'a> Module<'a> {
 
     /// The instructions that start in `words`, which starts with one.
     pub fn within(&self, words: Range<usize>) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        let (code, Range { mut start, end }) = (self.code, words);
-        std::iter::from_fn(move || {
-            let instruction = Instruction::at(code, start).filter(|_| start < end)?;
-            start = instruction.end();
-            Some(instruction)
-        })
+        Instruction::all_within(self.code, words)
     }
 
     /// The instruction at an offset that the engine gave.
@@ -192,12 +187,13 @@ impl<'a> Module<'a> {
     }
 
     pub(super) fn outline(&self) -> &Outline {
-        self.learnt.outline.get_or_init(|| Outline::of(self))
+        self.learnt.outline.get_or_init(|| Outline::of(self.globals()))
     }
 
     /// The id of a type or constant that may be shared. `operands` leave out the result id.
     pub(super) fn declaration(&self, op: Op, operands: &[u32]) -> Option<Id> {
-        self.learnt.declarations.borrow_mut().find(self, op, operands)
+        let words = self.outline().end..self.functions_offset();
+        self.learnt.declarations.borrow_mut().find(self.code, words, op, operands)
     }
 
     pub(super) fn memory_model(&self) -> Result<Instruction<'a>, Damage> {

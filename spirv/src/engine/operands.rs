@@ -1,7 +1,5 @@
 //! Which operands are ids, and so where an id is used.
 
-use spirv::MemoryAccess;
-
 use super::grammar::{self, Shape};
 use super::*;
 
@@ -50,17 +48,13 @@ impl<'a> Module<'a> {
                     (words, operands.len(), words + 1)
                 }
                 b's' => (operands.len() - at - instruction.string(at)?.1.len(), 0, 1),
-                b'x' => (1, word.count_ones() as usize, 1),
                 b'm' => {
-                    let access = MemoryAccess::from_bits(word).ok_or_else(|| {
-                        Error::unsupported("a memory operand is newer than vkmend")
-                    })?;
-                    let bare = MemoryAccess::VOLATILE
-                        | MemoryAccess::ALIGNED
-                        | MemoryAccess::NONTEMPORAL
-                        | MemoryAccess::NON_PRIVATE_POINTER;
-                    let ids = (access - bare).bits().count_ones() as usize;
-                    (1 + usize::from(access.contains(MemoryAccess::ALIGNED)), ids, 1)
+                    let [bare, literal, id] = grammar::MEMORY_OPERANDS;
+                    if word & !(bare | literal | id) != 0 {
+                        return Err(Error::unsupported("a memory operand is newer than vkmend"));
+                    }
+                    let count = |mask: u32| (word & mask).count_ones() as usize;
+                    (1 + count(literal), count(id), 1)
                 }
                 b'o' => {
                     layout = layout_of(word)?.get(2..).unwrap_or_default();
@@ -149,6 +143,11 @@ impl<'a> Module<'a> {
         let sets: [&[u8]; _] = [b"NonSemantic.Shader.DebugInfo", b"OpenCL.DebugInfo", b"DebugInfo"];
         self.is_of_set(instruction, &sets)
     }
+
+    /// `DebugFunctionDefinition`, which belongs in the first block.
+    pub(super) fn is_function_definition(&self, instruction: Instruction) -> bool {
+        instruction.operands().get(3) == Some(&101) && self.is_debug_info(instruction)
+    }
 }
 
 impl Instruction<'_> {
@@ -170,9 +169,7 @@ impl Operator {
     pub fn is_lanewise(self) -> bool {
         use {Glsl::*, Op::*};
         match self {
-            Self::Core(op) => {
-                !(VectorExtractDynamic as u32..=CompositeInsert as u32).contains(&(op as u32))
-            }
+            Self::Core(op) => !op.is_between(VectorExtractDynamic, CompositeInsert),
             Self::Glsl(op) => !matches!(op, Cross | Normalize | FaceForward | Reflect | Refract),
         }
     }
@@ -183,11 +180,9 @@ impl Operator {
         use {Glsl::*, Op::*};
         match self {
             Self::Core(op) => {
-                let within =
-                    |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
-                within(VectorExtractDynamic, Transpose)
-                    || within(ConvertFToU, BitCount)
-                    || within(SDot, SUDotAccSat)
+                op.is_between(VectorExtractDynamic, Transpose)
+                    || op.is_between(ConvertFToU, BitCount)
+                    || op.is_between(SDot, SUDotAccSat)
                     || matches!(op, CopyLogical | CompositeConstructReplicateEXT)
             }
             Self::Glsl(op) => !matches!(

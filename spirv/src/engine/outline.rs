@@ -2,7 +2,7 @@
 
 use spirv::Decoration;
 
-use super::*;
+use super::{HEADER_WORDS, Instruction, Op};
 
 #[derive(Clone)]
 pub(super) struct Outline {
@@ -15,9 +15,9 @@ pub(super) struct Outline {
 }
 
 impl Outline {
-    pub(super) fn of(module: &Module) -> Self {
+    pub(super) fn of<'a>(globals: impl Iterator<Item = Instruction<'a>>) -> Self {
         let mut outline = Self { end: HEADER_WORDS, known_end: HEADER_WORDS, decorations: 0 };
-        for instruction in module.globals() {
+        for instruction in globals {
             match (instruction.op(), instruction.operands()) {
                 (Some(Op::Decorate), &[_, which, ..])
                 | (Some(Op::MemberDecorate), &[_, _, which, ..]) => {
@@ -25,7 +25,7 @@ impl Outline {
                 }
                 (Some(op), _) if op.is_type() || matches!(op, Op::Line | Op::NoLine) => break,
                 // A constant or a variable, of an unknown type.
-                (Some(op), _) if has_typed_result(op) => break,
+                (Some(op), _) if op.has_typed_result() => break,
                 // An unknown instruction may be a new kind of decoration.
                 _ => {}
             }

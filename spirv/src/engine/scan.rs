@@ -5,7 +5,7 @@
 //! instruction, and these are walked in lockstep. A guess is proved right when the stretch before
 //! it ends exactly there. If one is wrong, or the module is damaged, a plain walk decides.
 
-use super::editor::{Edit, Turn};
+use super::edit::{Edit, Turn};
 use super::watch::Sketch;
 use super::{Cause, Damage, HEADER_WORDS, MAX_BOUND, MAX_WORDS, Op, Watchlist};
 

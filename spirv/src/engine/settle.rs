@@ -15,27 +15,10 @@ use super::*;
 /// How many instructions may be repeated for one use.
 const MAX_REPEATS: usize = 64;
 
-/// What may be wrong in a function, from the least to the most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Upset {
-    Nothing,
-    /// They may name a block that has been split.
-    Phis,
-    /// Anything: edges lead elsewhere, or a split has parted what belongs in one block.
-    Values,
-}
-
-/// What one edit did to control flow.
-pub(super) struct Reshaping {
-    pub(super) offset: usize,
-    pub(super) splits: bool,
-    pub(super) upset: Upset,
-}
-
 impl Upset {
     pub(super) fn by_splitting(module: &Module, block: &Block) -> Result<Self> {
         let is_tied =
-            |it: Instruction| it.is(Op::SampledImage) || is_function_definition(module, it);
+            |it: Instruction| it.is(Op::SampledImage) || module.is_function_definition(it);
         if module.within(block.body..block.tail).any(is_tied) {
             return Ok(Self::Values);
         }
@@ -104,11 +87,6 @@ fn put_in_order(editor: &mut Editor, functions: &FxHashSet<Id>) -> Result<()> {
     Ok(())
 }
 
-/// `DebugFunctionDefinition`, which belongs in the first block.
-pub(super) fn is_function_definition(module: &Module, instruction: Instruction) -> bool {
-    instruction.operands().get(3) == Some(&101) && module.is_debug_info(instruction)
-}
-
 struct Repair<'a, 'm> {
     flow: &'a Flow<'m>,
     /// For each value that has had to be carried, its variable, if it can have one.
@@ -130,7 +108,7 @@ impl<'m> Repair<'_, 'm> {
         let mut lacking = Vec::new();
         let entry = self.flow.function_of(block).blocks.start;
         for instruction in module.within(words.body..words.end) {
-            if block != entry && is_function_definition(module, instruction) {
+            if block != entry && module.is_function_definition(instruction) {
                 editor.remove(instruction);
                 editor.insert(self.flow.block(entry).tail, |b| {
                     b.like(instruction, instruction.operands())
@@ -247,6 +225,7 @@ impl<'m> Repair<'_, 'm> {
         // A pointer from a variable would be a variable pointer, which may do less.
         let variable = match Chain::of(definition) {
             Some(_) => None,
+            None if definition.is(Op::BufferPointerEXT) => None,
             None => editor.local_for(self.flow.function_of(home), type_id)?,
         };
         if let Some(variable) = variable {
@@ -264,7 +243,14 @@ impl<'m> Repair<'_, 'm> {
                 self.flow.module.storage_class(pointer)? == Some(StorageClass::UniformConstant)
             }
             (
-                Operator::Core(Op::SampledImage | Op::Image | Op::ImageTexelPointer | Op::Undef),
+                Operator::Core(
+                    Op::SampledImage
+                    | Op::Image
+                    | Op::ImageTexelPointer
+                    | Op::UntypedImageTexelPointerEXT
+                    | Op::BufferPointerEXT
+                    | Op::Undef,
+                ),
                 _,
             ) => true,
             (operator, _) => operator.is_pure() || Chain::of(definition).is_some(),

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::editor::{Edit, Step};
-use super::settle::Reshaping;
+use super::edit::{Edit, Reshaping, Turn};
+use super::editor::Step;
 use super::*;
 
 pub struct Output {
@@ -13,6 +13,15 @@ pub struct Output {
     /// How many the pass counted.
     pub sites: usize,
     pub learnt: Learnt,
+}
+
+impl Module<'_> {
+    /// The code as `edit` leaves it, for work that is no pass. `None` if nothing was edited.
+    pub fn edited(&self, edit: impl FnOnce(&mut Editor) -> Result<()>) -> Result<Option<Vec<u32>>> {
+        let mut editor = Editor::new(self, Task::default());
+        edit(&mut editor)?;
+        Ok(editor.finish()?.map(|output| output.code))
+    }
 }
 
 impl Editor<'_> {
@@ -168,6 +177,6 @@ impl Editor<'_> {
         let (offset, start) = (offset as u32, self.code.len() as u32);
         self.code.extend_from_slice(words);
         let added = start..self.code.len() as u32;
-        self.edits.push(Edit { removed: offset..offset, added, turn: editor::Turn::Declaration });
+        self.edits.push(Edit { removed: offset..offset, added, turn: Turn::Declaration });
     }
 }

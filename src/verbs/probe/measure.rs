@@ -46,7 +46,7 @@ pub(super) fn needed(measurements: &[Measurement]) -> PassSet {
 
 /// Every case of the `chosen` passes, in their order, with each fault's cases together.
 pub(super) fn all(bench: &Bench, chosen: PassSet) -> Result<Vec<Measurement>> {
-    let passes: Vec<_> = chosen.iter().map(|pass| (pass, pass.all_cases())).collect();
+    let passes: Vec<_> = chosen.iter().map(|pass| (pass, pass.cases())).collect();
     let mut batches = Vec::new();
     for (pass, cases) in &passes {
         let shaders = (0..cases.len()).flat_map(|case| LANES.map(|lanes| Shader { case, lanes }));

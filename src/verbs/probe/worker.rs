@@ -8,7 +8,8 @@ use std::fmt;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use vkmend_gpu::{Device, Error, Instance, Job, Work, vk};
-use vkmend_passes::{Case, Effort, Pass, PassKind, mend_offline};
+use vkmend_mend::Offline;
+use vkmend_passes::{Case, Effort, Pass, PassKind};
 use vkmend_spirv::capabilities;
 
 /// Starts the line of each answer.
@@ -88,7 +89,7 @@ pub(super) fn serve(request: &str) -> Result<()> {
         }
         Request::Try { device, execute, pass, shaders } => {
             let (device, pass) = (open(device)?, Pass::named(&pass)?);
-            let cases = pass.all_cases();
+            let cases = pass.cases();
             shaders.into_iter().try_for_each(|Shader { case, lanes }| {
                 let case = cases.get(case).context("no such case")?;
                 answer(&try_case(&device, execute, pass, case, lanes)?)
@@ -156,7 +157,9 @@ fn lack(device: &Device, pass: &Pass, case: &Case, code: &[u32]) -> Result<Optio
     }
     let mut needed = capabilities(code);
     if !pass.needs.capabilities.is_empty() && pass.kind != PassKind::Emulating {
-        needed.extend(mend_offline(code, pass.into())?.code.iter().flat_map(|it| capabilities(it)));
+        needed.extend(
+            Offline::default().mend(code, pass.into())?.code.iter().flat_map(|it| capabilities(it)),
+        );
     }
     Ok(needed.into_iter().find(|&it| !device.allows(it)).map(|it| format!("{it:?}")))
 }

@@ -26,7 +26,7 @@ fn copy(b: &mut Builder, [x]: [Value; 1]) -> [Value; 1] {
     });
     [inner, outer]
         .into_iter()
-        .for_each(|it| b.editor.decorate_member(it, 0, Decoration::Offset, &[0]));
+        .for_each(|it| b.editor.decorate_at((it, Some(0)), Decoration::Offset, &[0]));
     let part = b.emit_id(Op::CompositeConstruct, inner, &[x.id]);
     let whole = b.emit_id(Op::CompositeConstruct, outer, &[part]);
     let whole = b.emit_id(Op::CopyLogical, plain_outer, &[whole]);

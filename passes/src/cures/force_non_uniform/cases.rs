@@ -18,7 +18,7 @@ fn read(b: &mut Builder, [index]: [Value; 1]) -> [Value; 1] {
     let array = b.array_type(block, 4);
     let buffers = b.editor.global_variable(StorageClass::Uniform, array);
     b.editor.decorate(block, Decoration::Block, &[]);
-    b.editor.decorate_member(block, 0, Decoration::Offset, &[0]);
+    b.editor.decorate_at((block, Some(0)), Decoration::Offset, &[0]);
     b.editor.decorate(buffers.id, Decoration::DescriptorSet, &[1]);
     b.editor.decorate(buffers.id, Decoration::Binding, &[0]);
     [b.gather(index.ty.lanes, |b, lane| {

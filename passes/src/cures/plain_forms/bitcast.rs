@@ -12,7 +12,7 @@ pub(super) fn keep_lanes(editor: &mut Editor, operation: &Operation) -> Result<(
         return Ok(());
     }
     let has_integers =
-        |ty: Type| ty.is_int() || ty.as_unsigned().needs().is_none_or(|it| module.declares(it[0]));
+        |ty: Type| ty.is_int() || ty.as_unsigned().needs().is_none_or(|it| module.declares_any(it));
     let (double, words) = (Type::float(64), Type::U32.with_lanes(2));
     if has_integers(x.ty) && has_integers(to) {
         editor.replace(operation, |b| {

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, ExecutionMode};
-use vkmend_spirv::{AnyOf, Editor, Id, Import, Instruction, Module, Op, Result, Routine};
+use vkmend_spirv::{
+    AnyOf, Editor, Id, Import, Instruction, Module, Op, Result, Routine, capability_numbers,
+};
 
 pub(super) struct Linker<'l> {
     library: &'l Module<'l>,
@@ -68,13 +70,15 @@ impl<'l> Linker<'l> {
                 .collect())
         };
         // What no known instruction explains may be any function's.
-        let mut unexplained = BTreeSet::from_iter(vkmend_spirv::capabilities(library.code()));
-        unexplained.retain(|it| !matches!(it, Capability::Shader | Capability::GroupNonUniform));
+        let mut unexplained = BTreeSet::from_iter(capability_numbers(library.code()));
+        let mut explained = vec![Capability::Shader, Capability::GroupNonUniform];
         for instruction in library.globals().chain(library.functions()) {
-            needs(instruction)?.into_iter().flatten().for_each(|it| _ = unexplained.remove(it));
+            explained.extend(needs(instruction)?.concat());
         }
-        if let Some(lacking) = unexplained.into_iter().find(|&it| !shader.declares(it)) {
-            return Ok(Some(format!("{lacking:?}")));
+        explained.into_iter().for_each(|it| _ = unexplained.remove(&(it as u32)));
+        if let Some(lacking) = unexplained.into_iter().find(|&it| !shader.declares_number(it)) {
+            let name = Capability::from_u32(lacking).map(|it| format!("{it:?}"));
+            return Ok(name.or(Some(format!("the capability {lacking}"))));
         }
 
         let precise = library.decorated_with(Decoration::NoContraction);
@@ -90,9 +94,7 @@ impl<'l> Linker<'l> {
                             .and_then(|it| library.simple_type(it.type_id).ok()??.needs()),
                     );
                 }
-                if let Some(any_of) =
-                    needs.iter().find(|it| !it.iter().any(|&it| shader.declares(it)))
-                {
+                if let Some(any_of) = needs.iter().find(|it| !shader.declares_any(it)) {
                     return Ok(Some(format!("{:?}", any_of[0])));
                 } else if forbids_precise
                     && instruction.result().is_some_and(|id| precise.contains(&id))

@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 use spirv::{Capability, Decoration, StorageClass};
 use vkmend_spirv::{
     AnyOf, ById, Editor, Error, Form, HEADER_WORDS, Id, Instruction, Module, Op, Result, Stage,
-    storage_only,
 };
 
 /// A composite that holds a specialization constant is one itself.
@@ -102,7 +101,7 @@ pub(super) fn flatten_inputs(editor: &mut Editor) -> Result<()> {
             }
             _ => vec![((input.id, None), input.pointee)],
         };
-        for (place @ (id, member), ty) in places {
+        for (place, ty) in places {
             if !must_be_flat(ty)? || settled.insert(place, &[]).is_some() {
                 continue;
             }
@@ -112,10 +111,7 @@ pub(super) fn flatten_inputs(editor: &mut Editor) -> Result<()> {
                     "a vertex and a fragment shader share an integer input",
                 ));
             }
-            match member {
-                Some(member) => editor.decorate_member(id, member, Decoration::Flat, &[]),
-                None => editor.decorate(id, Decoration::Flat, &[]),
-            }
+            editor.decorate_at(place, Decoration::Flat, &[]);
             editor.count_site()?;
         }
     }
@@ -124,8 +120,7 @@ pub(super) fn flatten_inputs(editor: &mut Editor) -> Result<()> {
 
 pub(super) fn declare_capabilities(editor: &mut Editor) -> Result<()> {
     let module = editor.module;
-    let declared = vkmend_spirv::capabilities(module.code());
-    let has = |any_of: AnyOf| any_of.iter().any(|it| declared.contains(it));
+    let has = |any_of| module.declares_any(any_of);
     // These extensions came before the capabilities.
     let is_amds = |it: Instruction| {
         it.is(Op::Extension) && it.string(0).is_ok_and(|it| it.0.starts_with(b"SPV_AMD_gpu_shader"))
@@ -163,6 +158,17 @@ pub(super) fn declare_capabilities(editor: &mut Editor) -> Result<()> {
         }
     }
     missing.into_iter().try_for_each(|capability| declare(editor, capability))
+}
+
+/// What lets a module declare a narrow type, though only to load, store and convert it.
+#[rustfmt::skip]
+fn storage_only(bits: u32) -> AnyOf {
+    use Capability::*;
+    match bits {
+        8 => &[StorageBuffer8BitAccess, StoragePushConstant8, WorkgroupMemoryExplicitLayout8BitAccessKHR],
+        16 => &[StorageBuffer16BitAccess, StoragePushConstant16, StorageInputOutput16, WorkgroupMemoryExplicitLayout16BitAccessKHR],
+        _ => &[],
+    }
 }
 
 /// Whether it is a constant or arithmetic, as against what only loads, stores and converts.

@@ -33,7 +33,7 @@ impl Mender<'_, '_> {
     fn check(&mut self) -> Result<()> {
         use Op::*;
         let (module, instruction) = (self.editor.module, self.instruction);
-        let is_atomic = (AtomicLoad as u32..=AtomicXor as u32).contains(&instruction.opcode());
+        let is_atomic = instruction.op().is_some_and(|op| op.is_between(AtomicLoad, AtomicXor));
         match (instruction.op(), instruction.operands()) {
             (Some(Store | AtomicStore), operands @ &[pointer, ..]) => {
                 let place = if instruction.is(Store) { 1 } else { 3 };

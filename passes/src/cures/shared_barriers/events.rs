@@ -159,7 +159,6 @@ fn link(flow: &Flow, list: &[Event], firsts: &[usize]) -> Graph {
 impl What {
     fn of(module: &Module, instruction: Instruction) -> Result<Option<Self>> {
         use Op::*;
-        let atomics = AtomicLoad as u32..=AtomicXor as u32;
         let accesses = match (instruction.op(), instruction.operands()) {
             (Some(ControlBarrier), &[execution, _, semantics]) => {
                 let is_workgroup = module.literal(execution)? == Some(Scope::Workgroup as u64);
@@ -181,9 +180,9 @@ impl What {
                 [Some((to, Kinds::STORE)), Some((from, Kinds::LOAD))]
             }
             (Some(AtomicStore), &[pointer, ..]) => [Some((pointer, Kinds::ATOMIC)), None],
-            (op, &[_, _, pointer, ..])
-                if atomics.contains(&instruction.opcode())
-                    || matches!(op, Some(AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT)) =>
+            (Some(op), &[_, _, pointer, ..])
+                if op.is_between(AtomicLoad, AtomicXor)
+                    || matches!(op, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT) =>
             {
                 [Some((pointer, Kinds::ATOMIC)), None]
             }

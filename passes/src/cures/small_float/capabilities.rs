@@ -54,7 +54,6 @@ pub(super) fn exchange(editor: &mut Editor, family: &Family) -> Result<()> {
         let unused = |it: &Instruction| it.is(Op::Capability) && it.operands() == [Float16 as u32];
         module.preamble().filter(unused).for_each(|it| editor.remove(it));
     }
-    let declared = vkmend_spirv::capabilities(module.code());
     // The family's matrix capability may have declared it implicitly.
     if module.globals().any(|it| it.is(Op::TypeCooperativeMatrixKHR)) {
         editor.require(CooperativeMatrixKHR);
@@ -69,7 +68,7 @@ pub(super) fn exchange(editor: &mut Editor, family: &Family) -> Result<()> {
             StorageBuffer | PhysicalStorageBuffer | ShaderRecordBufferKHR => needs.storage_buffer,
             Uniform => needs.uniform,
             PushConstant => needs.push_constant,
-            Workgroup if declared.contains(&WorkgroupMemoryExplicitLayoutKHR) => {
+            Workgroup if module.declares(WorkgroupMemoryExplicitLayoutKHR) => {
                 editor.require(needs.workgroup_block);
                 continue;
             }

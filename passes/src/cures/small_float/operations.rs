@@ -71,8 +71,8 @@ fn moves_bits(op: Op, arguments: &[u32]) -> bool {
             | Phi | Select | Bitcast | CopyObject | VectorShuffle | VectorExtractDynamic
             | VectorInsertDynamic | CompositeConstruct | CompositeConstructReplicateEXT
             | CompositeExtract | CompositeInsert
-            | CooperativeMatrixLoadKHR | CooperativeMatrixLoadTensorNV | CooperativeMatrixReduceNV
-            | CooperativeMatrixPerElementOpNV
+            | CooperativeMatrixLoadKHR | CooperativeMatrixLoadTensorNV | CooperativeMatrixReduceEXT
+            | CooperativeMatrixPerElementOpEXT
     )
 }
 
@@ -160,7 +160,7 @@ impl Lowering<'_> {
             }
             // These may change the component type on the way.
             Shape::Matrix(_)
-                if matches!(op, CooperativeMatrixTransposeNV | CooperativeMatrixConvertNV) =>
+                if matches!(op, CooperativeMatrixTransposeNV | CooperativeMatrixConvertUseEXT) =>
             {
                 let conversion = self.conversion(editor.module, op, operation)?;
                 let holding = |type_id| self.types.holding(type_id);

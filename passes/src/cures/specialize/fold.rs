@@ -53,6 +53,11 @@ pub(super) fn all(editor: &mut Editor, given: &[(u32, &[u8])]) -> Result<()> {
             {
                 Some(folder.of_bytes(type_id, bytes)?)
             }
+            Some(Op::SpecConstantDataKHR) => {
+                let operands =
+                    bytes().map_or_else(|| arguments.into(), bytemuck::pod_collect_to_vec);
+                Some(Constant { op: Op::ConstantDataKHR, type_id, operands })
+            }
             Some(Op::SpecConstant) => as_it_is(Op::Constant),
             Some(Op::SpecConstantTrue) => as_it_is(Op::ConstantTrue),
             Some(Op::SpecConstantFalse) => as_it_is(Op::ConstantFalse),
@@ -219,6 +224,7 @@ impl Folder<'_> {
         let form = self.module.form(type_id).ok()?;
         let count = match form {
             Form::Cooperative { .. } => return None,
+            _ if op == Op::ConstantDataKHR => return None,
             _ if op == Op::ConstantComposite => return Some(operands),
             Form::Vector { count, .. } | Form::Matrix { count, .. } => count.into(),
             Form::Array { length, .. } => self.lanes(length?)?.1[0],

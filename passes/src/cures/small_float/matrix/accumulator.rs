@@ -183,8 +183,8 @@ impl Holder<'_> {
             (
                 CooperativeMatrixLoadTensorNV
                 | CooperativeMatrixStoreTensorNV
-                | CooperativeMatrixReduceNV
-                | CooperativeMatrixPerElementOpNV,
+                | CooperativeMatrixReduceEXT
+                | CooperativeMatrixPerElementOpEXT,
                 _,
             ) => self.refuse_if_held(instruction)?,
             (Bitcast, &[ty, _, x]) if self.is_held(ty) != self.has_held_type(x)? => {

@@ -54,7 +54,7 @@ impl Route {
         let transfer = match (transfer, from.integer(), to.integer()) {
             (Some(transfer), ..) => transfer,
             _ if from.scalar == to.scalar && keeps_use => Op::Bitcast,
-            _ if from.scalar == to.scalar => Op::CooperativeMatrixConvertNV,
+            _ if from.scalar == to.scalar => Op::CooperativeMatrixConvertUseEXT,
             (_, None, None) => Op::FConvert,
             (_, None, Some(to)) if to.kind == Kind::Signed => Op::ConvertFToS,
             (_, None, Some(_)) => Op::ConvertFToU,

@@ -1,0 +1,4 @@
+#version 450
+out gl_PerVertex { vec4 gl_Position; };
+layout(location = 10) out vec2 last[4];
+void main() { gl_Position = vec4(last[0] = vec2(0), 0, 1); }
