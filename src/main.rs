@@ -1,22 +1,22 @@
 //! The `vkmend` command. Each verb has its own file.
 
-/// In place of the standard one, which panics when standard error is full or closed.
-macro_rules! eprintln {
-    ($($message:tt)*) => {{
-        use std::io::Write;
-        let _ = writeln!(std::io::stderr(), $($message)*);
-    }};
-}
-
-mod launch;
+#[macro_use]
 mod ui;
+
+mod judge;
+mod launch;
 mod verbs;
 
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
+use vkmend_host::process::interrupt;
 
-use crate::launch::{report, signal};
+use crate::launch::bundle::Prefix;
+use crate::launch::{state, vulkan};
+use crate::ui::output;
 use crate::verbs::*;
 
 /// Mends shaders on their way to the Vulkan driver
@@ -26,9 +26,9 @@ enum Verb {
     /// Run a program under the layer, with nothing installed
     Run(run::Args),
     /// Install the layer, for VKMEND=1 to turn on
-    Install(install::Args),
+    Install(Prefix),
     /// Remove the installed layer
-    Uninstall(install::Args),
+    Uninstall(Prefix),
     /// Mend a SPIR-V file, or a folder of them
     Fix(fix::Args),
     /// List each pass, what it cures, and when it is on
@@ -39,7 +39,7 @@ enum Verb {
     /// Test the driver for each fault, and say which passes it needs
     Probe(probe::Args),
     /// Say whether the layer loads here, and if not why
-    Doctor(doctor::Args),
+    Doctor,
     /// List the shaders of a running program, or of a dump
     Shaders(shaders::Args),
     /// Find the shader that draws a thing in a running program
@@ -56,17 +56,46 @@ enum Verb {
     /// Write the man pages and shell completions
     #[command(hide = true)]
     WriteManuals(manuals::Args),
+    /// Start Vulkan, and tell the parent what is there
+    #[command(hide = true)]
+    StartVulkan,
 }
 
+/// Runs before Rust's runtime, which changes what this process was started with.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NOTE_INHERITED: extern "C" fn() = {
+    extern "C" fn note_inherited() {
+        interrupt::note_inherited();
+        output::note_if_closed();
+    }
+    note_inherited
+};
+
 fn main() -> ExitCode {
-    signal::set_up();
-    let verb = Verb::try_parse().unwrap_or_else(|error| {
-        if error.use_stderr() {
-            report::save_refusal(&error.to_string());
+    interrupt::set_up();
+    run().and_then(|code| output::check().map(|()| code)).unwrap_or_else(|error| {
+        state::save_refusal(&format!("{error:#}"));
+        eprintln!("vkmend: {error:#}");
+        interrupt::caught().map_or(ExitCode::FAILURE, interrupt::die_of)
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    let verb = match Verb::try_parse() {
+        Ok(verb) => verb,
+        Err(mistake) if mistake.use_stderr() => {
+            state::save_refusal(&mistake.to_string());
+            mistake.exit()
         }
-        error.exit()
-    });
-    let result = match verb {
+        Err(help) if io::stdout().is_terminal() => help.exit(),
+        // clap would not tell that it could not be written.
+        Err(help) => {
+            print!("{help}");
+            return Ok(ExitCode::SUCCESS);
+        }
+    };
+    match verb {
         Verb::Run(args) => run::run(args),
         Verb::Install(args) => install::run(args),
         Verb::Uninstall(args) => uninstall::run(args),
@@ -74,7 +103,7 @@ fn main() -> ExitCode {
         Verb::Passes(args) => Ok(passes::run(args)),
         Verb::Rules(verb) => rules::run(verb),
         Verb::Probe(args) => probe::run(args),
-        Verb::Doctor(args) => doctor::run(args),
+        Verb::Doctor => doctor::run(),
         Verb::Shaders(args) => shaders::run(args),
         Verb::Hunt(args) => hunt::run(args),
         Verb::Edit(args) => edit::run(args),
@@ -82,10 +111,6 @@ fn main() -> ExitCode {
         Verb::Cts(args) => cts::run(args),
         Verb::Code(verb) => code::run(verb),
         Verb::WriteManuals(args) => manuals::run(args, Verb::command()),
-    };
-    result.unwrap_or_else(|error| {
-        report::save_refusal(&format!("{error:#}"));
-        eprintln!("vkmend: {error:#}");
-        signal::caught().map_or(ExitCode::FAILURE, signal::die_of)
-    })
+        Verb::StartVulkan => vulkan::Inventory::answer(),
+    }
 }

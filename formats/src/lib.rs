@@ -7,11 +7,14 @@ mod digest;
 pub mod dump;
 mod id;
 pub mod live;
+mod printable;
 pub mod record;
 pub mod rules;
+pub mod stored_path;
 mod subject;
 
 pub use changes::Changes;
 pub use digest::{Digest, Digester};
 pub use id::{BadShaderId, ShaderId};
+pub use printable::{is_control, printable};
 pub use subject::Subject;

@@ -1,9 +1,10 @@
-//! The operating system, for the layer and the command alike: files, sockets and outside tools.
+//! The operating system, for the layer and the command alike: files, sockets, processes and tools.
 
 pub mod dump;
 pub mod env;
 pub mod files;
 pub mod live;
+pub mod process;
 pub mod record;
 pub mod replacement;
 pub mod rules;

@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use vkmend_host::env;
 use vkmend_host::files::write_atomically;
+
+use crate::ui::Cannot;
 
 pub(crate) const LIBRARY_DIR: &str = "lib/vkmend";
 
@@ -19,8 +21,26 @@ pub(crate) const ALIAS_SWITCH: &str = env!("LAYER_DIGEST");
 /// Where they are, in place of `share`.
 pub(crate) const ALIAS_SHARE: &str = "alias";
 
+#[derive(clap::Args)]
+pub(crate) struct Prefix {
+    /// The library is in DIR/lib, and the manifests in DIR/share/vulkan [default: ~/.local]
+    #[arg(long, value_name = "DIR")]
+    prefix: Option<PathBuf>,
+}
+
+impl Prefix {
+    pub(crate) fn usual() -> Option<PathBuf> {
+        Some(std::env::home_dir()?.join(".local"))
+    }
+
+    pub(crate) fn absolute(self) -> Result<PathBuf> {
+        let prefix = self.prefix.or_else(Self::usual);
+        Ok(path::absolute(prefix.context("no home folder: give --prefix")?)?)
+    }
+}
+
 /// The layer for one word size.
-struct Build {
+struct LayerBuild {
     /// Empty if the target was not there to build it.
     library: &'static [u8],
     /// Ends the name of each of its files.
@@ -29,7 +49,7 @@ struct Build {
     manifests: [(&'static str, &'static str); 2],
 }
 
-const NATIVE: Build = Build {
+const NATIVE: LayerBuild = LayerBuild {
     library: include_bytes!(concat!(env!("OUT_DIR"), "/layer.so")),
     suffix: "",
     manifests: [
@@ -38,7 +58,7 @@ const NATIVE: Build = Build {
     ],
 };
 
-const FOR_32_BIT: Build = Build {
+const FOR_32_BIT: LayerBuild = LayerBuild {
     library: include_bytes!(concat!(env!("OUT_DIR"), "/layer32.so")),
     suffix: "32",
     manifests: [
@@ -47,9 +67,9 @@ const FOR_32_BIT: Build = Build {
     ],
 };
 
-static BUILDS: [Build; 2] = [NATIVE, FOR_32_BIT];
+static BUILDS: [LayerBuild; 2] = [NATIVE, FOR_32_BIT];
 
-impl Build {
+impl LayerBuild {
     fn library_path(&self, prefix: &Path) -> PathBuf {
         prefix.join(LIBRARY_DIR).join(format!("libvkmend_layer{}.so", self.suffix))
     }
@@ -84,12 +104,12 @@ pub(crate) fn is_our_library(path: &Path) -> bool {
     fs::read(path).is_ok_and(|found| found == NATIVE.library)
 }
 
-pub(crate) struct File {
+pub(crate) struct BundledFile {
     pub path: PathBuf,
     contents: Cow<'static, [u8]>,
 }
 
-impl File {
+impl BundledFile {
     fn json(path: PathBuf, json: &serde_json::Value) -> Self {
         Self { path, contents: format!("{json:#}\n").into_bytes().into() }
     }
@@ -102,42 +122,46 @@ impl File {
     pub(crate) fn write(&self) -> Result<()> {
         (self.path.parent().map_or(Ok(()), fs::create_dir_all))
             .and_then(|()| write_atomically(&self.path, &self.contents))
-            .with_context(|| format!("cannot write {}", self.path.display()))
+            .cannot("write", &self.path)
     }
 }
 
 /// What to write under an absolute `prefix`, each library before its manifests.
-pub(crate) fn files(prefix: &Path) -> Result<Vec<File>> {
+pub(crate) fn files(prefix: &Path) -> Result<Vec<BundledFile>> {
     let mut files = Vec::new();
     for build in carried() {
-        files.push(File { path: build.library_path(prefix), contents: build.library.into() });
+        files
+            .push(BundledFile { path: build.library_path(prefix), contents: build.library.into() });
         for (kind, template) in build.manifests {
             let path = build.manifest_path(&prefix.join("share"), kind);
-            files.push(File::json(path, &build.manifest(template, prefix)?));
+            files.push(BundledFile::json(path, &build.manifest(template, prefix)?));
         }
     }
     Ok(files)
 }
 
 /// [`files`], and the manifests of the alias.
-pub(crate) fn files_to_run(prefix: &Path) -> Result<Vec<File>> {
+pub(crate) fn files_to_run(prefix: &Path) -> Result<Vec<BundledFile>> {
     let mut files = files(prefix)?;
     for build in carried() {
         let [(kind, template), _] = build.manifests;
         let mut manifest = build.manifest(&template.replace(NAME_PREFIX, ALIAS_PREFIX), prefix)?;
         manifest["layer"]["enable_environment"][env::ENABLE] = ALIAS_SWITCH.into();
-        files.push(File::json(build.manifest_path(&prefix.join(ALIAS_SHARE), kind), &manifest));
+        files.push(BundledFile::json(
+            build.manifest_path(&prefix.join(ALIAS_SHARE), kind),
+            &manifest,
+        ));
     }
     Ok(files)
 }
 
-fn carried() -> impl Iterator<Item = &'static Build> {
+fn carried() -> impl Iterator<Item = &'static LayerBuild> {
     BUILDS.iter().filter(|build| !build.library.is_empty())
 }
 
 /// Every file that any build of the command writes under `prefix`, in the order of [`files`].
 pub(crate) fn paths(prefix: &Path) -> Vec<PathBuf> {
-    let paths_of = |build: &Build| {
+    let paths_of = |build: &LayerBuild| {
         let [implicit, explicit] =
             build.manifests.map(|(kind, _)| build.manifest_path(&prefix.join("share"), kind));
         [build.library_path(prefix), implicit, explicit]

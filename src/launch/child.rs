@@ -1,19 +1,19 @@
-//! Waiting for a child process, through time limits and interruptions.
-
-mod job;
-mod relay;
+//! The command's ways to run a child process.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Seek};
+use std::ops::ControlFlow;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
-use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use self::job::Job;
-use self::relay::Relay;
-use crate::launch::signal::{self, Catcher};
+use vkmend_host::process::{Exit, Job, Scope, Task, Turn, interrupt};
+use vkmend_host::{env, record};
+
+use crate::launch::layer;
+
+const PULSE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args, Clone, Copy, Default)]
 pub(crate) struct Wait {
@@ -22,13 +22,10 @@ pub(crate) struct Wait {
     pub wait: bool,
 }
 
-/// How a child ended, and what it printed.
-pub(crate) struct Finished {
-    pub status: ExitStatus,
-    /// It was killed for outlasting its limit.
-    pub timed_out: bool,
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
+impl Wait {
+    fn scope(self) -> Scope {
+        if self.wait { Scope::Descendants } else { Scope::Child }
+    }
 }
 
 /// The command for a program and its arguments. clap has made sure of the program.
@@ -38,24 +35,26 @@ pub(crate) fn command(line: &[OsString]) -> Command {
     command
 }
 
-/// Runs `command` for at most `limit`, and collects its output.
-pub(crate) fn run_within(command: &mut Command, limit: Duration) -> io::Result<Finished> {
+/// Runs `command` for at most `limit`, and collects its standard output and standard error.
+pub(crate) fn run_within(
+    command: &mut Command,
+    limit: Duration,
+) -> io::Result<(Exit, [String; 2])> {
     // Unlike a pipe, a file never fills, and no grandchild can keep it from ending.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
-    let (status, timed_out) = supervise(command, Wait::default(), Some(limit), || {})?;
-    Ok(Finished { status, timed_out, stdout: contents(stdout)?, stderr: contents(stderr)? })
+    let exit = supervise(command, Wait::default(), Some(limit), || {})?;
+    Ok((exit, [contents(stdout)?, contents(stderr)?]))
 }
 
-fn contents(mut file: File) -> io::Result<Vec<u8>> {
+fn contents(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.read_to_end(&mut bytes)?;
-    Ok(bytes)
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
-/// Runs `command` without input, calling `meanwhile` many times a second, and gives its status and
-/// whether it timed out.
+/// Runs `command` without input, calling `meanwhile` many times a second.
 ///
 /// The limit kills it with all that it started. So does an interruption, which is then an error.
 pub(crate) fn supervise(
@@ -63,22 +62,23 @@ pub(crate) fn supervise(
     wait: Wait,
     limit: Option<Duration>,
     mut meanwhile: impl FnMut(),
-) -> io::Result<(ExitStatus, bool)> {
-    let _catcher = Catcher::new();
-    let mut job = Job::start(command.stdin(Stdio::null()).process_group(0), wait)?;
-    loop {
-        let status = job.poll()?;
+) -> io::Result<Exit> {
+    let _catcher = interrupt::Catcher::start();
+    interrupt::hand_down(command.stdin(Stdio::null()).process_group(0));
+    let job = Job::start(command, wait.scope())?;
+    let (pid, mut pulse, mut was_stopped) = (job.pid(), pulse(command), false);
+    let exit = job.wait(limit, |turn| {
+        // In a group of its own, it stops where no shell would tell of that.
+        if pulse(turn) {
+            let is_stopped = Task::read(pid).is_some_and(|task| task.is_stopped());
+            if !std::mem::replace(&mut was_stopped, is_stopped) && is_stopped {
+                eprintln!("vkmend: waiting for process {pid}, which is stopped");
+            }
+        }
         meanwhile();
-        if signal::caught().is_some() || limit.is_some_and(|limit| job.age() > limit) {
-            let killed = job.kill()?;
-            let ending = (status.unwrap_or(killed), status.is_none());
-            return signal::caught().map_or(Ok(ending), |_| Err(io::ErrorKind::Interrupted.into()));
-        }
-        match status {
-            Some(status) => return Ok((status, false)),
-            None => sleep(job.pause()),
-        }
-    }
+        interrupt::caught().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+    })?;
+    interrupt::caught().map_or(Ok(exit), |_| Err(io::ErrorKind::Interrupted.into()))
 }
 
 /// Runs `command` as if we were not there: it shares our terminal, and gets each signal that is
@@ -88,33 +88,33 @@ pub(crate) fn attend(
     wait: Wait,
     mut meanwhile: impl FnMut(),
 ) -> io::Result<ExitStatus> {
-    let mut relay = Relay::start(command);
-    let mut job = Job::start(command, wait)?;
-    let mut status = None;
-    loop {
-        // After the end too: a signal to the group may have ended the job before we had ours.
-        let patience = if status.is_some() { Duration::ZERO } else { job.pause() };
-        let received = relay.receive(patience);
-        job.outsider = relay.bystander_id();
-        if let Some(received) = received {
-            let number = received.number;
-            if signal::REQUESTS_TO_STOP.contains(&number) && !signal::is_ignored(number) {
-                signal::note(number);
-            }
-            job.pass_on(received)?;
-        }
-        if let Some(status) = status {
-            return Ok(status);
-        }
-        status = job.poll()?;
+    interrupt::hand_down(command);
+    let mut pulse = pulse(command);
+    let exit = Job::start_relayed(command, wait.scope())?.wait(None, |turn| {
+        pulse(turn);
         meanwhile();
+        ControlFlow::Continue(())
+    })?;
+    Ok(exit.status)
+}
+
+/// Keeps the crash record of `command` up to date, and tells whether that was due.
+fn pulse(command: &Command) -> impl FnMut(Turn) -> bool + use<> {
+    let (folder, mut last) = (layer::get(command, env::RECORD), Instant::now());
+    move |turn| {
+        let is_due = turn == Turn::BeforeSignal || last.elapsed() > PULSE;
+        if is_due {
+            last = Instant::now();
+            folder.as_ref().map(|folder| record::take_pulse(folder.as_ref()));
+        }
+        is_due
     }
 }
 
 /// Ends this process as a child ended: with its exit code, or by its signal.
 pub(crate) fn exit_like(status: ExitStatus) -> ExitCode {
     match status.signal() {
-        Some(number) => signal::die_of(number),
+        Some(number) => interrupt::die_of(number),
         None => ExitCode::from(status.code().unwrap_or(1) as u8),
     }
 }

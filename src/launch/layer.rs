@@ -6,13 +6,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use vkmend_formats::record::Process;
+use anyhow::Result;
 use vkmend_host::env;
 use vkmend_host::record::{self, Detail};
 
-pub(crate) use self::unpack::{remove_unpacked, user};
+pub(crate) use self::unpack::{FOLDER, remove_unpacked, user};
 use crate::launch::bundle;
+use crate::ui::Cannot;
 
 const DEFAULT_DATA_DIRS: &str = "/usr/local/share:/usr/share";
 
@@ -60,18 +60,6 @@ pub(crate) fn prepare(command: &mut Command, layer: Layer) -> Result<()> {
     Ok(())
 }
 
-/// Says so if one of `processes` had another copy of the layer than the one that [`prepare`] gave it.
-pub(crate) fn impostor(processes: &[Process]) -> Option<String> {
-    let is_ours = |library: &String| library.contains(unpack::FOLDER);
-    let other = processes.iter().find(|process| !process.library.as_ref().is_some_and(is_ours))?;
-    Some(format!(
-        "{:?} ran under another copy of the layer than this command's: {}\n\
-         Something has turned the installed one on. `vkmend install` brings it up to date.",
-        other.executable,
-        other.library.as_deref().unwrap_or("an older one"),
-    ))
-}
-
 /// Every folder in which the loader looks for `vulkan/implicit_layer.d`.
 fn layer_dirs() -> Vec<PathBuf> {
     let home = env::path("XDG_CONFIG_HOME").or_else(|| Some(std::env::home_dir()?.join(".config")));
@@ -97,8 +85,7 @@ pub(crate) fn without_driver_cache(command: &mut Command) {
 
 /// Has the layer keep its crash record in `folder`, which is emptied of earlier ones.
 pub(crate) fn record_in(command: &mut Command, folder: &Path, detail: Detail) -> Result<()> {
-    record::prepare(folder, detail)
-        .with_context(|| format!("cannot write {}", folder.display()))?;
+    record::prepare(folder, detail).cannot("write", folder)?;
     show_to_steam(command.env(env::RECORD, folder), folder);
     Ok(())
 }

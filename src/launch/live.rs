@@ -1,7 +1,5 @@
 //! What the verbs that work on a running program share: finding it, and changing what it shows.
 
-mod question;
-
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::process::Command;
@@ -14,9 +12,8 @@ use vkmend_formats::live::{Effect, Override, Program, Progress, ShaderList};
 use vkmend_host::env;
 use vkmend_host::live::Client;
 
-pub(crate) use self::question::{Answer, Oracle};
 use crate::launch::layer;
-use crate::verbs::shaders::printable;
+use crate::ui::{one_line, question};
 
 /// For how long binds are counted.
 pub(crate) const WINDOW: Duration = Duration::from_millis(500);
@@ -69,7 +66,11 @@ impl Which {
             clients.retain(|client| !is_launcher(client));
         }
         clients.sort_by_key(|client| client.program.pid);
-        let index = if clients.len() == 1 { 0 } else { question::choose(&names(&clients))? };
+        let index = match clients.len() {
+            1 => 0,
+            _ => question::choose("several programs are live", &names(&clients))?
+                .context("there was no answer; --program says which")?,
+        };
         Ok(clients.swap_remove(index))
     }
 }
@@ -80,13 +81,14 @@ pub(crate) fn file_name(program: &Program) -> &str {
 }
 
 fn title(program: &Program) -> String {
-    format!("{} (process {})", printable(file_name(program)), program.pid)
+    format!("{} (process {})", one_line(file_name(program)), program.pid)
 }
 
 /// A program on whose screen a question is put.
 pub(crate) struct Screen {
     pub client: Client,
-    pub oracle: Oracle,
+    /// A script answers, and nobody watches.
+    pub is_scripted: bool,
 }
 
 impl Screen {
@@ -152,7 +154,7 @@ impl Screen {
 
     /// A person can bring the program back, or interrupt us. A script cannot.
     fn give_up_after(&self, start: Instant) -> Result<()> {
-        let is_late = self.oracle.is_script() && start.elapsed() > Duration::from_secs(60);
+        let is_late = self.is_scripted && start.elapsed() > Duration::from_secs(60);
         ensure!(!is_late, "the program has drawn nothing for a minute");
         Ok(())
     }

@@ -8,10 +8,11 @@ use std::{fs, mem, thread};
 
 use anyhow::{Context, Result};
 use vkmend_host::files::{FileStamp, read_module, write_atomically};
+use vkmend_host::process::Signals;
 use vkmend_host::replacement::{Files, Folder, Language, Text};
 use vkmend_host::tools::{self, Failure, Glsl};
 
-use crate::launch::{report, signal};
+use crate::launch::state;
 
 /// How often a file is looked at. It is read a turn after it changed, when its writer is likely done.
 pub(crate) const TURN: Duration = Duration::from_millis(40);
@@ -25,7 +26,7 @@ pub(crate) fn compile(folder: &Path) -> Result<()> {
         let Some(text) = &files.text else { continue };
         if let Err(error) = refresh(text, files) {
             fs::remove_file(&text.compiled).ok();
-            report::warn(&format!("{} is not used:\n{error:#}", text.path.display()));
+            state::warn(&format!("{} is not used:\n{error:#}", text.path.display()));
         }
     }
     Ok(())
@@ -54,7 +55,7 @@ pub(crate) fn follow(folder: PathBuf) {
             thread::sleep(pause);
         }
     };
-    if let Err(error) = signal::blocked_for_new_threads(|| thread::Builder::new().spawn(follow)) {
+    if let Err(error) = Signals::blocked_for_new_threads(|| thread::Builder::new().spawn(follow)) {
         eprintln!("vkmend: text in the replace folder is not followed: {error}");
     }
 }

@@ -5,35 +5,34 @@
 //! `run` or `doctor` does.
 
 mod blame;
-mod lookout;
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use vkmend_formats::ShaderId;
 use vkmend_formats::record::Process;
-use vkmend_host::files::{read_module, write_atomically};
+use vkmend_host::files::read_module;
 use vkmend_host::record::{self, Detail};
 use vkmend_host::{dump, env};
 use vkmend_spirv::reflect::Summary;
 
 use self::blame::Charge;
 pub(crate) use self::blame::{Ending, suspects};
-use self::lookout::Lookout;
 use crate::launch::child::Wait;
 use crate::launch::layer;
-use crate::launch::settings::{Settings, state_dir};
+use crate::launch::load_check::{self, MissingLayer};
+use crate::launch::settings::Settings;
+use crate::launch::state::{is_from_steam, save_report, state_dir, warn};
+use crate::ui::{joined, quoted};
 
 const RUNS: &str = "runs";
 const LAUNCH: &str = "launch-1.json";
 const SUGGESTED_DUMP: &str = "shaders";
-const LAST_REPORT: &str = "last-report.txt";
 /// One call can hold thousands of pipelines.
 const MOST_SHOWN: usize = 40;
 
@@ -44,21 +43,21 @@ struct Launch {
     arguments: String,
     from_steam: bool,
     /// The dump folder, or the one to suggest.
-    #[serde(with = "crate::launch::stored_path")]
+    #[serde(with = "vkmend_formats::stored_path")]
     dump: Option<PathBuf>,
     is_dumping: bool,
 }
 
 /// The record of one run.
-pub(crate) struct Watch {
+pub(crate) struct Reporter {
     folder: PathBuf,
     launch: Launch,
-    lookout: Lookout,
+    missing_layer: MissingLayer,
     /// Held while this run can still make its own report.
     _lock: File,
 }
 
-impl Watch {
+impl Reporter {
     pub(crate) fn start(
         command: &mut Command,
         line: &[OsString],
@@ -86,7 +85,7 @@ impl Watch {
         let lock = file.persist(folder.path().join(LAUNCH))?;
         layer::record_in(command, folder.path(), Detail::Compiling)?;
         Ok(Self {
-            lookout: Lookout::new(folder.path()),
+            missing_layer: MissingLayer::new(folder.path()),
             folder: folder.keep(),
             launch,
             _lock: lock,
@@ -95,7 +94,7 @@ impl Watch {
 
     /// To be called now and then while the program runs.
     pub(crate) fn look(&mut self) {
-        self.lookout.look();
+        self.missing_layer.look();
     }
 
     /// Prints and saves the report, if there is anything to report.
@@ -106,8 +105,9 @@ impl Watch {
         if report.is_some() || !(processes.is_empty() || processes.iter().any(|p| p.running)) {
             fs::remove_dir_all(&self.folder).ok();
         }
-        for finding in
-            [self.lookout.finding(&processes), layer::impostor(&processes)].iter().flatten()
+        for finding in [self.missing_layer.finding(&processes), load_check::other_copy(&processes)]
+            .iter()
+            .flatten()
         {
             warn(finding);
         }
@@ -120,7 +120,7 @@ impl Watch {
             return Ok(());
         };
         // Saved first: the terminal may be gone.
-        let saved = save(&report);
+        let saved = save_report(&report);
         eprintln!("vkmend: {}", report.trim_end());
         saved
     }
@@ -141,42 +141,10 @@ pub(crate) fn sweep() {
         let launch = serde_json::from_reader::<_, Launch>(&file).ok();
         if let Some(report) = launch.and_then(|launch| launch.report(&processes, Ending::default()))
         {
-            save(&report).ok();
+            save_report(&report).ok();
         }
         fs::remove_dir_all(folder).ok();
     }
-}
-
-fn is_from_steam() -> bool {
-    std::env::var_os("SteamAppId").is_some()
-}
-
-/// Under Steam nobody sees why a launch option was refused, so `doctor` is left to tell.
-pub(crate) fn save_refusal(cause: &str) {
-    if is_from_steam() {
-        save(&format!("Steam's launch option failed: {cause}")).ok();
-    }
-}
-
-/// Prints a warning. Under Steam, where nobody sees it, it is also saved for `doctor`.
-pub(crate) fn warn(message: &str) {
-    if is_from_steam() {
-        save(message).ok();
-    }
-    eprintln!("vkmend: {message}");
-}
-
-fn save(report: &str) -> Result<()> {
-    let path = state_dir("")?.join(LAST_REPORT);
-    write_atomically(&path, report.as_bytes())
-        .with_context(|| format!("cannot write {}", path.display()))
-}
-
-/// The last report, and when it was made.
-pub(crate) fn last() -> Option<(String, SystemTime)> {
-    sweep();
-    let path = env::state_dir()?.join(LAST_REPORT);
-    Some((fs::read_to_string(&path).ok()?, path.metadata().ok()?.modified().ok()?))
 }
 
 impl Launch {
@@ -251,9 +219,7 @@ pub(crate) fn list_shaders(shaders: &BTreeSet<ShaderId>, dump: Option<&Path>) ->
 }
 
 fn shell_words(words: &[OsString]) -> String {
-    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-    // It refuses only a NUL, which no argument can hold.
-    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
+    joined(words.iter().map(quoted), " ")
 }
 
 #[cfg(test)]

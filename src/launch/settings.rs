@@ -1,21 +1,23 @@
 //! The layer's variables, as flags.
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
+use std::{fs, io};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use vkmend_formats::ShaderId;
 use vkmend_formats::rules::{Change, Policy};
-use vkmend_host::env;
+use vkmend_formats::{ShaderId, stored_path};
 use vkmend_host::files::write_atomically;
+use vkmend_host::process::Signals;
 use vkmend_host::rules::Sources;
+use vkmend_host::{env, tools};
 use vkmend_passes::PassSet;
 
 use crate::launch::layer::{self, Layer};
-use crate::launch::{live, tools};
+use crate::launch::{live, replacements};
 
 /// The flags that choose passes. Each takes the place of its variable.
 #[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,7 +27,7 @@ pub(crate) struct Choice {
     pub passes: Option<String>,
     /// A rules file, which has the last word [VKMEND_RULES]
     #[arg(long, value_name = "FILE")]
-    #[serde(default, with = "crate::launch::stored_path")]
+    #[serde(default, with = "stored_path")]
     pub rules: Option<PathBuf>,
     /// GLSL functions, or a .spv of them, to stand in for instructions [VKMEND_POLYFILL]
     #[arg(long, value_name = "FILE")]
@@ -72,19 +74,19 @@ pub(crate) struct Settings {
     pub log: Option<String>,
     /// Log to this file in place of standard error [VKMEND_LOG_FILE]
     #[arg(long, value_name = "FILE")]
-    #[serde(default, with = "crate::launch::stored_path")]
+    #[serde(default, with = "stored_path")]
     pub log_file: Option<PathBuf>,
     /// Write each shader to DIR/<id>.spv [VKMEND_DUMP]
     #[arg(long, value_name = "DIR")]
-    #[serde(default, with = "crate::launch::stored_path")]
+    #[serde(default, with = "stored_path")]
     pub dump: Option<PathBuf>,
     /// Use DIR/<id or Direct3D name>.spv, .frag or .spvasm in place of that shader [VKMEND_REPLACE]
     #[arg(long, value_name = "DIR")]
-    #[serde(default, with = "crate::launch::stored_path")]
+    #[serde(default, with = "stored_path")]
     pub replace: Option<PathBuf>,
     /// The store of precompiled AMD code [VKMEND_CODE]
     #[arg(long, value_name = "DIR")]
-    #[serde(default, with = "crate::launch::stored_path")]
+    #[serde(default, with = "stored_path")]
     pub code: Option<PathBuf>,
     /// `run` has the flag, since that of `bisect` means something else.
     #[arg(skip)]
@@ -104,7 +106,7 @@ impl Settings {
         }
         if let Some(folder) = &self.replace {
             ensure!(folder.is_dir(), "no folder of replacements at {}", folder.display());
-            crate::launch::replacements::compile(folder)?;
+            replacements::compile(folder)?;
         }
         Ok(self)
     }
@@ -144,7 +146,7 @@ impl Settings {
         let is_live = self.live;
         let policy = self.choice.policy()?;
         if is_live || !(policy.enabled_anywhere() & PassSet::TOOLS).is_empty() {
-            tools::offer(command);
+            offer_tools(command);
         }
         // A live layer follows the source. It also compiles that if the result cannot be kept.
         let fixed = policy.polyfill().filter(|_| !is_live);
@@ -187,9 +189,14 @@ fn keep_compiled(code: &[u32]) -> Option<PathBuf> {
     Some(path)
 }
 
-/// The folder for reports and unfinished searches, or a subfolder of it, made if need be.
-pub(crate) fn state_dir(name: impl AsRef<Path>) -> Result<PathBuf> {
-    let folder = env::state_dir().context("no home folder: set XDG_STATE_HOME")?.join(name);
-    fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    Ok(folder)
+/// Runs the outside tools for a layer that cannot see them, for as long as this process lives.
+fn offer_tools(command: &mut Command) {
+    static SOCKET: LazyLock<io::Result<PathBuf>> =
+        LazyLock::new(|| Signals::blocked_for_new_threads(|| tools::serve(layer::user())));
+    match &*SOCKET {
+        Ok(socket) => {
+            layer::show_to_steam(command.env(env::TOOLS, socket), &socket.with_file_name(""));
+        }
+        Err(error) => eprintln!("vkmend: outside tools will not reach into a container: {error}"),
+    }
 }

@@ -1,3 +1,10 @@
-//! What the user sees: questions, tables and progress.
+//! What the user sees: output, questions, tables and progress.
 
+#[macro_use]
+pub(crate) mod output;
 pub(crate) mod progress;
+pub(crate) mod question;
+pub(crate) mod table;
+mod text;
+
+pub(crate) use self::text::{Cannot, joined, one_line, quoted};

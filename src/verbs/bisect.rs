@@ -1,6 +1,5 @@
 //! `vkmend bisect`: finds the rule that turns a bad run good.
 
-mod judge;
 mod live;
 mod search;
 mod session;
@@ -13,23 +12,24 @@ use std::ffi::OsString;
 use std::io;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use vkmend_formats::rules::RulesFile;
 use vkmend_passes::PassSet;
 
-use self::judge::Judge;
 use self::search::{Conclusion, Next, Step};
 use self::session::Session;
 use self::trial::Trial;
+use crate::judge::Judge;
 use crate::launch::child::{self, Wait};
 use crate::launch::report::{self, Ending};
 use crate::launch::settings::Settings;
+use crate::ui::{Cannot, joined, output};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub(crate) struct Args {
     #[command(subcommand)]
-    answer: Option<Answer>,
+    verb: Option<StepVerb>,
     /// Make one run and stop, as a Steam launch option; `vkmend bisect good` or `bad` judges it
     #[arg(long, conflicts_with_all = ["Judge", "restart"])]
     step: bool,
@@ -59,7 +59,7 @@ pub(crate) struct Args {
 
 /// For the search that `--step` last took a step in.
 #[derive(clap::Subcommand)]
-enum Answer {
+enum StepVerb {
     /// The last --step run was good
     Good,
     /// The last --step run was bad
@@ -73,8 +73,8 @@ enum Answer {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    if let Some(answer) = args.answer {
-        return take(answer);
+    if let Some(verb) = args.verb {
+        return take(verb);
     }
     if args.live.live {
         return live::run(args.live, args.thorough);
@@ -115,7 +115,7 @@ fn search(mut session: Session, line: &[OsString], wait: Wait, judge: &Judge) ->
         eprintln!("vkmend: run {} was {verdict}", session.runs_made() + 1);
         session.record(&next.trial, verdict.good, verdict.ending)?;
     };
-    let code = conclude(&session, &conclusion);
+    let code = conclude(&session, &conclusion)?;
     if !matches!(conclusion, Conclusion::NoCure { untried: 1.., .. }) {
         session.remove()?;
     }
@@ -130,36 +130,36 @@ fn step(mut session: Session, line: &[OsString], wait: Wait) -> Result<ExitCode>
         }
         // The launch option is still in place, and the user wants to play.
         Step::Done(conclusion) => {
-            conclude(&session, &conclusion);
+            _ = conclude(&session, &conclusion);
             (if let Conclusion::Cure(trial) = conclusion { trial } else { Trial::default() }, false)
         }
     };
     let mut command = session.command(line, &trial)?;
     // Before the run, since Steam may kill us along with the game.
     session.note_step(is_question)?;
-    let status = child::attend(command.stdout(io::stderr()), wait, || {})
-        .with_context(|| format!("cannot run {}", line[0].display()))?;
+    let status =
+        child::attend(command.stdout(io::stderr()), wait, || {}).cannot("run", &line[0])?;
     if is_question {
         eprintln!("vkmend: now say `vkmend bisect good` or `vkmend bisect bad`");
     }
     Ok(child::exit_like(status))
 }
 
-fn take(answer: Answer) -> Result<ExitCode> {
+fn take(verb: StepVerb) -> Result<ExitCode> {
     let mut session = Session::last_stepped()?;
-    match answer {
-        Answer::Good | Answer::Bad if session.awaits_answer() => {
+    match verb {
+        StepVerb::Good | StepVerb::Bad if session.awaits_answer() => {
             // The game may still be running, or stuck.
             let ending = Ending { interrupted: true, crashed: false };
-            session.record(&session.launched()?, matches!(answer, Answer::Good), ending)?;
+            session.record(&session.launched()?, matches!(verb, StepVerb::Good), ending)?;
         }
-        Answer::Good | Answer::Bad => ensure!(
+        StepVerb::Good | StepVerb::Bad => ensure!(
             matches!(session.next(), Step::Done(_)),
             "no run is waiting for an answer: launch the program"
         ),
-        Answer::Undo => session.undo()?,
-        Answer::Reset => return session.remove().map(|()| ExitCode::SUCCESS),
-        Answer::Status => {}
+        StepVerb::Undo => session.undo()?,
+        StepVerb::Reset => return session.remove().map(|()| ExitCode::SUCCESS),
+        StepVerb::Status => {}
     }
     match session.next() {
         Step::Try(mut next) => {
@@ -174,7 +174,7 @@ fn take(answer: Answer) -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         Step::Done(conclusion) => {
-            let code = conclude(&session, &conclusion);
+            let code = conclude(&session, &conclusion)?;
             eprintln!("vkmend: the search is over; `vkmend bisect reset` forgets it");
             Ok(code)
         }
@@ -186,7 +186,7 @@ fn announce(session: &Session, Next { title, runs_left, .. }: &Next) {
 }
 
 /// Prints the rule, or says why there is none.
-fn conclude(session: &Session, conclusion: &Conclusion) -> ExitCode {
+fn conclude(session: &Session, conclusion: &Conclusion) -> Result<ExitCode> {
     let list = |shaders| {
         let lines = report::list_shaders(shaders, session.keep_shaders(shaders).ok().as_deref());
         lines.iter().for_each(|line| eprintln!("{line}"));
@@ -205,7 +205,7 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> ExitCode {
                 );
             }
             let left_out = PassSet::EVERY.iter().filter(|pass| !pass.rewrites());
-            let left_out = Vec::from_iter(left_out.map(|pass| pass.name)).join(", ");
+            let left_out = joined(left_out.map(|pass| pass.name), ", ");
             eprintln!("vkmend: it does not try {left_out}; see `vkmend passes`");
             if !suspects.is_empty() {
                 eprintln!("vkmend: the bad run ended while the driver was compiling:");
@@ -226,9 +226,9 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> ExitCode {
             if let Some(rules) = session.callers_rules() {
                 eprintln!("vkmend: it goes after the rules in {}", rules.display());
             }
-            print!("{}", RulesFile::from_iter(session.rules(trial)));
-            return ExitCode::SUCCESS;
+            output::append(RulesFile::from_iter(session.rules(trial)))?;
+            return Ok(ExitCode::SUCCESS);
         }
     }
-    ExitCode::FAILURE
+    Ok(ExitCode::FAILURE)
 }

@@ -11,14 +11,16 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use self::cases::Shard;
 use self::deqp::Deqp;
 use self::report::Report;
 use self::runner::Runner;
 use crate::launch::layer::Layer;
-use crate::launch::settings::{self, Choice, Settings};
+use crate::launch::settings::{Choice, Settings};
+use crate::launch::state::state_dir;
+use crate::ui::Cannot;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -63,10 +65,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let (choice, dump, replace) = (args.choice.clone(), args.dump.clone(), args.replace.clone());
     let settings = Settings { choice, dump, replace, ..Settings::default() }.resolve()?;
     runner::ensure_installed()?;
-    let scratch =
-        tempfile::Builder::new().prefix("run-").tempdir_in(settings::state_dir("cts")?)?;
+    let scratch = tempfile::Builder::new().prefix("run-").tempdir_in(state_dir("cts")?)?;
     let folder = path::absolute(args.output.as_deref().unwrap_or(scratch.path()))?;
-    fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    fs::create_dir_all(&folder).cannot("make", &folder)?;
 
     let deqp = Deqp::at(&args.deqp, scratch.path())?;
     let cases = args.shard.of(cases::gather(&deqp, &args.globs, &args.caselist)?);

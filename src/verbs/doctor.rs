@@ -1,43 +1,35 @@
 //! `vkmend doctor`: whether the layer loads here, and if not why.
 
-mod attempt;
+mod loader_log;
 
 use std::fmt::Display;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::HumanDuration;
 use vkmend_formats::rules::{Policy, Target};
 use vkmend_gpu::AdapterInfo;
 use vkmend_host::env;
 use vkmend_host::rules::Sources;
 
-use self::attempt::Attempt;
+use self::loader_log::LoaderLog;
+use crate::launch::bundle::{self, Prefix};
 use crate::launch::layer::{self, Layer};
-use crate::launch::{adapter, bundle, report};
-use crate::verbs::install;
+use crate::launch::load_check::LoadCheck;
+use crate::launch::vulkan::{self, Inventory, Transcript};
+use crate::launch::{report, state};
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
-    /// Start Vulkan, and tell the parent what happened
-    #[arg(long, hide = true)]
-    in_child: bool,
-}
-
-pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    if args.in_child {
-        return Attempt::answer().map(|()| ExitCode::SUCCESS);
-    }
-    let mut chart = Chart::default();
+pub(crate) fn run() -> Result<ExitCode> {
+    let mut findings = Findings::default();
     let (policy, problems) = Sources::from_env().load();
 
     // Bare first, so that a broken driver is not taken for a broken layer.
-    match Attempt::make(|command| layer::prepare(command, Layer::Off)) {
-        Ok(bare) => chart.vulkan(&bare, &policy),
-        Err(error) => chart.problem("Vulkan", format!("without the layer, {error:#}")),
+    match Inventory::without_layer(vulkan::TIME_LIMIT) {
+        Ok(bare) => findings.vulkan(&bare, &policy),
+        Err(error) => findings.problem("Vulkan", format!("without the layer, {error:#}")),
     }
     if !bundle::serves_32_bit() {
-        chart.note(
+        findings.note(
             "32-bit",
             "missing, so 32-bit games run without the layer\nAdd Rust's i686-unknown-linux-gnu \
              target and a 32-bit C toolchain, and build vkmend again.",
@@ -45,25 +37,26 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     }
     for path in [env::user_rules(), env::path(env::RULES)].into_iter().flatten() {
         let count = vkmend_host::rules::read(&path).map_or(0, |file| file.rules().count());
-        chart.note("rules", format!("{count} in {}", path.display()));
+        findings.note("rules", format!("{count} in {}", path.display()));
     }
     for problem in problems {
-        chart.problem("settings", problem);
+        findings.problem("settings", problem);
     }
-    if let Some((text, time)) = report::last() {
+    report::sweep();
+    if let Some((text, time)) = state::last_report() {
         let age = HumanDuration(time.elapsed().unwrap_or_default());
-        chart.note("last report", format!("{age} ago\n{text}"));
+        findings.note("last report", format!("{age} ago\n{text}"));
     }
-    Ok(ExitCode::from(u8::from(chart.has_problem)))
+    Ok(ExitCode::from(u8::from(findings.has_problem)))
 }
 
-/// The findings, printed as they come.
+/// Printed as they come.
 #[derive(Default)]
-struct Chart {
+struct Findings {
     has_problem: bool,
 }
 
-impl Chart {
+impl Findings {
     fn note(&self, mut topic: &str, text: impl Display) {
         for line in text.to_string().lines() {
             println!("{:12} {line}", std::mem::take(&mut topic));
@@ -75,7 +68,7 @@ impl Chart {
         self.note(topic, format!("PROBLEM: {text}"));
     }
 
-    fn vulkan(&mut self, bare: &Attempt, policy: &Policy) {
+    fn vulkan(&mut self, bare: &Inventory, policy: &Policy) {
         if let Some(loader) = &bare.loader {
             self.note("loader", loader);
         }
@@ -101,10 +94,21 @@ impl Chart {
     }
 }
 
+/// Starts Vulkan in a child that `arrange` has set up.
+fn start(arrange: impl FnOnce(&mut Command) -> Result<()>) -> Result<(Inventory, LoaderLog)> {
+    let mut command = Inventory::command()?;
+    arrange(command.env("VK_LOADER_DEBUG", "error,warn,info,layer"))?;
+    let check = LoadCheck::attach(&mut command)?;
+    let transcript = Transcript::<Inventory>::of(&mut command, vulkan::TIME_LIMIT)?;
+    let (log, mut found) = transcript.only().context("cannot start Vulkan")?;
+    found.library.take_if(|_| !check.has_loaded());
+    Ok((found, LoaderLog(log)))
+}
+
 /// How the layer that this command carries fares.
 fn carried() -> Result<String> {
-    let attempt = Attempt::make(|command| layer::prepare(command, Layer::On))?;
-    loads(&attempt, "Set XDG_CACHE_HOME to a folder from which programs may run.")
+    let (found, log) = start(|command| layer::prepare(command, Layer::On))?;
+    loads(&found, &log, "Set XDG_CACHE_HOME to a folder from which programs may run.")
 }
 
 /// How an installed copy fares.
@@ -112,12 +116,12 @@ fn installed() -> Result<String> {
     const NONE: &str = "not installed, which `vkmend run` does not need; `vkmend install` does it";
     const AGAIN: &str = "Run `vkmend install` again.";
 
-    let attempt = Attempt::make(|command| {
+    let (found, log) = start(|command| {
         command.env(env::ENABLE, "1").env_remove(env::DISABLE);
         Ok(())
     })?;
-    let was_found = attempt.library.is_some() || attempt.manifest_found().is_some();
-    let at_home = install::default_prefix().map(|prefix| prefix.join("share"));
+    let was_found = found.library.is_some() || log.manifest_found().is_some();
+    let at_home = Prefix::usual().map(|prefix| prefix.join("share"));
     let mut places = layer::data_dirs().into_iter().chain(at_home);
     if !was_found && !places.any(|share| bundle::has_manifest(&share)) {
         return Ok(NONE.into());
@@ -126,33 +130,33 @@ fn installed() -> Result<String> {
     let switches = ["VK_LOADER_LAYERS_DISABLE", "VK_IMPLICIT_LAYER_PATH"];
     let cure = match switches.into_iter().find(|name| std::env::var_os(name).is_some()) {
         Some(name) => &format!("Unset {name}, or use `vkmend run`."),
-        None if attempt.complaints().iter().any(|line| line.contains("failed to map segment")) => {
+        None if log.complaints().iter().any(|line| line.contains("failed to map segment")) => {
             "Its folder may be mounted noexec: choose another with `vkmend install --prefix`."
         }
         None if was_found => AGAIN,
         None => "Neither XDG_DATA_HOME nor XDG_DATA_DIRS has ~/.local/share: add it to the latter.",
     };
-    let text = loads(&attempt, cure)?;
-    let is_current = attempt.library.as_deref().is_some_and(bundle::is_our_library);
+    let text = loads(&found, &log, cure)?;
+    let is_current = found.library.is_some_and(|path| bundle::is_our_library(path.as_ref()));
     ensure!(is_current, "{text}\nIt is from another build than this command. {AGAIN}");
     Ok(text)
 }
 
 /// Where the layer loaded from, or else what the loader said, and `cure`.
-fn loads(attempt: &Attempt, cure: &str) -> Result<String> {
-    let manifest = attempt.manifest().or(attempt.manifest_found());
+fn loads(found: &Inventory, log: &LoaderLog, cure: &str) -> Result<String> {
+    let manifest = log.manifest().or(log.manifest_found());
     let from = manifest.map(|path| format!(" from {path}")).unwrap_or_default();
-    if let (Some(library), None) = (&attempt.library, &attempt.failure) {
-        return Ok(format!("the layer loads{from}\nlibrary: {}", library.display()));
+    if let (Some(library), None) = (&found.library, &found.failure) {
+        return Ok(format!("the layer loads{from}\nlibrary: {library}"));
     }
-    let mut lines = attempt.complaints();
-    lines.extend(attempt.failure.as_deref().into_iter().chain([cure]));
+    let mut lines = log.complaints();
+    lines.extend(found.failure.as_deref().into_iter().chain([cure]));
     bail!("the layer does not load{from}\n{}", lines.join("\n"))
 }
 
 fn device(info: &AdapterInfo, policy: &Policy) -> String {
     let AdapterInfo { name, vendor_id, device_id, .. } = info;
-    let driver = adapter::identify(info);
+    let driver = vulkan::identify(info);
     let mut lines =
         vec![format!("{name}: driver {driver}, vendor {vendor_id:#06x}, device {device_id:#06x}")];
     let plan = policy.for_target(&Target {

@@ -18,7 +18,8 @@ use vkmend_spirv::reflect::fits;
 
 use self::work::Work;
 use crate::launch::live::{self, Which};
-use crate::verbs::shaders::{self, Listed, pick, printable};
+use crate::launch::shaders::{self, Listed, pick};
+use crate::ui::{one_line, quoted};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -78,8 +79,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         Ok(format!("compiled for the next run{}", doubt.unwrap_or_default()))
     });
     if work.close() {
-        let folder = shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default().into_owned();
-        eprintln!("vkmend: later runs use the edit with --replace {folder}");
+        eprintln!("vkmend: later runs use the edit with --replace {}", quoted(&folder));
     }
     Ok(if outcome? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
@@ -92,7 +92,7 @@ fn replace_folder(client: &mut Client, asked: Option<PathBuf>) -> Result<PathBuf
         return Ok(own);
     }
     // Under the home folder, which a container shares.
-    let name = printable(live::file_name(&client.program));
+    let name = one_line(live::file_name(&client.program));
     let usual = || Some(env::user_rules()?.with_file_name("edits").join(name));
     let folder = asked.or_else(usual).context("no home folder: give --replace")?;
     std::fs::create_dir_all(&folder)

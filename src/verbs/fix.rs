@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -14,6 +13,7 @@ use vkmend_passes::{Needs, Pass, PassKind, PassSet};
 use vkmend_spirv::reflect::new_features;
 
 use crate::launch::settings::Choice;
+use crate::ui;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -198,11 +198,11 @@ fn fix(
     }
 
     let bytes = bytemuck::cast_slice(output_code);
-    let mut report: Box<dyn Write> = Box::new(io::stdout());
+    let mut report: fn(&str) = ui::output::write;
     match output {
         Some(output) if is_stdout(output) => {
-            report.write_all(bytes).and_then(|()| report.flush())?;
-            report = Box::new(io::stderr());
+            ui::output::write_bytes(bytes);
+            report = ui::output::tell;
         }
         Some(output) => (output.parent().map_or(Ok(()), fs::create_dir_all))
             .and_then(|()| write_atomically(output, bytes))
@@ -214,11 +214,11 @@ fn fix(
     let skipped = mended.skipped.iter().map(|(pass, _)| format!("{} (skipped)", pass.name));
     let passes = applied.chain(skipped).collect::<Vec<_>>().join(", ");
     let hint = format!("it is invalid, and --passes +{} would change it", Pass::REPAIR);
-    match (&*passes, is_repairable) {
-        ("", true) => writeln!(report, "{name}: {hint}")?,
-        ("", false) => writeln!(report, "{name}: nothing to mend")?,
-        (_, true) => writeln!(report, "{name}: {passes}; {hint}")?,
-        (_, false) => writeln!(report, "{name}: {passes}")?,
-    }
+    report(&match (&*passes, is_repairable) {
+        ("", true) => format!("{name}: {hint}\n"),
+        ("", false) => format!("{name}: nothing to mend\n"),
+        (_, true) => format!("{name}: {passes}; {hint}\n"),
+        (_, false) => format!("{name}: {passes}\n"),
+    });
     Ok(mended)
 }

@@ -11,8 +11,10 @@ use vkmend_formats::live::{Effect, ShaderList, ShaderUse};
 use vkmend_spirv::Stage::{Compute, Fragment, Mesh, Vertex};
 
 use self::search::Step;
-use crate::launch::live::{Answer, Oracle, Screen, Which};
-use crate::verbs::shaders::{Listed, pick, printable};
+use crate::judge::{Answer, LiveJudge};
+use crate::launch::live::{Screen, Which};
+use crate::launch::shaders::{Listed, pick};
+use crate::ui::{joined, one_line, quoted};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,18 +27,18 @@ pub(crate) struct Args {
     #[command(flatten)]
     which: Which,
     #[command(flatten)]
-    oracle: Oracle,
+    judge: LiveJudge,
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let mut screen = Screen { client: args.which.connect()?, oracle: args.oracle };
+    let mut screen = Screen { client: args.which.connect()?, is_scripted: args.judge.is_script() };
     let listing = screen.shaders()?;
     let suspects = suspects(&listing, args.hide, &args.skip)?;
     let (effect, marking, question) = match args.hide {
         true => (Effect::Hide, "hiding", "did the thing change or vanish?"),
         false => (Effect::Paint, "painting", "did the thing change?"),
     };
-    if !screen.oracle.is_script() {
+    if !screen.is_scripted {
         eprintln!(
             "vkmend: keep the thing in view. It is covered when the whole picture has changed"
         );
@@ -56,7 +58,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
             }
         }
         screen.show(marked, effect.clone())?;
-        match screen.oracle.ask(question, true)? {
+        match args.judge.ask(question, &[Answer::Covered, Answer::Undo])? {
             Answer::Undo => _ = answers.pop(),
             answer => answers.push(answer),
         }
@@ -64,8 +66,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     screen.client.set(Vec::new())?;
 
     if !covers.is_empty() {
-        let covers = Vec::from_iter(covers.iter().map(ToString::to_string)).join(",");
-        eprintln!("vkmend: the next hunt is shorter with --skip {}", quoted(&covers));
+        eprintln!("vkmend: the next hunt is shorter with --skip {}", quoted(joined(covers, ",")));
     }
     let Some(found) = found else {
         let next = if args.hide { "was it in view all along?" } else { "try --hide" };
@@ -99,9 +100,8 @@ fn suspects(listing: &ShaderList, hide: bool, skip: &[String]) -> Result<Vec<Sub
 
 fn describe(found: &Subject, shaders: &[ShaderUse], which: &Which) {
     let line = |shader: &ShaderUse| {
-        let stages = Vec::from_iter(shader.stages.iter().map(ToString::to_string)).join(",");
-        let name = printable(shader.name.as_deref().unwrap_or_default());
-        format!("{}  {stages}  {name}", shader.id).trim_end().to_owned()
+        let name = one_line(shader.name.as_deref().unwrap_or_default());
+        format!("{}  {}  {name}", shader.id, joined(&shader.stages, ",")).trim_end().to_owned()
     };
     let variants =
         Vec::from_iter(shaders.iter().filter(|it| it.binds > 0 && it.subject() == *found));
@@ -111,13 +111,9 @@ fn describe(found: &Subject, shaders: &[ShaderUse], which: &Which) {
     for partner in shaders.iter().filter(|shader| partners.contains(&shader.id)) {
         println!("drawn with {}", line(partner));
     }
-    let shader = quoted(&found.to_string());
+    let shader = quoted(found.to_string());
     let program = which.program.as_deref().map(|name| format!(" --program {}", quoted(name)));
     let program = program.unwrap_or_default();
     println!("to edit it:          vkmend edit{program} {shader}");
     println!("to try passes on it: vkmend bisect --live{program} --shader {shader}");
-}
-
-fn quoted(word: &str) -> String {
-    shlex::try_quote(&printable(word)).unwrap_or_default().into()
 }

@@ -1,33 +1,15 @@
 //! `vkmend install`: the layer where every program's loader finds it.
 
-use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use vkmend_host::env;
 
-use crate::launch::{bundle, layer};
+use crate::launch::bundle::{self, Prefix};
+use crate::launch::layer;
 
-#[derive(clap::Args)]
-pub(crate) struct Args {
-    /// The library is in DIR/lib, and the manifests in DIR/share/vulkan [default: ~/.local]
-    #[arg(long, value_name = "DIR")]
-    prefix: Option<PathBuf>,
-}
-
-impl Args {
-    pub(crate) fn prefix(self) -> Result<PathBuf> {
-        let prefix = self.prefix.or_else(default_prefix);
-        Ok(path::absolute(prefix.context("no home folder: give --prefix")?)?)
-    }
-}
-
-pub(crate) fn default_prefix() -> Option<PathBuf> {
-    Some(std::env::home_dir()?.join(".local"))
-}
-
-pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let prefix = args.prefix()?;
+pub(crate) fn run(prefix: Prefix) -> Result<ExitCode> {
+    let prefix = prefix.absolute()?;
     for file in bundle::files(&prefix)? {
         file.write()?;
         println!("{}", file.path.display());

@@ -4,8 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap_complete::Shell;
+
+use crate::ui::Cannot;
 
 const ABOUT_THE_LAYER: &str = "Once it is installed, VKMEND=1 turns the layer on and DISABLE_VKMEND=1 \
     off. Each flag of vkmend-run(1) has a variable that does the same. The manual is in \
@@ -20,7 +22,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args, mut command: clap::Command) -> Result<ExitCode> {
     let folder = |name| {
         let folder = args.share.join(name);
-        fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        fs::create_dir_all(&folder).cannot("make", &folder)?;
         anyhow::Ok(folder)
     };
     clap_mangen::generate_to(command.clone().after_help(ABOUT_THE_LAYER), folder("man/man1")?)?;

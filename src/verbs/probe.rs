@@ -15,9 +15,10 @@ use vkmend_gpu::AdapterInfo;
 use vkmend_host::env;
 use vkmend_passes::PassSet;
 
-use self::driver::Bench;
+use self::driver::ProbedDevice;
 use self::report::Report;
-use crate::launch::adapter::identify;
+use crate::launch::vulkan::{Inventory, identify};
+use crate::ui::joined;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -53,7 +54,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         "there is no shader to try for the passes: {passes}"
     );
     let limit = Duration::from_secs(args.timeout.get().into());
-    let devices = driver::devices(limit)?;
+    let Inventory { devices, failure, .. } = Inventory::without_layer(limit)?;
+    ensure!(!devices.is_empty(), failure.unwrap_or("there is no device".into()));
     let index = choose(&devices, args.device.as_deref())?;
     if devices.len() > 1 && args.device.is_none() {
         eprintln!(
@@ -61,8 +63,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
             numbered(&devices)
         );
     }
-    let bench = Bench::open(index, limit)?;
-    let report = Report::new(&devices[index], bench.executes, measure::all(&bench, passes)?);
+    let probed = ProbedDevice::open(index, limit)?;
+    let report = Report::new(&devices[index], probed.executes, measure::all(&probed, passes)?);
 
     if args.json {
         println!("{}", serde_json::to_string_pretty(&report)?);
@@ -85,10 +87,7 @@ fn choose(devices: &[AdapterInfo], wanted: Option<&str>) -> Result<usize> {
     let is_place = wanted.len() == 1 && wanted.parse::<u8>().is_ok();
     let matches =
         |info: &AdapterInfo| title(info).to_lowercase().contains(&wanted.trim().to_lowercase());
-    match (0..devices.len())
-        .filter(|&index| !is_place && matches(&devices[index]))
-        .collect::<Vec<_>>()[..]
-    {
+    match Vec::from_iter((0..devices.len()).filter(|&it| !is_place && matches(&devices[it])))[..] {
         [index] => Ok(index),
         [] => bail!("there is no device {wanted:?}; there are{}", numbered(devices)),
         _ => bail!("{wanted:?} fits several devices; give one's number{}", numbered(devices)),
@@ -96,10 +95,8 @@ fn choose(devices: &[AdapterInfo], wanted: Option<&str>) -> Result<usize> {
 }
 
 fn numbered(devices: &[AdapterInfo]) -> String {
-    devices
-        .iter()
-        .enumerate()
-        .fold(":".into(), |list, (index, info)| format!("{list}\n  {index}  {}", title(info)))
+    let lines = devices.iter().enumerate().map(|(index, it)| format!("  {index}  {}", title(it)));
+    format!(":\n{}", joined(lines, "\n"))
 }
 
 fn title(info: &AdapterInfo) -> String {

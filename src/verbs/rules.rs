@@ -12,6 +12,8 @@ use vkmend_host::tools;
 use vkmend_passes::{Pass, PassSet};
 use vkmend_spirv::Stage;
 
+use crate::ui::{joined, output};
+
 #[derive(clap::Subcommand)]
 pub(crate) enum Verb {
     /// Print a pyroveil.json as rules, and say what could not be carried over
@@ -60,9 +62,11 @@ pub(crate) fn run(Verb::Import { file }: Verb) -> Result<ExitCode> {
     let (rules, lost) = convert(fix, &file);
     lost.iter().for_each(|what| eprintln!("vkmend: not carried over: {what}"));
     ensure!(!rules.is_empty(), "{} has nothing that a rule can say", file.display());
-    lost.iter()
-        .for_each(|what| println!("# Not carried over: {}", what.replace(char::is_control, " ")));
-    print!("{}", RulesFile::from_iter(rules));
+    let comment =
+        |what: &String| format!("# Not carried over: {}\n", what.replace(char::is_control, " "));
+    output::append(
+        joined(lost.iter().map(comment), "") + &RulesFile::from_iter(rules).to_string(),
+    )?;
     Ok(ExitCode::SUCCESS)
 }
 

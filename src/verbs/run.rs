@@ -6,12 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use vkmend_host::env;
+use vkmend_host::process::interrupt;
 
 use crate::launch::child::{self, Wait};
 use crate::launch::layer::{self, Layer};
-use crate::launch::report::{self, Ending, Watch};
+use crate::launch::report::{Ending, Reporter};
 use crate::launch::settings::Settings;
-use crate::launch::{replacements, signal};
+use crate::launch::{replacements, state};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -28,41 +29,40 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    signal::survive_closed_pipe();
+    interrupt::survive_closed_pipe();
     let settings = Settings { live: args.live, ..args.settings }.resolve()?;
     if let Some(folder) = settings.replace.clone().filter(|_| settings.live) {
         replacements::follow(folder);
     }
     let mut command = child::command(&args.command);
-    let mut watch = None;
+    let mut reporter = None;
     if env::is_disabled() {
         eprintln!("vkmend: {} is set, so the layer stays off", env::DISABLE);
         layer::prepare(&mut command, Layer::Off)?;
     } else if let Err(error) = settings.clone().apply(&mut command) {
-        report::warn(&format!("the program runs without the layer: {error:#}"));
+        state::warn(&format!("the program runs without the layer: {error:#}"));
         command = child::command(&args.command);
         layer::prepare(&mut command, Layer::Off)?;
     } else if env::path(env::RECORD).is_none() {
         // A record that we inherit is its owner's to read.
-        watch = Watch::start(&mut command, &args.command, &settings, args.wait)
+        reporter = Reporter::start(&mut command, &args.command, &settings, args.wait)
             .inspect_err(|error| eprintln!("vkmend: a crash cannot be traced: {error:#}"))
             .ok();
     }
 
-    let status = match child::attend(&mut command, args.wait, || {
-        watch.iter_mut().for_each(Watch::look)
-    }) {
+    let look = || reporter.iter_mut().for_each(Reporter::look);
+    let status = match child::attend(&mut command, args.wait, look) {
         Ok(status) => status,
         Err(error) => {
             let cause = format!("cannot run {}: {error}", args.command[0].display());
-            report::save_refusal(&cause);
+            state::save_refusal(&cause);
             eprintln!("vkmend: {cause}");
             // As a shell would.
             return Ok(ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };
-    let ending = Ending::of(status, signal::caught().is_some());
-    if let Some(Err(error)) = watch.map(|watch| watch.finish(ending)) {
+    let ending = Ending::of(status, interrupt::caught().is_some());
+    if let Some(Err(error)) = reporter.map(|reporter| reporter.finish(ending)) {
         eprintln!("vkmend: {error:#}");
     }
     Ok(child::exit_like(status))

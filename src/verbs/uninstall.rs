@@ -4,19 +4,20 @@ use std::fs;
 use std::io::ErrorKind;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::launch::{bundle, layer, report};
-use crate::verbs::install;
+use crate::launch::bundle::{self, Prefix};
+use crate::launch::{layer, report};
+use crate::ui::Cannot;
 
-pub(crate) fn run(args: install::Args) -> Result<ExitCode> {
-    let prefix = args.prefix()?;
+pub(crate) fn run(prefix: Prefix) -> Result<ExitCode> {
+    let prefix = prefix.absolute()?;
     let mut found = false;
     // Manifests first, so that none is ever left without its library.
     for path in bundle::paths(&prefix).iter().rev() {
         match fs::remove_file(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
-            other => other.with_context(|| format!("cannot remove {}", path.display()))?,
+            other => other.cannot("remove", path)?,
         }
         println!("{}", path.display());
         found = true;

@@ -70,7 +70,7 @@ pub(super) fn rules(text: &str) -> Result<Vec<(Rule, Range<usize>)>, Mistake> {
         match (key.get_ref().as_ref(), value.get_ref()) {
             ("version", _) => {}
             ("rule", DeValue::Array(tables)) => {
-                rules = tables.iter().map(rule).collect::<Result<_, _>>()?;
+                rules = tables.iter().map(|table| rule(table, text)).collect::<Result<_, _>>()?;
             }
             (name, _) => {
                 let cause = format!("{name:?} is out of place: start each rule with [[rule]]");
@@ -106,7 +106,7 @@ fn check_version(value: &Value) -> Result<(), Mistake> {
     Err(mistake(value, cause))
 }
 
-fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
+fn rule(table: &Value, source: &str) -> Result<(Rule, Range<usize>), Mistake> {
     let DeValue::Table(entries) = table.get_ref() else {
         return Err(mistake(table, "start each rule with [[rule]]"));
     };
@@ -115,6 +115,9 @@ fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
     let mut enables_all = false;
     let mut span = table.span();
     for (key, value) in entries {
+        if key.get_ref() != "note" {
+            check_encoding(value, source)?;
+        }
         match key.get_ref().as_ref() {
             // Where one file was appended to another, its first line lands in this rule.
             "version" => {
@@ -163,6 +166,19 @@ fn rule(table: &Value) -> Result<(Rule, Range<usize>), Mistake> {
     Ok((rule, span))
 }
 
+/// A bare U+FFFD stands for bytes of the file that are not UTF-8. Written `\ufffd`, it is meant, and
+/// matches such bytes in a name.
+fn check_encoding(value: &Value, source: &str) -> Result<(), Mistake> {
+    let written = source.get(value.span()).unwrap_or_default();
+    match value.get_ref() {
+        DeValue::Array(list) => list.iter().try_for_each(|item| check_encoding(item, source)),
+        _ if written.contains(char::REPLACEMENT_CHARACTER) => {
+            Err(mistake(value, "this value is not UTF-8: save the file as UTF-8"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A pass that is named outweighs `all`.
 fn change(enable: Change, enables_all: bool, disable: Change) -> Result<Change, String> {
     let (on, off) = (enable.enabled(), disable.disabled());
@@ -204,9 +220,6 @@ const NEEDS_QUOTES: &str = "this value must be text in quotes";
 fn text(value: &DeValue) -> Result<String, String> {
     match value.as_str().ok_or(NEEDS_QUOTES)?.trim() {
         "" => Err("this value is empty".into()),
-        text if text.contains(char::REPLACEMENT_CHARACTER) => {
-            Err("this value is not UTF-8: save the file as UTF-8".into())
-        }
         text => Ok(text.into()),
     }
 }

@@ -8,7 +8,7 @@ use vkmend_spirv::Stage;
 use vkmend_spirv::reflect::EntryPoint;
 
 use super::{Change, Driver, DriverId, Shader, VersionRange};
-use crate::ShaderId;
+use crate::{ShaderId, printable};
 
 /// One device in one program. Whatever is unknown stays at its default, and matches no condition.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -156,7 +156,8 @@ impl Display for Rule {
 }
 
 /// Always on one line, so that a file's line endings cannot change it. TOML reads JSON's strings,
-/// but for a bare DEL.
+/// once no control is bare. Nor may U+FFFD be, which stands for a name's bytes that are not UTF-8.
 fn quoted(value: impl Display) -> String {
-    serde_json::Value::from(value.to_string()).to_string().replace('\x7f', "\\u007f")
+    let json = serde_json::Value::from(value.to_string()).to_string();
+    printable(&json).replace(char::REPLACEMENT_CHARACTER, "\\ufffd")
 }

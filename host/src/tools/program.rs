@@ -3,14 +3,15 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
+use std::ops::ControlFlow;
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use crate::env;
 use crate::files::FileStamp;
+use crate::process::{Job, Scope};
 
 /// What the programs' arguments call their files.
 pub(super) const INPUT: &str = "vkmend-input";
@@ -110,30 +111,18 @@ impl Program {
         // Unlike a pipe, a file never fills.
         let printed = folder.path().join("printed");
         let file = File::create(&printed)?;
-        let child = command.current_dir(&folder).stdout(file.try_clone()?).stderr(file).spawn()?;
+        command.current_dir(&folder).stdout(file.try_clone()?).stderr(file);
 
-        let Some(succeeded) = wait(child) else { return Ok(Err(Failure::Hung(self))) };
+        let job = Job::start(&mut command, Scope::Child)?;
+        let succeeded = match job.wait(Some(time_limit()), |_| ControlFlow::Continue(())) {
+            Ok(exit) if exit.was_killed => return Ok(Err(Failure::Hung(self))),
+            Ok(exit) => exit.status.success(),
+            // The application ignores SIGCHLD, or reaps every child. The output will tell.
+            Err(_) => true,
+        };
         Ok(match fs::read(folder.path().join(OUTPUT)) {
             Ok(output) if succeeded => Ok(output),
             _ => Err(Failure::Failed(self, String::from_utf8_lossy(&fs::read(printed)?).into())),
         })
     }
 }
-
-/// Whether the child succeeded, or `None` if it had to be killed.
-fn wait(mut child: Child) -> Option<bool> {
-    let (start, limit) = (Instant::now(), time_limit());
-    while start.elapsed() < limit {
-        match child.try_wait() {
-            Ok(None) => sleep((start.elapsed() / 20).clamp(PAUSE, 50 * PAUSE)),
-            Ok(Some(status)) => return Some(status.success()),
-            // The application ignores SIGCHLD, or reaps every child. The output will tell.
-            Err(_) => return Some(true),
-        }
-    }
-    _ = child.kill();
-    _ = child.wait();
-    None
-}
-
-const PAUSE: Duration = Duration::from_millis(1);

@@ -7,6 +7,7 @@ use std::os::fd::FromRawFd;
 use std::os::unix::fs::OpenOptionsExt;
 
 use log::{Level, LevelFilter, Log, Metadata, Record};
+use vkmend_formats::printable;
 use vkmend_host::env;
 
 use crate::process::guard::catch;
@@ -80,7 +81,7 @@ impl Log for Logger {
             return;
         }
         let label = if record.level() <= Level::Warn { "warning: " } else { "" };
-        let line = format!("vkmend: {label}{}\n", record.args());
+        let line = printable(&format!("vkmend: {label}{}\n", record.args()));
         let standard = standard_error();
         if let Some(mut out) = self.file.as_ref().or(standard.as_deref()) {
             let _ = harmlessly(|| out.write_all(line.as_bytes()));

@@ -1,19 +1,19 @@
 //! Finds a place for the layer that this command carries, from which a program can load it.
 
-use std::ffi::CString;
 use std::fs::{self, DirBuilder};
-use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
+use rustix::fs::{StatVfsMountFlags, statvfs};
 use vkmend_host::env;
 
 use crate::launch::bundle;
+use crate::ui::Cannot;
 
 /// The folder of this build, within any of the places.
-pub(super) const FOLDER: &str = concat!("layer-", env!("LAYER_DIGEST"));
+pub(crate) const FOLDER: &str = concat!("layer-", env!("LAYER_DIGEST"));
 
 /// Writes the layer, once, and gives its prefix.
 pub(super) fn unpack() -> Result<PathBuf> {
@@ -34,9 +34,8 @@ fn spare_places() -> impl Iterator<Item = PathBuf> {
     folders.map(|folder| folder.join(format!("vkmend-{}", user())))
 }
 
-pub(crate) fn user() -> libc::uid_t {
-    // SAFETY: the call takes no argument, and cannot fail.
-    unsafe { libc::geteuid() }
+pub(crate) fn user() -> u32 {
+    rustix::process::geteuid().as_raw()
 }
 
 fn make_private(place: PathBuf) -> Result<PathBuf> {
@@ -61,18 +60,11 @@ fn unpack_in(place: &Path) -> Result<PathBuf> {
         "the Vulkan loader cannot search {name}, which has a colon in it"
     );
     let files = bundle::files_to_run(&prefix)?;
-    fs::create_dir_all(&prefix).with_context(|| format!("cannot write {name}"))?;
-    ensure!(!is_noexec(&prefix), "no library can load from {name}, which is mounted noexec");
-    files.iter().filter(|file| !file.is_written()).try_for_each(bundle::File::write)?;
+    fs::create_dir_all(&prefix).cannot("write", place)?;
+    let is_noexec = statvfs(&prefix).is_ok_and(|it| it.f_flag.contains(StatVfsMountFlags::NOEXEC));
+    ensure!(!is_noexec, "no library can load from {name}, which is mounted noexec");
+    files.iter().filter(|file| !file.is_written()).try_for_each(bundle::BundledFile::write)?;
     Ok(prefix)
-}
-
-fn is_noexec(folder: &Path) -> bool {
-    // SAFETY: the path is a C string, all zeroes is a valid `statvfs`, and the call only fills it.
-    CString::new(folder.as_os_str().as_bytes()).is_ok_and(|path| unsafe {
-        let mut found: libc::statvfs = mem::zeroed();
-        libc::statvfs(path.as_ptr(), &mut found) == 0 && found.f_flag & libc::ST_NOEXEC != 0
-    })
 }
 
 /// Removes what this and other builds have unpacked.
@@ -81,8 +73,7 @@ pub(crate) fn remove_unpacked() -> Result<()> {
         for entry in fs::read_dir(&place).into_iter().flatten().flatten() {
             if entry.file_name().as_bytes().starts_with(b"layer-") {
                 let path = entry.path();
-                fs::remove_dir_all(&path)
-                    .with_context(|| format!("cannot remove {}", path.display()))?;
+                fs::remove_dir_all(&path).cannot("remove", &path)?;
             }
         }
         // It stays if anything else was put there.

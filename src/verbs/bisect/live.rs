@@ -20,9 +20,11 @@ use super::session::Session;
 use super::state::State;
 use super::survey::Survey;
 use super::trial::{Run, Trial};
-use crate::launch::live::{self, Answer, Oracle, Screen, Which};
-use crate::launch::settings::{Settings, state_dir};
-use crate::verbs::shaders::{Listed, pick};
+use crate::judge::{Answer, LiveJudge};
+use crate::launch::live::{self, Screen, Which};
+use crate::launch::settings::Settings;
+use crate::launch::shaders::{Listed, pick};
+use crate::launch::state::state_dir;
 
 #[derive(clap::Args)]
 #[command(
@@ -41,11 +43,11 @@ pub(super) struct Live {
     #[command(flatten)]
     which: Which,
     #[command(flatten)]
-    oracle: Oracle,
+    judge: LiveJudge,
 }
 
 pub(super) fn run(args: Live, thorough: bool) -> Result<ExitCode> {
-    let mut screen = Screen { client: args.which.connect()?, oracle: args.oracle };
+    let mut screen = Screen { client: args.which.connect()?, is_scripted: args.judge.is_script() };
     let shaders = in_use(&mut screen, &args.shader)?;
     let (reach, surveyed) = survey(&mut screen.client, shaders.values())?.finish();
 
@@ -74,7 +76,7 @@ pub(super) fn run(args: Live, thorough: bool) -> Result<ExitCode> {
             Vec::from_iter(progress.problems.into_iter().filter(|it| told.insert(it.text.clone())));
         news.iter().take(3).for_each(|problem| eprintln!("vkmend: {}", problem.text));
 
-        let good = match screen.oracle.ask("does it look right?", false)? {
+        let good = match args.judge.ask("does it look right?", &[Answer::Undo])? {
             Answer::Undo => {
                 runs.pop();
                 continue;
@@ -100,7 +102,7 @@ pub(super) fn run(args: Live, thorough: bool) -> Result<ExitCode> {
             }
         }
     }
-    Ok(super::conclude(&Session::unsaved(state), &conclusion))
+    super::conclude(&Session::unsaved(state), &conclusion)
 }
 
 /// One variant of each shader that is in use, or of those that are `named`.

@@ -22,8 +22,10 @@ use super::survey::Survey;
 use super::trial::{Run, Switch, Trial};
 use super::variants::{self, Variants};
 use crate::launch::report::{self, Ending};
-use crate::launch::settings::{Settings, state_dir};
-use crate::launch::{child, layer};
+use crate::launch::settings::Settings;
+use crate::launch::state::{state_dir, warn};
+use crate::launch::{child, layer, load_check};
+use crate::ui::Cannot;
 
 const SEARCHES: &str = "bisect";
 /// The rules of the last run but the first: the caller's, and then the trial's.
@@ -151,9 +153,7 @@ impl Session {
             "the layer saw no shader in that run, so it does not count. \
              Does the program use Vulkan? `vkmend doctor` says whether the layer loads",
         )?;
-        if let Some(impostor) = layer::impostor(&processes) {
-            report::warn(&impostor);
-        }
+        load_check::other_copy(&processes).inspect(|message| warn(message));
         // The rule is for sharing, and the path may have the user's name in it.
         self.state.executable = busiest.executable.rsplit(['/', '\\']).take(1).collect();
         for device in processes.iter().flat_map(|process| &process.devices) {
@@ -235,8 +235,7 @@ impl Session {
     }
 
     pub(super) fn remove(self) -> Result<()> {
-        fs::remove_dir_all(&self.folder)
-            .with_context(|| format!("cannot remove {}", self.folder.display()))
+        fs::remove_dir_all(&self.folder).cannot("remove", &self.folder)
     }
 
     fn save(&self) -> Result<()> {
@@ -252,6 +251,5 @@ pub(super) fn caveat(cure: &Trial) -> Option<String> {
 }
 
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
-    write_atomically(path, contents.as_ref())
-        .with_context(|| format!("cannot write {}", path.display()))
+    write_atomically(path, contents.as_ref()).cannot("write", path)
 }

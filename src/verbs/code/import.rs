@@ -11,6 +11,7 @@ use vkmend_store::elf::{CodeObject, Note};
 use vkmend_store::{Store, StoreFile};
 
 use super::{StoreArg, hex_digits, read_object, shader_ids, status};
+use crate::ui::Cannot;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -98,7 +99,7 @@ fn import(
         Some(file) => fs::remove_file(&file.path),
         None => Ok(()),
     };
-    written.with_context(|| format!("cannot write to {}", store.root().display()))?;
+    written.cannot("write to", store.root())?;
 
     let programs = wanted.programs()?;
     let program = programs.get(note.program).context("the entry has no such program")?;
@@ -122,8 +123,7 @@ fn undo_pipelines(store: &Store, files: &[StoreFile], id: &str) -> Result<()> {
     ensure!(!edits.is_empty(), "neither a file nor an edited entry");
     ensure!(meanings.len() == 1, "it could mean {}", Vec::from_iter(meanings).join(" or "));
     for file in edits {
-        fs::remove_file(&file.path)
-            .with_context(|| format!("cannot remove {}", file.path.display()))?;
+        fs::remove_file(&file.path).cannot("remove", &file.path)?;
         println!("{}: as the driver compiled it", file.name.short());
     }
     Ok(())

@@ -8,6 +8,7 @@ use vkmend_formats::{Digest, ShaderId};
 use vkmend_store::{Entry, Kind, Origin, Route, Source};
 
 use super::{Selection, status};
+use crate::ui::table;
 
 const HEAD: [&str; 10] =
     ["entry", "shader", "stage", "chip", "driver", "made on", "bytes", "edited", "kind", "build"];
@@ -22,7 +23,7 @@ pub(crate) struct Args {
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct ListedEntry {
     entry: Digest,
     kind: Kind,
     shaders: Vec<Source>,
@@ -50,7 +51,7 @@ struct ListedProgram {
     edited: bool,
 }
 
-impl Listed {
+impl ListedEntry {
     fn of(entry: &Entry) -> Self {
         let programs = entry.programs().ok().map(|programs| {
             let listed = programs.iter().map(|program| ListedProgram {
@@ -103,25 +104,13 @@ impl Listed {
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let mut entries = Vec::new();
     let all_well = args.selection.visit(|entry| {
-        entries.push(Listed::of(entry));
+        entries.push(ListedEntry::of(entry));
         Ok(())
     })?;
     if args.json {
         println!("{}", serde_json::to_string_pretty(&entries)?);
     } else if !entries.is_empty() {
-        print_table(&entries);
+        table::print(&HEAD, entries.iter().flat_map(ListedEntry::rows));
     }
     Ok(status(all_well))
-}
-
-fn print_table(entries: &[Listed]) {
-    let mut rows = vec![HEAD.map(String::from)];
-    rows.extend(entries.iter().flat_map(Listed::rows));
-    let widths: [usize; HEAD.len()] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    for row in rows {
-        let cells: Vec<_> =
-            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        println!("{}", cells.join("  ").trim_end());
-    }
 }

@@ -10,8 +10,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use vkmend_store::{Entry, Store, StoreFile};
+
+use crate::ui::Cannot;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Verb {
@@ -44,8 +46,7 @@ impl StoreArg {
     /// The store and its files, by name, an edit ahead of its original.
     fn open(&self) -> Result<(Store, Vec<StoreFile>)> {
         let store = Store::new(&self.store);
-        let files =
-            store.files().with_context(|| format!("cannot read {}", self.store.display()))?;
+        let files = store.files().cannot("read", &self.store)?;
         Ok((store, files))
     }
 }

@@ -8,10 +8,11 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
 use vkmend_formats::Digest;
-use vkmend_gpu::{Instance, vk};
-use vkmend_store::{Store, StoreFile, Unusable, loaded_builds};
+use vkmend_gpu::vk;
+use vkmend_store::{Store, StoreFile, Unusable};
 
 use super::{StoreArg, hex_digits, status};
+use crate::launch::vulkan::{self, Inventory};
 
 /// A file that has been unfinished for this long has lost its writer.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
@@ -35,7 +36,7 @@ pub(crate) struct Args {
 }
 
 /// An entry with its edit, if it has one. They stay or go together.
-struct Pipeline<'a> {
+struct StoredPipeline<'a> {
     files: &'a [StoreFile],
     size: u64,
     recorded: SystemTime,
@@ -85,7 +86,7 @@ impl Keep<'_> {
     }
 }
 
-impl<'a> Pipeline<'a> {
+impl<'a> StoredPipeline<'a> {
     fn of(store: &Store, files: &'a [StoreFile]) -> Self {
         let metadata: Vec<_> = files.iter().filter_map(|file| file.path.metadata().ok()).collect();
         let entries: Vec<_> = files.iter().map(|file| store.read(file)).collect();
@@ -107,11 +108,13 @@ impl<'a> Pipeline<'a> {
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let (store, files) = args.store.open()?;
-    let mut pipelines: Vec<_> =
-        files.chunk_by(|a, b| a.name == b.name).map(|files| Pipeline::of(&store, files)).collect();
+    let mut pipelines: Vec<_> = files
+        .chunk_by(|a, b| a.name == b.name)
+        .map(|files| StoredPipeline::of(&store, files))
+        .collect();
     share_build_ids(&mut pipelines);
     let keep = builds_to_keep(&args, &pipelines)?;
-    let is_useless = |pipeline: &Pipeline| {
+    let is_useless = |pipeline: &StoredPipeline| {
         pipeline.is_damaged || pipeline.build.as_ref().is_some_and(|build| !keep.has(build))
     };
     pipelines.sort_by_key(|pipeline| (!is_useless(pipeline), pipeline.recorded));
@@ -145,7 +148,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// The entries of one driver come from one build, so those that name it speak for older ones.
-fn share_build_ids(pipelines: &mut [Pipeline]) {
+fn share_build_ids(pipelines: &mut [StoredPipeline]) {
     let builds = pipelines.iter().filter_map(|pipeline| pipeline.build.as_ref());
     let ids: HashMap<_, _> = builds.filter_map(|it| Some((it.driver, it.id.clone()?))).collect();
     for build in pipelines.iter_mut().filter_map(|pipeline| pipeline.build.as_mut()) {
@@ -153,7 +156,7 @@ fn share_build_ids(pipelines: &mut [Pipeline]) {
     }
 }
 
-fn builds_to_keep<'a>(args: &'a Args, pipelines: &[Pipeline]) -> Result<Keep<'a>> {
+fn builds_to_keep<'a>(args: &'a Args, pipelines: &[StoredPipeline]) -> Result<Keep<'a>> {
     if args.keep.is_empty() {
         return if args.max_size.is_some() { Ok(Keep::All) } else { installed_builds() };
     }
@@ -167,17 +170,14 @@ fn builds_to_keep<'a>(args: &'a Args, pipelines: &[Pipeline]) -> Result<Keep<'a>
 }
 
 fn installed_builds() -> Result<Keep<'static>> {
-    let adapters = Instance::new().and_then(|instance| instance.adapters()).unwrap_or_default();
-    let infos = adapters.iter().map(|adapter| adapter.info());
-    let radvs = infos.filter(|info| info.driver_id == vk::DriverId::MESA_RADV.as_raw());
+    let Inventory { devices, radv_builds, .. } = Inventory::without_layer(vulkan::TIME_LIMIT)?;
+    let radvs = devices.iter().filter(|info| info.driver_id == vk::DriverId::MESA_RADV.as_raw());
     let infos: Vec<_> = radvs.map(|info| info.driver_info.clone()).collect();
     ensure!(
         !infos.is_empty(),
         "no RADV device is here to tell which build to keep; give --keep or --max-size"
     );
-    // While the adapters live, their drivers are loaded.
-    let ids: Option<_> = loaded_builds().into_iter().collect();
-    Ok(Keep::Installed { infos, ids: ids.unwrap_or_default() })
+    Ok(Keep::Installed { infos, ids: radv_builds.unwrap_or_default() })
 }
 
 fn is_abandoned(path: &Path) -> bool {

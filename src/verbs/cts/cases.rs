@@ -7,9 +7,10 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::deqp::Deqp;
+use crate::ui::Cannot;
 
 /// Room for about two million names.
 const MAX_LIST_BYTES: u64 = 256 << 20;
@@ -38,7 +39,7 @@ fn read_list(path: &Path, may_include: bool, entries: &mut BTreeSet<String>) -> 
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_LIST_BYTES + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {}", path.display()))?;
+        .cannot("read", path)?;
     ensure!(
         bytes.len() as u64 <= MAX_LIST_BYTES,
         "{}: a case list is at most {} MiB",

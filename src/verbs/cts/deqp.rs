@@ -6,11 +6,13 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use vkmend_host::env;
 
 use crate::launch::child;
 use crate::launch::layer::{self, Layer};
+use crate::launch::load_check::LoadCheck;
 use crate::launch::settings::Settings;
-use crate::launch::witness::Witness;
+use crate::ui::Cannot;
 
 /// Generous, since a glob may have the whole suite listed.
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
@@ -46,9 +48,9 @@ impl Deqp {
     pub(super) fn ensure_layer_loads(&self, settings: &Settings) -> Result<()> {
         let mut command = self.command("dEQP-VK.info.device");
         settings.clone().apply(&mut command)?;
-        let witness = Witness::attach(&mut command, &self.scratch.join("first.log"))?;
+        let check = LoadCheck::attach(command.env_remove(env::LOG_FILE))?;
         self.output(&mut command).context("cannot open a device under the layer")?;
-        witness.confirm("deqp-vk")
+        check.confirm("deqp-vk")
     }
 
     fn command(&self, glob: &str) -> Command {
@@ -64,17 +66,10 @@ impl Deqp {
     }
 
     fn output(&self, command: &mut Command) -> Result<String> {
-        let name = self.path.display();
-        let done =
-            child::run_within(command, TIME_LIMIT).with_context(|| format!("cannot run {name}"))?;
-        let [stdout, stderr] =
-            [&done.stdout, &done.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        ensure!(
-            done.status.success(),
-            "{name} {}\n{}",
-            child::describe(done.status),
-            [stdout, stderr].concat().trim()
-        );
-        Ok(stdout.into())
+        let (exit, [stdout, stderr]) =
+            child::run_within(command, TIME_LIMIT).cannot("run", &self.path)?;
+        let (name, how) = (self.path.display(), child::describe(exit.status));
+        ensure!(exit.status.success(), "{name} {how}\n{}", (stdout + &stderr).trim());
+        Ok(stdout)
     }
 }

@@ -7,14 +7,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+use vkmend_host::env;
 
 use super::deqp::Deqp;
 use super::report::{Results, Status};
 use crate::launch::child;
 use crate::launch::layer::{self, Layer};
+use crate::launch::load_check::LoadCheck;
 use crate::launch::settings::Settings;
-use crate::launch::witness::Witness;
-use crate::ui::progress;
+use crate::ui::{Cannot, progress};
 
 const PROGRAM: &str = "deqp-runner";
 
@@ -46,8 +47,7 @@ impl<'a> Runner<'a> {
         options: Vec<OsString>,
     ) -> Result<Self> {
         let list = folder.join("vkmend-cases.txt");
-        fs::write(&list, cases.join("\n") + "\n")
-            .with_context(|| format!("cannot write {}", list.display()))?;
+        fs::write(&list, cases.join("\n") + "\n").cannot("write", &list)?;
         let shader_cache = tempfile::tempdir_in(folder)?;
         Ok(Self { deqp, settings, folder, list, count: cases.len(), options, shader_cache })
     }
@@ -69,23 +69,22 @@ impl<'a> Runner<'a> {
             .arg("--shader-cache-dir")
             .arg(self.shader_cache.path());
         command.args(&self.options).stdout(log.try_clone()?).stderr(log);
-        let mut witness = None;
+        let mut check = None;
         if layer == Layer::On {
             self.settings.clone().apply(&mut command)?;
-            witness = Some(Witness::attach(&mut command, &output.join("vkmend.log"))?);
+            let layer_log = output.join("vkmend.log");
+            File::create(&layer_log)?;
+            command.env(env::LOG, "info").env(env::LOG_FILE, layer_log);
+            check = Some(LoadCheck::attach(&mut command)?);
         } else {
             layer::prepare(&mut command, layer)?;
         }
 
         let bar = progress::bar(format!("running {} cases {name}", self.count), self.count);
         let mut news = BufReader::new(File::open(&log_file)?);
-        let (status, _) = child::supervise(&mut command, child::Wait::default(), None, || {
-            if let Some(done) = (&mut news)
-                .lines()
-                .map_while(Result::ok)
-                .filter_map(|line| cases_done(&line))
-                .last()
-            {
+        let exit = child::supervise(&mut command, child::Wait::default(), None, || {
+            let lines = (&mut news).lines().map_while(Result::ok);
+            if let Some(done) = lines.filter_map(|line| cases_done(&line)).last() {
                 // Where there is no bar, a line for each tenth.
                 let tenth = |done| done * 10 / self.count as u64;
                 if bar.is_hidden() && tenth(done) > tenth(bar.position()) {
@@ -102,7 +101,7 @@ impl<'a> Runner<'a> {
             let log = fs::read(&log_file)?;
             bail!(
                 "{PROGRAM} {} with no results:\n{}",
-                child::describe(status),
+                child::describe(exit.status),
                 String::from_utf8_lossy(&log).trim()
             );
         }
@@ -111,7 +110,7 @@ impl<'a> Runner<'a> {
             any_ran || layer == Layer::On,
             "deqp-vk ran none of the cases: is the list from another version?"
         );
-        witness.map_or(Ok(()), |witness| witness.confirm("deqp-vk"))?;
+        check.map_or(Ok(()), |check| check.confirm("deqp-vk"))?;
         Ok(results)
     }
 }

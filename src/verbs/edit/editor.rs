@@ -12,7 +12,7 @@ use vkmend_host::env;
 
 use crate::launch::child;
 use crate::launch::replacements::{Saves, TURN};
-use crate::verbs::shaders::printable;
+use crate::ui::one_line;
 
 /// Runs the editor on `source`. Calls `saved` after each save, and at the start if `is_earlier`.
 /// Returns whether the last of those calls went well.
@@ -93,7 +93,7 @@ impl<F: FnMut() -> Result<String>> Watch<'_, F> {
         // The editor shows the folder, and the line is short.
         let folder = self.source.with_file_name("");
         let line = message.lines().next().unwrap_or_default();
-        let line = printable(line.strip_prefix(&*folder.to_string_lossy()).unwrap_or(line));
+        let line = one_line(line.strip_prefix(&*folder.to_string_lossy()).unwrap_or(line));
         // On the bottom row, inverted and unwrapped, and then back to the editor's cursor.
         eprint!("\x1b7\x1b[999;1H\x1b[2K\x1b[?7l\x1b[7mvkmend: {line}\x1b[0m\x1b[?7h\x1b8");
         self.unread = Some(message);

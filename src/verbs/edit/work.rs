@@ -10,7 +10,7 @@ use vkmend_host::replacement::{Files, Folder, Language, Text};
 use vkmend_host::tools::{self, Glsl};
 
 use crate::launch::replacements;
-use crate::verbs::shaders::Listed;
+use crate::launch::shaders::Listed;
 
 pub(super) struct Work {
     text: Text,

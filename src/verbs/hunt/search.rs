@@ -1,6 +1,6 @@
 //! Halving the suspects. The answers so far are the whole state, so one can be taken back.
 
-use crate::launch::live::Answer;
+use crate::judge::Answer;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Step<'a, T> {

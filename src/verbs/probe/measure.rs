@@ -7,8 +7,8 @@ use std::thread;
 use anyhow::Result;
 use vkmend_passes::{Pass, PassSet};
 
-use super::driver::Bench;
-use super::worker::{Finding, Shader, Verdict};
+use super::driver::ProbedDevice;
+use super::worker::{CaseShader, Finding, Verdict};
 use crate::ui::progress;
 
 /// Scalars, and the narrowest vectors: lavapipe takes time to compile each lane.
@@ -28,7 +28,7 @@ pub(super) struct Measurement {
     pub mended: Finding,
     /// It also works without its pass, once the driver's other faults are mended.
     cured_by_others: bool,
-    shader: Shader,
+    shader: CaseShader,
 }
 
 impl Measurement {
@@ -45,11 +45,12 @@ pub(super) fn needed(measurements: &[Measurement]) -> PassSet {
 }
 
 /// Every case of the `chosen` passes, in their order, with each fault's cases together.
-pub(super) fn all(bench: &Bench, chosen: PassSet) -> Result<Vec<Measurement>> {
+pub(super) fn all(probed: &ProbedDevice, chosen: PassSet) -> Result<Vec<Measurement>> {
     let passes: Vec<_> = chosen.iter().map(|pass| (pass, pass.cases())).collect();
     let mut batches = Vec::new();
     for (pass, cases) in &passes {
-        let shaders = (0..cases.len()).flat_map(|case| LANES.map(|lanes| Shader { case, lanes }));
+        let shaders =
+            (0..cases.len()).flat_map(|case| LANES.map(|lanes| CaseShader { case, lanes }));
         let mut shaders: Vec<_> = shaders.collect();
         shaders.sort_by_key(|shader| {
             cases.iter().position(|case| case.fault == cases[shader.case].fault)
@@ -61,10 +62,10 @@ pub(super) fn all(bench: &Bench, chosen: PassSet) -> Result<Vec<Measurement>> {
     let count = batches.iter().map(|(.., shaders)| shaders.len()).sum();
     let bar = progress::bar(format!("trying {count} shaders, bare and mended"), count);
     let measured = in_parallel(&batches, |&(pass, cases, ref shaders)| {
-        let bare = bench.try_shaders(pass, shaders, None)?;
-        let mended = bench.try_shaders(pass, shaders, Some(chosen & pass.into()))?;
+        let bare = probed.try_shaders(pass, shaders, None)?;
+        let mended = probed.try_shaders(pass, shaders, Some(chosen & pass.into()))?;
         bar.inc(shaders.len() as u64);
-        let measurement = |((&shader, bare), mended): ((&Shader, _), _)| {
+        let measurement = |((&shader, bare), mended): ((&CaseShader, _), _)| {
             let case = &cases[shader.case];
             let name =
                 format!("{}, {}", case.name, if shader.lanes == 1 { "scalar" } else { "vector" });
@@ -82,7 +83,7 @@ pub(super) fn all(bench: &Bench, chosen: PassSet) -> Result<Vec<Measurement>> {
         Ok(shaders.iter().zip(bare).zip(mended).map(measurement).collect::<Vec<_>>())
     });
     let mut measurements: Vec<_> = measured?.into_iter().flatten().collect();
-    untangle(bench, chosen, &mut measurements)?;
+    untangle(probed, chosen, &mut measurements)?;
     bar.finish_and_clear();
     Ok(measurements)
 }
@@ -90,7 +91,11 @@ pub(super) fn all(bench: &Bench, chosen: PassSet) -> Result<Vec<Measurement>> {
 /// Faults overlap: where division is inexact, signed remainders are wrong too. So a shader that its
 /// own pass did not mend is tried again with all that the driver needs, and a pass stays needed
 /// only if the other needed passes leave one of its shaders failing.
-fn untangle(bench: &Bench, chosen: PassSet, measurements: &mut [Measurement]) -> Result<()> {
+fn untangle(
+    probed: &ProbedDevice,
+    chosen: PassSet,
+    measurements: &mut [Measurement],
+) -> Result<()> {
     let mut all_needed = needed(measurements);
     for group in measurements.chunk_by_mut(|a, b| a.pass == b.pass) {
         let pass = group[0].pass;
@@ -102,11 +107,11 @@ fn untangle(bench: &Bench, chosen: PassSet, measurements: &mut [Measurement]) ->
         let failing: Vec<_> =
             group.iter_mut().filter(|one| one.mended.verdict.is_failure()).collect();
         let shaders: Vec<_> = failing.iter().map(|one| one.shader).collect();
-        let together = bench.try_shaders(pass, &shaders, Some(chosen & (others | pass.into())))?;
+        let together = probed.try_shaders(pass, &shaders, Some(chosen & (others | pass.into())))?;
         failing.into_iter().zip(together).for_each(|(one, finding)| one.mended = finding);
 
         for one in group.iter_mut().filter(|one| one.needs_its_pass()) {
-            if bench.try_shaders(pass, &[one.shader], Some(chosen & others))?[0].verdict
+            if probed.try_shaders(pass, &[one.shader], Some(chosen & others))?[0].verdict
                 != Verdict::Ok
             {
                 break;

@@ -6,10 +6,11 @@ use vkmend_passes::PassSet;
 
 use super::measure::{self, Measurement};
 use super::worker::{Finding, Verdict};
+use crate::ui::table;
 
 #[derive(Serialize)]
 pub(super) struct Report {
-    device: Device,
+    device: ReportedDevice,
     /// False where the device only compiled the shaders.
     executed: bool,
     faults: Vec<Row>,
@@ -18,7 +19,7 @@ pub(super) struct Report {
 }
 
 #[derive(Serialize)]
-struct Device {
+struct ReportedDevice {
     name: String,
     vendor_id: u32,
     device_id: u32,
@@ -33,12 +34,12 @@ struct Row {
     bare: Verdict,
     mended: Verdict,
     counted: bool,
-    failures: Vec<Failure>,
+    failures: Vec<FailedShader>,
 }
 
 /// A shader that failed bare, mended or both.
 #[derive(Serialize)]
-struct Failure {
+struct FailedShader {
     shader: String,
     bare: Finding,
     mended: Finding,
@@ -69,11 +70,11 @@ impl Report {
             row.mended = row.mended.max(mended.verdict);
             row.counted |= counted;
             if bare.verdict.is_failure() || mended.verdict.is_failure() {
-                row.failures.push(Failure { shader: name, bare, mended });
+                row.failures.push(FailedShader { shader: name, bare, mended });
             }
         }
         let driver = super::identify(info);
-        let device = Device {
+        let device = ReportedDevice {
             name: info.name.clone(),
             vendor_id: info.vendor_id,
             device_id: info.device_id,
@@ -92,7 +93,7 @@ impl Report {
     }
 
     pub(super) fn print(&self, verbose: bool) {
-        let Device { name, driver, driver_version, .. } = &self.device;
+        let ReportedDevice { name, driver, driver_version, .. } = &self.device;
         println!("{name} on {driver} {driver_version}");
         if !self.executed {
             println!(
@@ -106,7 +107,7 @@ impl Report {
             println!("* Vulkan allows it: shown, but never counted as needed.");
         }
         for row in &self.faults {
-            for Failure { shader, bare, mended } in &row.failures {
+            for FailedShader { shader, bare, mended } in &row.failures {
                 for (column, finding, wanted) in [("bare", bare, verbose), ("mended", mended, true)]
                 {
                     if wanted && finding.verdict.is_failure() {
@@ -123,20 +124,9 @@ impl Report {
 
     fn print_table(&self) {
         let cells = |row: &Row| {
-            let mark = if row.counted { "" } else { " *" };
-            [
-                row.pass.into(),
-                format!("{}{mark}", row.fault),
-                row.bare.to_string(),
-                row.mended.to_string(),
-            ]
+            let fault = format!("{}{}", row.fault, if row.counted { "" } else { " *" });
+            [row.pass.into(), fault, row.bare.to_string(), row.mended.to_string()]
         };
-        let head = ["pass", "fault", "bare", "mended"].map(String::from);
-        let lines: Vec<_> = [head].into_iter().chain(self.faults.iter().map(cells)).collect();
-        let [a, b, c] =
-            [0, 1, 2].map(|column| lines.iter().map(|line| line[column].len()).max().unwrap_or(0));
-        for [pass, fault, bare, mended] in lines {
-            println!("{pass:a$}  {fault:b$}  {bare:c$}  {mended}");
-        }
+        table::print(&["pass", "fault", "bare", "mended"], self.faults.iter().map(cells));
     }
 }

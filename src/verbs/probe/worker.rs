@@ -1,33 +1,28 @@
 //! The probe's child process, the only one that calls Vulkan.
-//!
-//! Its answers go to standard error, where the driver's own complaints also go, so their order
-//! shows which shader each complaint is about.
 
 use std::fmt;
 
 use anyhow::{Context, Result};
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 use vkmend_gpu::{Device, Error, Instance, Job, Work, vk};
 use vkmend_mend::Offline;
 use vkmend_passes::{Case, Effort, Pass, PassKind};
 use vkmend_spirv::capabilities;
 
-/// Starts the line of each answer.
-pub(super) const ANSWER: &str = "vkmend-probe-answer ";
+use crate::launch::vulkan::answer;
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Request {
-    /// Answered with a list of `AdapterInfo`.
-    Devices,
+pub(super) enum WorkerRequest {
     /// Answered with whether the device executes shaders.
     Open { device: usize },
     /// Answered with a `Finding` for each shader, in order.
-    Try { device: usize, execute: bool, pass: String, shaders: Vec<Shader> },
+    Try { device: usize, execute: bool, pass: String, shaders: Vec<CaseShader> },
 }
 
 /// One of a pass's cases, for scalars or for vectors.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Shader {
+pub(super) struct CaseShader {
     pub case: usize,
     pub lanes: u8,
 }
@@ -72,37 +67,19 @@ pub(super) struct Finding {
 pub(super) fn serve(request: &str) -> Result<()> {
     // Crashes are expected here, and each dump of a driver would take seconds and hundreds of
     // megabytes.
-    // SAFETY: the limit is a valid struct that the call only reads.
-    unsafe { libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
+    _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
 
     match serde_json::from_str(request)? {
-        Request::Devices => match Instance::new().and_then(|instance| instance.adapters()) {
-            Ok(adapters) => {
-                answer(&adapters.iter().map(|adapter| adapter.info()).collect::<Vec<_>>())
-            }
-            Err(Error::NoLoader(_) | Error::NoDevice) => answer(&[(); 0]),
-            Err(error) => Err(error.into()),
-        },
-        Request::Open { device } => {
-            let executes = open(device)?.executes()?;
-            answer(&executes)
-        }
-        Request::Try { device, execute, pass, shaders } => {
+        WorkerRequest::Open { device } => answer(&open(device)?.executes()?),
+        WorkerRequest::Try { device, execute, pass, shaders } => {
             let (device, pass) = (open(device)?, Pass::named(&pass)?);
             let cases = pass.cases();
-            shaders.into_iter().try_for_each(|Shader { case, lanes }| {
+            shaders.into_iter().try_for_each(|CaseShader { case, lanes }| {
                 let case = cases.get(case).context("no such case")?;
                 answer(&try_case(&device, execute, pass, case, lanes)?)
             })
         }
     }
-}
-
-fn answer(value: &impl Serialize) -> Result<()> {
-    // One write, on a line of its own whatever the driver left unfinished.
-    let line = format!("\n{ANSWER}{}\n", serde_json::to_string(value)?);
-    eprint!("{line}");
-    Ok(())
 }
 
 fn open(index: usize) -> Result<Device> {

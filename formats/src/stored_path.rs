@@ -13,7 +13,7 @@ enum Stored {
     Bytes(Vec<u8>),
 }
 
-pub(crate) fn serialize<S: Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
+pub fn serialize<S: Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
     let store = |path: PathBuf| match path.into_os_string().into_string() {
         Ok(text) => Stored::Text(text),
         Err(other) => Stored::Bytes(other.into_vec()),
@@ -21,7 +21,7 @@ pub(crate) fn serialize<S: Serializer>(path: &Option<PathBuf>, to: S) -> Result<
     path.clone().map(store).serialize(to)
 }
 
-pub(crate) fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<PathBuf>, D::Error> {
+pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<PathBuf>, D::Error> {
     Ok(Option::deserialize(from)?.map(|stored| match stored {
         Stored::Text(text) => text.into(),
         Stored::Bytes(bytes) => OsString::from_vec(bytes).into(),

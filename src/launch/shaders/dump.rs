@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 use vkmend_formats::ShaderId;
 use vkmend_host::dump;
@@ -12,6 +12,7 @@ use vkmend_host::files::read_module;
 use vkmend_spirv::reflect::{EntryPoint, Summary};
 
 use super::Listed;
+use crate::ui::Cannot;
 
 /// A line of the index.
 #[derive(Deserialize)]
@@ -25,8 +26,7 @@ struct Line {
 
 /// Every `<id>.spv`. The index spares reading them, but may be torn, or gone.
 pub(crate) fn read(folder: &Path) -> Result<Vec<Listed>> {
-    let files =
-        fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let files = fs::read_dir(folder).cannot("read", folder)?;
     let index = fs::read(folder.join("index.jsonl")).unwrap_or_default();
     let index = encoding_rs::UTF_8.decode(&index).0;
     let lines = index.lines().flat_map(serde_json::from_str::<Line>).filter(|it| it.version == 1);

@@ -2,21 +2,25 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use regex_lite::Regex;
+use vkmend_host::process::Exit;
 
+use super::{Answer, ask_user};
 use crate::launch::child::{self, Wait};
 use crate::launch::layer;
 use crate::launch::report::Ending;
+use crate::ui::Cannot;
 
+// Its `Debug` text is part of the name under which a search is saved.
 /// By default a run is good if it exits with 0.
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Judging a run, by default on its exit status")]
-pub(super) struct Judge {
+pub(crate) struct Judge {
     /// Stop a run after this long, and call it bad: for a hang
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -41,13 +45,13 @@ fn seconds(text: &str) -> Result<Duration> {
     Ok(Duration::try_from_secs_f64(number)?)
 }
 
-pub(super) struct Verdict {
+pub(crate) struct Judgement {
     pub good: bool,
     pub ending: Ending,
     reason: String,
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for Judgement {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}: {}", if self.good { "good" } else { "bad" }, self.reason)
     }
@@ -55,7 +59,7 @@ impl fmt::Display for Verdict {
 
 impl Judge {
     /// Runs `command`, and passes its output on to standard error as it comes.
-    pub(super) fn run(&self, command: &mut Command, wait: Wait) -> Result<Verdict> {
+    pub(crate) fn run(&self, command: &mut Command, wait: Wait) -> Result<Judgement> {
         // Only then, since a game may take minutes to start without it.
         if self.bad_output.is_some() {
             layer::without_driver_cache(command);
@@ -66,11 +70,9 @@ impl Judge {
         let ending = child::supervise(command, wait, self.timeout.or(self.good_after), || {
             io::copy(&mut echo, &mut io::stderr()).ok();
         });
-        let (status, interrupted) = match ending {
+        let Exit { status, was_killed: interrupted } = match ending {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => bail!(RESUME),
-            other => {
-                other.with_context(|| format!("cannot run {}", command.get_program().display()))?
-            }
+            other => other.cannot("run", command.get_program())?,
         };
 
         let printed = |pattern: &Option<Regex>| {
@@ -85,7 +87,7 @@ impl Judge {
             _ if interrupted => (true, "it kept running".into()),
             _ => (status.success(), format!("it {}", child::describe(status))),
         };
-        Ok(Verdict { good, ending: Ending::of(status, interrupted), reason })
+        Ok(Judgement { good, ending: Ending::of(status, interrupted), reason })
     }
 }
 
@@ -102,13 +104,5 @@ fn has_line(output: File, pattern: &Regex) -> io::Result<bool> {
 }
 
 fn ask() -> Result<bool> {
-    loop {
-        write!(io::stderr(), "vkmend: was that run good? [y/n] ")?;
-        let answer = io::stdin().lines().next().context(RESUME)??;
-        match answer.trim().to_lowercase().as_str() {
-            "y" | "yes" | "good" => return Ok(true),
-            "n" | "no" | "bad" => return Ok(false),
-            _ => {}
-        }
-    }
+    Ok(ask_user("was that run good?", &[])?.context(RESUME)? == Answer::Yes)
 }

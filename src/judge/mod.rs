@@ -1,0 +1,33 @@
+//! Whether a program did well: by its run, by a script's word, or by the user's.
+
+mod live;
+mod run;
+
+use std::io;
+
+pub(crate) use self::live::LiveJudge;
+pub(crate) use self::run::Judge;
+use crate::ui::question;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Answer {
+    Yes,
+    No,
+    /// Something else hides what was asked about.
+    Covered,
+    Undo,
+}
+
+/// Takes yes, no and the `others`. `None` once the input has ended.
+fn ask_user(question: &str, others: &[Answer]) -> io::Result<Option<Answer>> {
+    let [covered, undo] =
+        [(Answer::Covered, ", c if it is covered"), (Answer::Undo, ", u to undo")]
+            .map(|(answer, key)| if others.contains(&answer) { key } else { "" });
+    question::ask(&format!("{question} [y/n{covered}{undo}]"), |text| match text {
+        "y" | "yes" | "good" => Some(Answer::Yes),
+        "n" | "no" | "bad" => Some(Answer::No),
+        "c" | "covered" if !covered.is_empty() => Some(Answer::Covered),
+        "u" | "undo" if !undo.is_empty() => Some(Answer::Undo),
+        _ => None,
+    })
+}
