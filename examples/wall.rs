@@ -11,7 +11,7 @@ use std::{env, thread};
 use anyhow::Result;
 use vkmend_gpu::{Canvas, Device, Pipeline, vk};
 use vkmend_host::files::write_atomically;
-use vkmend_host::tools::Glsl;
+use vkmend_host::tools::{Glsl, Source};
 use vkmend_spirv::Stage;
 
 const SIDE: u32 = 4;
@@ -57,7 +57,7 @@ pub(crate) fn play(file: Option<PathBuf>) -> Result<()> {
 }
 
 fn tiles(device: &Device) -> Result<Vec<Pipeline<'_>>> {
-    let compile = |stage, text: &str| Glsl::new(stage).compile_as("wall".as_ref(), text);
+    let compile = |stage, text: &str| Glsl::new(stage).compile(&Source::new("wall".as_ref(), text.into()));
     let vertex = compile(Stage::Vertex, VERTEX)?;
     let sound = compile(Stage::Fragment, FRAGMENT)?;
     let faulty = compile(Stage::Fragment, &FRAGMENT.replace("shadow = 0", "shadow"))?;

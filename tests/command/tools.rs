@@ -34,9 +34,10 @@ guest! {
 
     /// The module's length in words, or the error.
     fn compile(name: String) -> Result<usize, String> {
+        let source = tools::Source::read(name.as_ref()).map_err(|failure| failure.to_string())?;
         let code = match name.ends_with("spvasm") {
-            true => tools::assemble_file(name.as_ref(), 0),
-            false => tools::Glsl::new(tools::glsl_stage("comp").unwrap()).compile_file(name.as_ref()),
+            true => tools::assemble(&source, 0),
+            false => tools::Glsl::new(tools::glsl_stage("comp").unwrap()).compile(&source),
         };
         code.map(|code| code.len()).map_err(|failure| failure.to_string())
     }

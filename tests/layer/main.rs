@@ -17,6 +17,7 @@ mod loading;
 mod newer;
 mod programs;
 mod record;
+mod replace;
 mod routes;
 mod saved;
 mod second_stop;

@@ -169,6 +169,8 @@ fn text_is_compiled_however_it_was_saved_and_a_mistake_costs_a_warning() {
         fs::remove_file(path).unwrap();
     }
 
+    // A run without a text removes the last good version.
+    assert_eq!(translator.replaced([20, 7]), "");
     translator.run.write(format!("{stem}.comp"), source(0, "typo"));
     translator.run.write("new/notes.txt", "");
     let log = translator.replaced([20, 7]);

@@ -8,62 +8,65 @@
 //! | `SHADER.spv` | SPIR-V |
 //! | `SHADER.frag`, `SHADER.frag.glsl` and the like, `SHADER.spvasm` | text, which the command compiles |
 //! | `SHADER.compiled.spv` | what it made of that. It counts only while the text is there |
+//! | `SHADER.previous.spv` | the last good one, until a program has taken that |
+//! | `SHADER.original.spv` | the module that the edit was made from |
 
+mod compile;
+mod load;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{fs, io};
 
-use vkmend_formats::Subject;
 use vkmend_formats::rules::Shader;
-use vkmend_spirv::{Stage, reflect};
+use vkmend_formats::{Digest, Subject};
 
+pub use self::compile::Text;
+pub use self::load::{Replacement, is_same_but_for_places, refusal};
 use crate::files::read_module;
-use crate::tools::glsl_stage;
+use crate::tools::{Language, glsl_stage};
 
 const COMPILED: &str = ".compiled.spv";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Language {
-    Glsl(Stage),
-    Assembly,
-}
-
-#[derive(Debug)]
-pub struct Text {
-    pub path: PathBuf,
-    pub language: Language,
-    /// Where its SPIR-V belongs.
-    pub compiled: PathBuf,
-}
-
-impl Text {
-    /// Whether its SPIR-V is missing, or older than it.
-    pub fn is_ahead(&self) -> bool {
-        let time = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
-        time(&self.compiled) < time(&self.path)
-    }
-}
+const PREVIOUS: &str = ".previous.spv";
+const ORIGINAL: &str = ".original.spv";
 
 /// The files for one subject.
 #[derive(Debug, Default)]
 pub struct Files {
     pub binary: Option<PathBuf>,
     pub text: Option<Text>,
+    /// It need not exist.
+    pub original: PathBuf,
+    /// Without that, the variant that the edit first went to.
+    first_variant: OnceLock<Vec<u32>>,
 }
 
 impl Files {
-    /// Those that hold SPIR-V, in the order in which they are tried.
+    pub fn original_of(folder: &Path, subject: &Subject) -> PathBuf {
+        folder.join(format!("{subject}{ORIGINAL}"))
+    }
+
+    /// Those that hold the user's SPIR-V, in the order in which they are tried.
     pub fn modules(&self) -> impl Iterator<Item = &Path> {
         let compiled = self.text.iter().map(|text| &text.compiled).filter(|path| path.exists());
         self.binary.iter().chain(compiled).map(PathBuf::as_path)
     }
+}
 
-    /// The name by which the user knows one of [`Self::modules`].
-    fn origin<'a>(&'a self, module: &'a Path) -> &'a Path {
-        self.text.as_ref().filter(|text| text.compiled == module).map_or(module, |text| &text.path)
+/// What the files for `subject` are named after: itself, unless no file can be.
+pub fn filed_under(subject: Subject) -> Subject {
+    const NAME_MAX: usize = 255;
+    match subject {
+        Subject::Name(name) if name.contains('/') || name.len() + COMPILED.len() > NAME_MAX => {
+            // Only vkd3d-proton's names have a free part, between the hash and the ending.
+            let (hash, ending) = (name.split('.').next(), name.rsplit('.').next());
+            let middle = Digest::of(name.as_bytes()).short();
+            Subject::Name([hash.unwrap_or_default(), &middle, ending.unwrap_or_default()].join("."))
+        }
+        plain => plain,
     }
 }
 
@@ -74,18 +77,7 @@ pub struct Folder {
     /// The names of the files that stand in for nothing, or for the same as another.
     pub ignored: Vec<String>,
     /// Compiled files whose text is gone.
-    pub orphans: Vec<PathBuf>,
-}
-
-/// What stands in for a shader.
-#[derive(Debug)]
-pub struct Replacement {
-    pub code: Vec<u32>,
-    /// The user's own file.
-    pub path: PathBuf,
-    pub subject: Subject,
-    /// Text for the same subject, which an edited binary outranks.
-    pub outranked: Option<PathBuf>,
+    orphans: Vec<PathBuf>,
 }
 
 impl Folder {
@@ -97,17 +89,18 @@ impl Folder {
         for path in paths {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let lower = name.to_ascii_lowercase();
-            let is_the_dumps = lower == "index.jsonl" || lower.ends_with(".mended.spv");
+            let is_for_reference = lower == "index.jsonl" || lower.ends_with(".mended.spv") || lower.ends_with(ORIGINAL);
             let is_an_editors = name.starts_with(['.', '#']) || name.ends_with('~');
-            if lower.ends_with(COMPILED) {
+            if lower.ends_with(COMPILED) || lower.ends_with(PREVIOUS) {
                 listing.orphans.push(path);
-            } else if !(listing.add(&path, &name) || is_the_dumps || is_an_editors || path.is_dir())
+            } else if !(is_for_reference || listing.add(&path, &name) || is_an_editors || path.is_dir())
             {
                 listing.ignored.push(name);
             }
         }
-        let texts = || listing.subjects.values().flat_map(|files| &files.text);
-        listing.orphans.retain(|path| texts().all(|text| text.compiled != *path));
+        let texts = listing.subjects.values().flat_map(|files| &files.text);
+        let in_use = BTreeSet::from_iter(texts.flat_map(|text| [&text.compiled, &text.previous]));
+        listing.orphans.retain(|path| !in_use.contains(path));
         Ok(listing)
     }
 
@@ -125,50 +118,31 @@ impl Folder {
         };
         let Some(subject) = Subject::parse(stem) else { return false };
         let files = self.subjects.entry(subject).or_default();
+        let beside = |ending| path.with_file_name(format!("{}{ending}", &name[..stem.len()]));
         match language {
-            None => files.binary.get_or_insert_with(|| path.into()) == path,
-            Some(language) => {
-                let compiled = path.with_file_name(format!("{}{COMPILED}", &name[..stem.len()]));
-                files.text.get_or_insert(Text { path: path.into(), language, compiled }).path
-                    == path
+            None if files.binary.is_none() => files.binary = Some(path.into()),
+            Some(language) if files.text.is_none() => {
+                let (compiled, previous) = (beside(COMPILED), beside(PREVIOUS));
+                files.text = Some(Text { path: path.into(), language, compiled, previous });
             }
+            _ => return false,
         }
+        if language.is_some() || files.text.is_none() {
+            files.original = beside(ORIGINAL);
+        }
+        true
     }
 
-    /// The code to use in place of `shader`'s, if any differs from it; or why a file was refused.
-    /// [`novelties`] says what it asks of the pipeline's layout.
-    pub fn find(&self, shader: &Shader) -> Result<Option<Replacement>, String> {
-        for subject in Subject::of(shader) {
-            let Some(files) = self.subjects.get(&subject) else { continue };
-            for module in files.modules() {
-                let path = files.origin(module);
-                let code = load(module, &subject, shader).map_err(|why| refusal(path, why))?;
-                if code != shader.code() {
-                    let outranked = files.text.iter().map(|text| &text.path).find(|it| *it != path);
-                    let (path, outranked) = (path.into(), outranked.cloned());
-                    return Ok(Some(Replacement { code, path, subject, outranked }));
-                }
-            }
-        }
-        Ok(None)
+    /// Those that `shader` answers to, the narrower first.
+    pub fn files_of<'a>(&'a self, shader: &Shader) -> impl Iterator<Item = (&'a Subject, &'a Files)> + use<'a> {
+        Subject::of(shader).filter_map(|it| self.subjects.get_key_value(&filed_under(it)))
     }
 }
 
-pub fn refusal(path: &Path, why: String) -> String {
-    format!("{} is not used: {why}", path.display())
-}
-
-fn load(path: &Path, subject: &Subject, shader: &Shader) -> Result<Vec<u32>, String> {
+fn read(path: &Path) -> Result<Vec<u32>, String> {
     // Opening a pipe would wait for its writer.
     if !path.is_file() {
         return Err("it is not a file".into());
     }
-    let mut code = read_module(path).map_err(|error| error.to_string())?;
-    if code != shader.code() && shader.summary().is_some() {
-        reflect::take_entry_points(&mut code, shader.code())?;
-        if let Subject::Name(_) = subject {
-            reflect::take_places(&mut code, shader.code()).map_err(|error| error.to_string())?;
-        }
-    }
-    Ok(code)
+    read_module(path).map_err(|error| error.to_string())
 }

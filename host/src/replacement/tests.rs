@@ -18,5 +18,7 @@ fn a_files_name_says_what_it_stands_in_for() {
     assert!(by_id.modules().eq(["0xAB.SPV", "ab.compiled.spv"].map(|it| folder.path().join(it))));
     let by_name = &subjects[&Subject::Name(name.to_lowercase())];
     assert_eq!(by_name.text.as_ref().unwrap().language, Language::Assembly);
-    assert!(subjects.len() == 2 && by_name.text.as_ref().unwrap().is_ahead());
+    assert!(subjects.len() == 2);
+    let text = by_name.text.as_ref().unwrap();
+    assert!(text.is_ahead(&crate::tools::Source::read(&text.path).unwrap()));
 }

@@ -3,12 +3,19 @@
 //! The command uses them on users' source files. The passes of kind
 //! [`Tool`](vkmend_passes::PassKind::Tool) use them in the layer too, which is why they are here.
 
+mod cache;
+mod client;
 mod outside;
 mod program;
 mod service;
 mod source;
+mod text;
+mod validator;
 
 pub use outside::{is_news, mend_for, versions};
 pub use program::Failure;
 pub use service::{read_polyfill, serve};
-pub use source::{Glsl, assemble, assemble_file, decompile, disassemble, glsl_stage, read_source};
+pub(crate) use source::{translate, undefined_name};
+pub use source::{Glsl, assemble, decompile, disassemble, glsl_stage};
+pub use text::{Language, Source, read_source};
+pub use validator::validate;

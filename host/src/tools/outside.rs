@@ -1,18 +1,15 @@
 //! The passes that installed programs carry out, and the cache of their results.
 
-use std::fs;
-use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use vkmend_formats::Digest;
 use vkmend_passes::{Mended, Pass, PassSet};
-use vkmend_spirv::{Context, Damage, Module};
+use vkmend_spirv::{Context, Damage, Module, reflect};
 
+use super::cache::Entry;
+use super::client::{Request, ask};
 use super::program::{Failure, GLSLANG, Program, SPIRV_CROSS, SPIRV_OPT, time_limit};
-use super::{Glsl, decompile, service};
-use crate::env;
-use crate::files::{read_module, write_atomically};
-use vkmend_spirv::reflect;
+use super::{Glsl, Source, decompile};
 
 /// Changes whenever a cached result may no longer be what a pass would give.
 const CACHE_VERSION: u32 = 1;
@@ -43,7 +40,7 @@ fn optimize(code: &[u32]) -> Result<Vec<u32>, Failure> {
 }
 
 fn round_trip(code: &[u32]) -> Result<Vec<u32>, Failure> {
-    Glsl::like(code)?.compile(&decompile(code)?)
+    Glsl::like(code)?.compile(&Source::new("its GLSL".as_ref(), decompile(code)?))
 }
 
 /// As [`vkmend_passes::mend`], after the outside tools that are among `passes`.
@@ -52,7 +49,7 @@ pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mend
     for pass in (passes & PassSet::TOOLS).iter() {
         let input = first.code.as_deref().unwrap_or(code);
         Module::new(input)?.check()?;
-        match service::rewrite(pass, input).unwrap_or_else(|| rewrite(pass, input)) {
+        match ask(|| Request::Rewrite(pass.name.into(), input.into())).unwrap_or_else(|| rewrite(pass, input)) {
             Ok(output) if output == input => {}
             Ok(output) => {
                 first.code = Some(output);
@@ -79,7 +76,7 @@ pub fn is_news(pass: &Pass) -> bool {
 
 /// Changes when a program that one of `passes` runs is installed, upgraded or removed.
 pub fn versions(passes: PassSet) -> Vec<String> {
-    let of = |pass| service::version(pass).unwrap_or_else(|| version(pass)).unwrap_or_default();
+    let of = |pass: &Pass| ask(|| Request::Version(pass.name.into())).unwrap_or_else(|| version(pass)).unwrap_or_default();
     (passes & PassSet::TOOLS).iter().map(of).collect()
 }
 
@@ -92,8 +89,8 @@ pub(super) fn version(pass: &Pass) -> Result<String, String> {
 pub(super) fn rewrite(pass: &'static Pass, code: &[u32]) -> Result<Vec<u32>, String> {
     let input = Digest::of(bytemuck::cast_slice(code));
     let key = Digest::of(format!("{CACHE_VERSION} {pass} {input} {}", version(pass)?).as_bytes());
-    let entry = Entry(env::cache_dir().map(|cache| cache.join("tools").join(key.to_string())));
-    let output = entry.output().map_or_else(|| run(pass, code, &entry), Ok)?;
+    let entry = Entry::at(key);
+    let output = entry.module().map_or_else(|| run(pass, code, &entry), Ok)?;
     let programs = tool(pass)?.programs.iter();
     reflect::compare(code, &output).map_err(|difference| {
         let programs = Vec::from_iter(programs.map(ToString::to_string)).join(" with ");
@@ -107,7 +104,7 @@ fn run(pass: &'static Pass, code: &[u32], entry: &Entry) -> Result<Vec<u32>, Str
     static HANGS: Mutex<Vec<(&Pass, String)>> = Mutex::new(Vec::new());
     let hangs = || HANGS.lock().unwrap_or_else(PoisonError::into_inner);
     let earlier = hangs().iter().filter(|it| it.0 == pass).nth(PATIENCE - 1).map(|it| it.1.clone());
-    if let Some(why) = earlier.or_else(|| entry.hang()) {
+    if let Some(why) = earlier.or_else(|| entry.text(&hang_ending())) {
         return Err(why);
     }
     let result = (tool(pass)?.rewrite)(code);
@@ -121,28 +118,7 @@ fn run(pass: &'static Pass, code: &[u32], entry: &Entry) -> Result<Vec<u32>, Str
     result.inspect(|it| entry.write("spv", bytemuck::cast_slice(it))).map_err(|it| it.to_string())
 }
 
-/// A place in the cache, if there is one. Other failures than a hang are quick, and are not kept.
-struct Entry(Option<PathBuf>);
-
-impl Entry {
-    fn output(&self) -> Option<Vec<u32>> {
-        read_module(&self.0.as_ref()?.with_extension("spv")).ok()
-    }
-
-    fn hang(&self) -> Option<String> {
-        fs::read_to_string(self.0.as_ref()?.with_extension(hang_ending())).ok()
-    }
-
-    /// A failure only makes the next run slower.
-    fn write(&self, ending: &str, contents: &[u8]) {
-        if let Some(path) = &self.0 {
-            _ = fs::create_dir_all(path.with_file_name(""))
-                .and_then(|()| write_atomically(&path.with_extension(ending), contents));
-        }
-    }
-}
-
-/// With another limit, the shader is tried again.
+/// Other failures than a hang are quick, and are not kept. With another limit, the shader is tried again.
 fn hang_ending() -> String {
     format!("over-{}-ms", time_limit().as_millis())
 }

@@ -22,20 +22,22 @@ pub struct Program {
     /// The usual one first.
     names: &'static [&'static str],
     package: &'static str,
-    output_flag: &'static str,
+    /// Without one, its output is what it prints.
+    output_flag: Option<&'static str>,
 }
 
 pub(crate) const GLSLANG: &Program = &Program {
     names: &["glslang", "glslangValidator"],
     package: "glslang-tools or glslang",
-    output_flag: "-o",
+    output_flag: Some("-o"),
 };
 pub(crate) const SPIRV_CROSS: &Program =
-    &Program { names: &["spirv-cross"], package: "spirv-cross", output_flag: "--output" };
+    &Program { names: &["spirv-cross"], package: "spirv-cross", output_flag: Some("--output") };
 pub(crate) const SPIRV_OPT: &Program = &Program { names: &["spirv-opt"], ..*SPIRV_AS };
 pub(super) const SPIRV_DIS: &Program = &Program { names: &["spirv-dis"], ..*SPIRV_AS };
+pub(super) const SPIRV_VAL: &Program = &Program { names: &["spirv-val"], output_flag: None, ..*SPIRV_AS };
 pub(super) const SPIRV_AS: &Program =
-    &Program { names: &["spirv-as"], package: "spirv-tools", output_flag: "-o" };
+    &Program { names: &["spirv-as"], package: "spirv-tools", output_flag: Some("-o") };
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -94,7 +96,7 @@ impl Program {
         input: &[u8],
     ) -> Result<Vec<u8>, Failure> {
         let mut command = Command::new(self.find()?);
-        command.arg(INPUT).args(arguments).args([self.output_flag, OUTPUT]);
+        command.arg(INPUT).args(arguments).args(self.output_flag.into_iter().flat_map(|flag| [flag, OUTPUT]));
         // Steam's overlay has no business in a compiler.
         command.env_remove("LD_PRELOAD").stdin(Stdio::null());
         self.run_command(command, input)
@@ -109,7 +111,7 @@ impl Program {
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join(INPUT), input)?;
         // Unlike a pipe, a file never fills.
-        let printed = folder.path().join("printed");
+        let printed = folder.path().join(if self.output_flag.is_some() { "printed" } else { OUTPUT });
         let file = File::create(&printed)?;
         command.current_dir(&folder).stdout(file.try_clone()?).stderr(file);
 

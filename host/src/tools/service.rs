@@ -5,25 +5,14 @@ use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
 use std::{fs, thread};
 
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use vkmend_passes::Pass;
 use vkmend_spirv::{Polyfill, Stage};
 
-use super::program::time_limit;
-use super::{Glsl, outside};
+use super::client::{Request, ask};
+use super::{Glsl, Source, outside, source, validator};
 use crate::env;
 use crate::files::read_module;
 use crate::live::{Channel, Listener};
-
-/// One for a pass that the command does not know gets no reply.
-#[derive(Serialize, Deserialize)]
-enum Request {
-    Version(String),
-    Rewrite(String, Vec<u32>),
-    /// A live program follows the source of its polyfill.
-    Polyfill(PathBuf),
-}
 
 /// Serves until this process ends, on a socket that only `user` can reach. Returns its path, for
 /// [`env::TOOLS`].
@@ -52,26 +41,12 @@ fn answer(mut channel: Channel) -> Option<()> {
             channel.send(&outside::rewrite(Pass::named(&pass).ok()?, &code))
         }
         Request::Polyfill(path) => channel.send(&compile_here(&path)),
+        Request::Translate(text, language, minor) => {
+            channel.send(&source::translate_here(&text, language, minor).map_err(|it| it.to_string()))
+        }
+        Request::Validate(code, original) => channel.send(&validator::judge(&code, &original)),
     };
     sent.ok()
-}
-
-/// `None` if no command answers, as when a launcher has ended and the game goes on.
-fn ask<T: DeserializeOwned>(request: impl FnOnce() -> Request) -> Option<T> {
-    let socket = env::path(env::TOOLS)?;
-    let mut channel = Channel::connect(socket.parent()?, socket.file_name()?.as_ref()).ok()?;
-    // A pass runs two programs at most.
-    let (stream, limit) = (channel.stream(), time_limit().checked_mul(3));
-    stream.set_read_timeout(limit).and(stream.set_write_timeout(limit)).ok()?;
-    channel.send(&request()).and_then(|()| channel.receive()).ok()
-}
-
-pub(super) fn version(pass: &Pass) -> Option<Result<String, String>> {
-    ask(|| Request::Version(pass.name.into()))
-}
-
-pub(super) fn rewrite(pass: &Pass, code: &[u32]) -> Option<Result<Vec<u32>, String>> {
-    ask(|| Request::Rewrite(pass.name.into(), code.into()))
 }
 
 /// From SPIR-V, if the file's name ends in `.spv`, and otherwise from GLSL.
@@ -95,5 +70,5 @@ fn compile_polyfill(path: &Path) -> Result<Vec<u32>, String> {
 
 fn compile_here(polyfill: &Path) -> Result<Vec<u32>, String> {
     let glsl = Glsl { spirv_minor: 3, keep_uncalled: true, ..Glsl::new(Stage::Compute) };
-    glsl.compile_file(polyfill).map_err(|failure| failure.to_string())
+    Source::read(polyfill).and_then(|source| glsl.compile(&source)).map_err(|failure| failure.to_string())
 }

@@ -1,15 +1,16 @@
 //! Between SPIR-V and the text that people edit: GLSL and assembly.
 
+use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs;
-use std::path::{self, Path};
+use std::io;
 
 use vkmend_spirv::reflect::Summary;
 use vkmend_spirv::{Module, Stage};
 
+use super::client::{Request, ask};
+use super::text::{Language, Source};
 use super::program::{Failure, GLSLANG, INPUT, SPIRV_AS, SPIRV_CROSS, SPIRV_DIS};
 
-const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
 /// What glslang calls each stage, which is also how its files' names end.
 const STAGES: [(Stage, &str); 14] = [
@@ -70,37 +71,7 @@ impl Glsl {
         known.ok_or_else(|| Failure::Input("GLSL does not have its stage".into()))
     }
 
-    pub fn compile_file(&self, path: &Path) -> Result<Vec<u32>, Failure> {
-        self.compile_as(path, &read_source(path)?)
-    }
-
-    /// Compiles `text` as if it were the file at `path`: errors name that, and includes are beside it.
-    pub fn compile_as(&self, path: &Path, text: &str) -> Result<Vec<u32>, Failure> {
-        let mut include = OsString::from("-I");
-        include.push(path::absolute(path).unwrap_or_default().with_file_name(""));
-        self.compile_with([include], text).map_err(|failure| {
-            in_file(failure, |line| {
-                let mistake = line.strip_prefix("ERROR: ")?;
-                let is_summary = mistake.contains("compilation terminated")
-                    || mistake.contains("compilation errors");
-                let name = path.display();
-                (!is_summary).then(|| match mistake.split_once(INPUT) {
-                    Some((_, rest)) => format!("{name}{rest}"),
-                    None => format!("{name}: {mistake}"),
-                })
-            })
-        })
-    }
-
-    pub(crate) fn compile(&self, text: &str) -> Result<Vec<u32>, Failure> {
-        self.compile_with([], text)
-    }
-
-    fn compile_with(
-        &self,
-        more: impl IntoIterator<Item = OsString>,
-        text: &str,
-    ) -> Result<Vec<u32>, Failure> {
+    pub fn compile(&self, source: &Source) -> Result<Vec<u32>, Failure> {
         let vulkan = match self.spirv_minor {
             0 => "vulkan1.0",
             1..=4 => "vulkan1.1",
@@ -113,52 +84,68 @@ impl Glsl {
         if self.entry != "main" {
             arguments.extend(["-e", &self.entry, "--source-entrypoint", "main"]);
         }
-        let mut text = text.to_owned();
+        let mut text = source.text.clone();
         if self.keep_uncalled {
             arguments.push("--keep-uncalled");
             // Only the compiler can tell whether the text has a `main`, so any that it has steps aside.
             arguments.push("-Dmain=vkmend_unused_main");
             text.push_str("\n#undef main\nvoid main() {}\n");
         }
-        let arguments = arguments.into_iter().map(OsString::from).chain(more);
-        GLSLANG.module(arguments, text.as_bytes())
+        let failed = |error: io::Error| Failure::Failed(GLSLANG, error.to_string());
+        let root = tempfile::tempdir().map_err(failed)?;
+        let mut include = OsString::from("-I");
+        include.push(source.copy_includes(root.path()).map_err(failed)?);
+        let arguments = arguments.into_iter().map(OsString::from).chain([include]);
+        GLSLANG.module(arguments, text.as_bytes()).map_err(|failure| {
+            in_file(failure, |line| {
+                let (mistake, name) = (line.strip_prefix("ERROR: ")?, &source.name);
+                let is_summary = mistake.contains("compilation terminated")
+                    || mistake.contains("compilation errors");
+                let in_include = mistake.strip_prefix(&*root.path().to_string_lossy());
+                (!is_summary).then(|| match mistake.split_once(INPUT) {
+                    Some((_, rest)) => format!("{name}{rest}"),
+                    None => in_include.map_or(format!("{name}: {mistake}"), String::from),
+                })
+            })
+        })
     }
 }
 
-/// The text of a file, however an editor saved it.
-pub fn read_source(path: &Path) -> Result<String, Failure> {
-    let refusal =
-        |why: &dyn ToString| Failure::Input(format!("{}: {}", path.display(), why.to_string()));
-    let metadata = path.metadata().map_err(|error| refusal(&error))?;
-    if !metadata.is_file() || metadata.len() > MAX_SOURCE_BYTES {
-        return Err(refusal(&format!(
-            "it must be a file of at most {} MiB",
-            MAX_SOURCE_BYTES >> 20
-        )));
-    }
-    let bytes = fs::read(path).map_err(|error| refusal(&error))?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    if text.contains('\0') {
-        return Err(refusal(&"this is not text in UTF-8, or in UTF-16 with a byte-order mark"));
-    }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
+/// For SPIR-V 1.`minor`, or else the oldest that has all that the text asks for.
+pub(crate) fn translate(source: &Source, language: Language, minor: Option<u8>) -> Result<Vec<u32>, Failure> {
+    let answer: Option<Result<_, _>> = ask(|| Request::Translate(source.clone(), language, minor));
+    answer.map_or_else(|| translate_here(source, language, minor), |it| it.map_err(Failure::Input))
 }
 
-pub fn assemble_file(path: &Path, spirv_minor: u8) -> Result<Vec<u32>, Failure> {
-    assemble(path, &read_source(path)?, spirv_minor)
+pub(super) fn translate_here(source: &Source, language: Language, minor: Option<u8>) -> Result<Vec<u32>, Failure> {
+    let Language::Glsl(stage) = language else { return assemble(source, minor.unwrap_or(3)) };
+    let compile = |spirv_minor| Glsl { spirv_minor, ..Glsl::new(stage) }.compile(source);
+    match minor {
+        Some(minor) => compile(minor),
+        None => compile(Glsl::new(stage).spirv_minor).or_else(|_| compile(3)).or_else(|_| compile(5)),
+    }
 }
 
-/// Assembles `text` as if it were the file at `path`. The version is the one in its header's
-/// comment, or else SPIR-V 1.`spirv_minor`.
-pub fn assemble(path: &Path, text: &str, spirv_minor: u8) -> Result<Vec<u32>, Failure> {
+/// The version is the one in its header's comment, or else SPIR-V 1.`spirv_minor`.
+pub fn assemble(Source { name, text, .. }: &Source, spirv_minor: u8) -> Result<Vec<u32>, Failure> {
     let stated = text.lines().find_map(|it| it.strip_prefix("; Version: 1.")?.trim().parse().ok());
     let version = format!("spv1.{}", stated.unwrap_or(spirv_minor));
     SPIRV_AS.module(["--target-env", &version], text.as_bytes()).map_err(|failure| {
         in_file(failure, |line| {
             let (number, rest) = line.strip_prefix("error: ")?.split_once(": ")?;
             let cause = rest.split_once(": ").filter(|it| it.0.parse::<u32>().is_ok());
-            Some(format!("{}:{number}: {}", path.display(), cause?.1))
+            Some(format!("{name}:{number}: {}", cause?.1))
         })
+    })
+}
+
+/// Where assembly uses a name that it does not define. The assembler takes that for a new id.
+pub(crate) fn undefined_name(Source { name, text, .. }: &Source) -> Option<String> {
+    let lines = || text.lines().filter_map(|line| line.split([';', '"']).next());
+    let defined: HashSet<_> = lines().filter_map(|it| Some(it.split_once('=')?.0.trim())).collect();
+    lines().zip(1..).find_map(|(line, number)| {
+        let id = line.split_whitespace().find(|it| it.starts_with('%') && !defined.contains(it))?;
+        Some(format!("{name}:{number}: {id} is not defined"))
     })
 }
 

@@ -3,7 +3,7 @@
 pub(crate) mod guard;
 mod logging;
 pub(crate) mod record;
-pub(crate) mod replace;
+pub(crate) mod replacements;
 pub(crate) mod settings;
 pub(crate) mod signals;
 pub(crate) mod total;

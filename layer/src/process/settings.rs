@@ -18,7 +18,7 @@ use vkmend_host::rules::Sources;
 
 use crate::process::guard::{self, guard, lock};
 use crate::process::record::Record;
-use crate::process::replace::Replacements;
+use crate::process::replacements::Replacements;
 use crate::process::signals::{Undisturbed, harmlessly};
 use crate::process::watch::Watch;
 use crate::process::{logging, total};
@@ -59,7 +59,7 @@ impl Settings {
         unsafe { libc::atexit(at_exit) };
         Self {
             policy,
-            replacements: open(env::REPLACE, Replacements::scan).flatten().map(Arc::new),
+            replacements: open(env::REPLACE, |it| Replacements::scan(it, true)).flatten().map(Arc::new),
             live,
             dump: Output::open(env::DUMP, Dump::open),
             record: Output::open(env::RECORD, |folder| Record::create(folder, &executable)),

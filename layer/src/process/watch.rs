@@ -3,12 +3,13 @@
 //! They are looked at by name, so an editor may write in place or rename, through a link or across
 //! a container's mounts.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::{self, Path, PathBuf};
 
 use vkmend_host::files::FileStamp;
 use vkmend_host::replacement::{Files, Folder};
 use vkmend_host::rules::Sources;
+use vkmend_host::tools::Source;
 use vkmend_host::{env, live};
 
 #[derive(Clone)]
@@ -26,6 +27,8 @@ pub(crate) struct Stamps {
     /// With the polyfill, which is read along with them.
     pub rules: u64,
     pub replacements: u64,
+    /// Of the contents of their texts, with what those include.
+    texts: u64,
 }
 
 impl Watch {
@@ -51,17 +54,35 @@ impl Watch {
         let rules = [&self.sources.user_rules, &self.sources.rules, &self.sources.polyfill]
             .into_iter()
             .flatten();
-        let listing = self.replace.as_deref().and_then(|it| Folder::scan(it).ok());
-        let files = listing.iter().flat_map(|it| it.subjects.values());
-        Stamps { rules: stamp(rules), replacements: stamp(files.flat_map(Files::modules)) }
+        let listing = self.listing();
+        let files = listing.subjects.values();
+        let texts = files.clone().flat_map(|it| &it.text);
+        let texts = texts.map(|it| (&it.path, Source::read(&it.path).ok().map(|it| it.digest())));
+        Stamps { rules: stamp(rules), replacements: stamp(files.flat_map(Files::modules)), texts: digest(texts) }
+    }
+
+    /// Takes the files as they are now, and returns the stamps that they had. If a text has been
+    /// saved, it is compiled first, and `refusals` become those of the compiler.
+    pub(crate) fn catch_up(&mut self, refusals: &mut Vec<String>) -> Stamps {
+        let mut now = self.look();
+        if now.texts != self.stamps.texts {
+            *refusals = self.listing().compile();
+            now.replacements = self.look().replacements;
+        }
+        std::mem::replace(&mut self.stamps, now)
+    }
+
+    fn listing(&self) -> Folder {
+        self.replace.as_deref().and_then(|it| Folder::scan(it).ok()).unwrap_or_default()
     }
 }
 
-/// It is the same in whatever order the files come.
-fn stamp(files: impl Iterator<Item = impl AsRef<Path>>) -> u64 {
-    files.fold(0, |sum, path| {
-        let mut hasher = DefaultHasher::new();
-        (path.as_ref(), FileStamp::of(&path)).hash(&mut hasher);
-        sum.wrapping_add(hasher.finish())
-    })
+fn stamp(files: impl Iterator<Item = impl AsRef<Path> + Hash>) -> u64 {
+    digest(files.map(|path| (FileStamp::of(&path), path)))
+}
+
+/// It is the same in whatever order the items come.
+fn digest(items: impl Iterator<Item = impl Hash>) -> u64 {
+    let hasher = BuildHasherDefault::<DefaultHasher>::new();
+    items.fold(0, |sum, item| sum.wrapping_add(hasher.hash_one(item)))
 }

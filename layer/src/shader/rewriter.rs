@@ -10,7 +10,7 @@ use vkmend_passes::{Pass, PassSet};
 use vkmend_spirv::{Context, Pipeline};
 
 use super::gpu::Gpu;
-use super::replace::{self, Place};
+use super::replace::{self, Judge, Place};
 use super::seen::Tuning;
 use super::subgroups::SizeControl;
 use crate::vulkan::enabled::Enabled;
@@ -49,6 +49,7 @@ impl Rewriter {
         request: &mut DeviceRequest<'_>,
     ) -> Self {
         let is_live = gpu.settings.live.is_some();
+        let may_replace = is_live || gpu.settings.replacements.is_some();
         let possible = if is_live { PassSet::EVERY } else { gpu.plan.possible() };
         let mut capabilities = Vec::new();
         for pass in possible.iter() {
@@ -60,7 +61,7 @@ impl Rewriter {
                 }
             }
         }
-        for &capability in if is_live { FOR_EDITS } else { &[] } {
+        for &capability in if may_replace { FOR_EDITS } else { &[] } {
             let is_on =
                 Need::of(capability).is_some_and(|it| it.request(&gpu.physical, request).is_ok());
             capabilities.extend(is_on.then_some(capability));
@@ -69,8 +70,7 @@ impl Rewriter {
             true => SizeControl::request(&gpu.physical, request),
             false => Err("its feature is not on".into()),
         };
-        let needs_layouts = is_live
-            || gpu.settings.replacements.is_some()
+        let needs_layouts = may_replace
             || possible.iter().any(|pass| pass.needs.layout);
         let needs_pipelines = needs_layouts
             || Tuning::is_among(possible)
@@ -87,7 +87,7 @@ impl Rewriter {
         place: Option<Place>,
     ) -> Result<Outcome, Failure> {
         let (capabilities, matrices) = (&self.capabilities[..], self.lowering.matrices.as_ref());
-        let check = &|replacement: &_| self.check(shader, replacement, place);
+        let check = &|replacement: &_| self.check(shader, (replacement, &request.replacements), place);
         let limits = &self.gpu.physical.properties.limits;
         let output_components = [
             limits.max_vertex_output_components,
@@ -114,10 +114,11 @@ impl Rewriter {
     pub(crate) fn check(
         &self,
         shader: &Shader,
-        replacement: &Replacement,
+        among: (&Replacement, &[Arc<Replacement>]),
         place: Option<Place>,
     ) -> Result<Fit, String> {
-        replace::check(|it| self.capabilities.contains(&it), shader, replacement, place)
+        let judge = Judge { enabled: &self.enabled, limits: &self.gpu.physical.properties.limits };
+replace::check(judge, shader, among, place)
     }
 
     /// The settings among `passes` for a stage that runs `code` in place of `shader`.

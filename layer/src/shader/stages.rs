@@ -139,13 +139,15 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         unsafe {
             let mut changed = false;
             let (mender, all) = (self.mender, holder.stages());
+            let attributes = if mender.settings().replacements.is_some() { holder.attributes() } else { &[] };
             let stages = edit_each(all, |index, stage| {
                 let others = all[..index].iter().chain(&all[index + 1..]);
-                let neighbours =
-                    || others.clone().filter_map(|it| mender.neighbour(it, layout)).collect();
+                // With one of them unknown, it is not known which are next to each other.
+                let known = || others.clone().map(|it| mender.neighbour(it, layout)).collect();
+                let neighbours = || Option::unwrap_or_default(known());
                 self.mend_stage(
                     stage,
-                    Place { usage: &stage.usage(layout), neighbours: &neighbours },
+                    Place { usage: &stage.usage(layout), neighbours: &neighbours, attributes },
                 )
             })?;
             if let Cow::Owned(stages) = stages {
@@ -243,7 +245,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         unsafe {
             let layout = self.mender.table.layout_of_object(info);
             let (code, usage) = ((info.p_code.cast(), info.code_size), info.usage(&layout.about));
-            let place = Place { usage: &usage, neighbours: &Vec::new };
+            let place = Place { usage: &usage, neighbours: &Vec::new, attributes: &[] };
             let seen = self.mender.receive(code, Some(place), self.purpose, |code| {
                 let (code, size) = self.batch.copies.keep_code(code);
                 (info.p_code, info.code_size) = (code.cast(), size);

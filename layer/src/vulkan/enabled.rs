@@ -1,6 +1,5 @@
 //! What a device, as it was created, allows its shaders.
 
-#![allow(dead_code, reason = "the check of replacements is about to ask")]
 
 use std::ffi::CString;
 

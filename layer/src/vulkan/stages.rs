@@ -19,6 +19,11 @@ pub(crate) trait HasStages: Copy {
     unsafe fn set_stages(&mut self, stages: *const Stage);
 
     fn chain(&mut self) -> &mut *const c_void;
+
+    /// Those of a vertex stage that it has, unless they are dynamic or in another library.
+    unsafe fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
+        &[]
+    }
 }
 
 impl HasStages for vk::ComputePipelineCreateInfo<'static> {
@@ -62,6 +67,18 @@ has_stage_array!(
 );
 
 impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
+    unsafe fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
+        // SAFETY: the struct is valid, and its vertex input is followed only where Vulkan reads it.
+        unsafe {
+            let dynamic = self.p_dynamic_state.as_ref().copied().unwrap_or_default();
+            let is_read = self.stages().iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX)
+                && parts(self).contains(Part::VERTEX_INPUT_INTERFACE)
+                && !array(dynamic.p_dynamic_states, dynamic.dynamic_state_count).contains(&vk::DynamicState::VERTEX_INPUT_EXT);
+            let Some(input) = array(self.p_vertex_input_state, is_read.into()).first() else { return &[] };
+            array(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count)
+        }
+    }
+
     /// Where the pipeline has no shader state of its own, `pStages` is ignored and may dangle.
     unsafe fn stages(&self) -> &[Stage] {
         // SAFETY: the struct is valid.

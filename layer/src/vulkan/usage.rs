@@ -15,7 +15,6 @@ type RequiredSize = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'stati
 #[derive(Default)]
 pub(crate) struct Resources {
     pub bindings: Vec<Binding>,
-    #[allow(dead_code, reason = "the check of replacements is about to ask")]
     pub push_constants: Vec<vk::PushConstantRange>,
     /// On a descriptor heap there is neither, and each stage has its mappings.
     pub is_heap: bool,

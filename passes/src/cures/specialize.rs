@@ -36,6 +36,10 @@ pub(super) const PASS: Pass = Pass {
     ..Pass::EXACT
 };
 
+impl Pass {
+    pub const SPECIALIZE: &'static Self = &PASS;
+}
+
 fn run(editor: &mut Editor) -> Result<()> {
     let module = editor.module;
     let has_constants = module.watched().any(|it| it.op().is_some_and(Op::is_constant));

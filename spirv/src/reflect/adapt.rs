@@ -3,14 +3,13 @@
 //! A translator numbers a shader's resources anew for each pipeline layout that it uses it with.
 //! DXVK moves its push constants as well, and for Direct3D 9 its inputs and outputs.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, StorageClass};
+use spirv::Decoration;
 
-use super::resources::{self, Resource};
-use crate::engine::{Damage, Form, Id, Module, Op, Result, encode};
-
-/// An id, or a member of a struct.
-type Place = (Id, Option<u32>);
+use super::interface::{Interface, Item, Role};
+use crate::{Chain, Damage, Id, Module, Op, Result, encode};
 
 /// Checks that `code` has the entry points of `original`. A lone one takes the original's name,
 /// since GLSL can only call it `main`.
@@ -41,26 +40,17 @@ pub fn take_entry_points(code: &mut Vec<u32>, original: &[u32]) -> Result<(), St
 /// Gives what `code` declares the set, binding, offset or location of its counterpart in `variant`.
 pub fn take_places(code: &mut [u32], variant: &[u32]) -> Result<()> {
     use Decoration::{Binding, Component, DescriptorSet, Location, Offset};
-    let (ours, theirs) = (Module::new(code)?, Module::new(variant)?);
+    let (ours, theirs) = (movable(code)?, movable(variant)?);
+    let (pairs, variant) = (counterparts(&ours, &theirs), Module::new(variant)?);
     let mut moves = FxHashMap::default();
-    let mut follow = |pairs: Vec<(Place, Place)>, decorations: &[Decoration]| {
-        for &decoration in decorations {
-            let numbers = theirs.decorations(decoration);
-            for (our, their) in &pairs {
-                let number = numbers.get(their).and_then(|operands| operands.first());
-                moves.extend(number.map(|&number| ((*our, decoration as u32), number)));
-            }
+    for decoration in [DescriptorSet, Binding, Offset, Location, Component] {
+        let numbers = variant.decorations(decoration);
+        for (our, their) in &pairs {
+            let number = numbers.get(&their.place).and_then(|operands| operands.first());
+            moves.extend(number.map(|&number| ((our.place, decoration as u32), number)));
         }
-    };
-    follow(pair_resources(&ours, &theirs)?, &[DescriptorSet, Binding]);
-    follow(pair_by_name(&ours, &theirs, push_constants)?, &[Offset]);
-    for class in [StorageClass::Input, StorageClass::Output] {
-        let variables =
-            |it: &Module| Ok(it.variables(class)?.iter().map(|it| (it.id, None)).collect());
-        follow(pair_by_name(&ours, &theirs, variables)?, &[Location, Component]);
     }
-
-    let edits = ours.preamble().filter_map(|it| {
+    let edits = Module::new(code)?.preamble().filter_map(|it| {
         let key = match (it.op()?, it.operands()) {
             (Op::Decorate, &[id, decoration, _]) => ((id, None), decoration),
             (Op::MemberDecorate, &[id, member, decoration, _]) => ((id, Some(member)), decoration),
@@ -74,47 +64,62 @@ pub fn take_places(code: &mut [u32], variant: &[u32]) -> Result<()> {
     Ok(())
 }
 
-/// A resource's counterpart is of its kind, and has its name or is the only one left.
-fn pair_resources(ours: &Module, theirs: &Module) -> Result<Vec<(Place, Place)>> {
-    let (mut ours, mut theirs) = (resources::declared(ours)?, resources::declared(theirs)?);
-    let mut pairs = Vec::new();
-    let mut pair = |our: &Resource, their: &Resource| {
-        pairs.push(((our.variable, None), (their.variable, None)))
-    };
-    ours.retain(|our| {
-        let is_namesake =
-            |it: &Resource| it.kind == our.kind && it.name.is_some() && it.name == our.name;
+/// One item for each variable or push constant.
+fn movable(code: &[u32]) -> Result<Vec<Item>> {
+    let mut items = Vec::from_iter(Interface::each(code)?.into_iter().flat_map(|it| it.items));
+    let mut seen = BTreeSet::new();
+    items.retain(|it| is_of_a_kind(it, it) && seen.insert(it.place));
+    Ok(items)
+}
+
+fn is_of_a_kind(one: &Item, other: &Item) -> bool {
+    use Role::*;
+    match (&one.role, &other.role) {
+        (Descriptor(one), Descriptor(other)) => one.kind == other.kind,
+        (PushConstant(_), PushConstant(_)) | (Input(_), Input(_)) | (Output(_), Output(_)) => true,
+        _ => false,
+    }
+}
+
+/// A counterpart is of the same kind and name. For a descriptor, the only one left will do too.
+fn counterparts<'a>(ours: &'a [Item], theirs: &'a [Item]) -> Vec<(&'a Item, &'a Item)> {
+    let (mut ours, mut theirs, mut pairs) = (Vec::from_iter(ours), Vec::from_iter(theirs), vec![]);
+    ours.retain(|&our| {
+        let is_namesake = |it: &&Item| is_of_a_kind(our, it) && it.name.is_some() && it.name == our.name;
         let namesake = theirs.iter().position(is_namesake);
-        namesake.map(|index| pair(our, &theirs.remove(index))).is_none()
+        namesake.map(|index| pairs.push((our, theirs.remove(index)))).is_none()
     });
-    for our in &ours {
-        let alike =
-            |all: &[Resource]| Vec::from_iter(all.iter().filter(|it| it.kind == our.kind).cloned());
+    for &our in ours.iter().filter(|it| matches!(it.role, Role::Descriptor(_))) {
+        let alike = |all: &[&'a Item]| Vec::from_iter(all.iter().copied().filter(|it| is_of_a_kind(our, it)));
         if let ([_], [their]) = (&alike(&ours)[..], &alike(&theirs)[..]) {
-            pair(our, their);
+            pairs.push((our, *their));
         }
     }
-    Ok(pairs)
+    pairs
 }
 
-fn pair_by_name(
-    ours: &Module,
-    theirs: &Module,
-    places: impl Fn(&Module) -> Result<Vec<Place>>,
-) -> Result<Vec<(Place, Place)>> {
-    let (our_names, their_names) = (resources::names(ours), resources::names(theirs));
-    let by_name: FxHashMap<_, _> =
-        places(theirs)?.into_iter().filter_map(|it| Some((*their_names.get(&it)?, it))).collect();
-    let pair = |our| Some((our, *by_name.get(our_names.get(&our)?)?));
-    Ok(places(ours)?.into_iter().filter_map(pair).collect())
-}
-
-fn push_constants(module: &Module) -> Result<Vec<Place>> {
-    let mut members = Vec::new();
-    for block in module.variables(StorageClass::PushConstant)? {
-        if let Form::Struct(types) = module.form(block.pointee)? {
-            members.extend((0..types.len() as u32).map(|member| (block.pointee, Some(member))));
+/// How the module picks from arrays of descriptors, where that is `heap[push.member + constant]`,
+/// with either part optional: the member's offset, and the constant.
+pub fn baked_offsets(code: &[u32]) -> Result<BTreeSet<(Option<u32>, u64)>> {
+    let module = Module::new(code)?;
+    let (items, offsets) = (movable(code)?, module.decorations(Decoration::Offset));
+    let literal = |id: Id| module.literal(id).ok().flatten();
+    let chain = |id: Id| Chain::of(module.find(id).ok()??);
+    let operands = |id: Id, op| Some(module.origin(id).ok()??).filter(|it| it.instruction.is(op)).map(|it| it.arguments);
+    let member = |id: Id| {
+        let chain = chain(*operands(id, Op::Load)?.first()?)?;
+        let place = (module.pointee(chain.base).ok()??, Some(literal(*chain.indices.first()?)? as u32));
+        items.iter().find(|it| it.place == place)?;
+        offsets.get(&place)?.first().copied()
+    };
+    let baked = |chain: Chain| {
+        let heap = items.iter().find(|it| it.place == (chain.base, None))?;
+        let is_heap = matches!(heap.role, Role::Descriptor(it) if it.is_array);
+        let index = *chain.indices.first().filter(|_| is_heap)?;
+        match operands(index, Op::IAdd) {
+            Some(&[base, constant]) => Some((Some(member(base)?), literal(constant)?)),
+            _ => literal(index).map(|it| (None, it)).or_else(|| Some((Some(member(index)?), 0))),
         }
-    }
-    Ok(members)
+    };
+    Ok(module.functions().filter_map(Chain::of).filter_map(baked).collect())
 }

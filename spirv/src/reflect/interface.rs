@@ -1,134 +1,184 @@
-//! Whether a tool's output fits wherever the original did.
+//! Everything at which an entry point meets its pipeline and its device.
+//!
+//! What reflection does not understand is still an item, [`Role::Unknown`], which only its like in
+//! another module can vouch for.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::fmt;
+use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, StorageClass};
+use spirv::{Capability, ExecutionMode};
 
-use crate::engine::{Damage, Id, Module, Op};
-use crate::reflect::{Summary, new_features};
+use crate::{Id, Stage, Type};
 
-/// An error completes "a shader that...".
-pub fn compare(original: &[u32], output: &[u32]) -> Result<(), String> {
-    let read = |code| Ok((Summary::of(code)?.entry_points, sockets(code)?));
-    let read = |code| read(code).map_err(|damage: Damage| format!("is damaged: {damage}"));
-    let ((entry_points, before), (new_entry_points, after)) = (read(original)?, read(output)?);
-    if entry_points != new_entry_points {
-        return Err("has other entry points".into());
+/// An id, or a member of a struct.
+pub(super) type Place = (Id, Option<u32>);
+
+#[derive(Clone, Debug)]
+pub struct Interface {
+    pub stage: Stage,
+    pub entry: Vec<u8>,
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub role: Role,
+    /// The variable's or the member's debug name, or else its block's.
+    pub name: Option<String>,
+    /// A pipeline need not provide for a descriptor or a push constant that is only declared.
+    pub is_used: bool,
+    /// A hash of its type, with the layout.
+    pub(super) shape: u64,
+    /// What bears its decorations.
+    pub(super) place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The `n` of SPIR-V 1.n.
+    Version(u8),
+    Capability(u32),
+    Extension(String),
+    /// With its operands. Only those that have to agree with the pipeline or the device.
+    Mode(u32, Vec<u32>),
+    Input(Varying),
+    Output(Varying),
+    Descriptor(Descriptor),
+    /// The bytes of one member.
+    PushConstant(Range<u64>),
+    SpecConstant(u32),
+    /// This and the next are `None` where specialization or the driver decides.
+    Workgroup(Option<[u32; 3]>),
+    SharedBytes(Option<u64>),
+    Unknown(String),
+}
+
+/// One component of one location.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Varying {
+    pub location: u32,
+    pub component: u32,
+    pub scalar: Type,
+    /// Per patch or per primitive, as opposed to per vertex.
+    pub is_per_primitive: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Descriptor {
+    pub set: u32,
+    pub binding: u32,
+    pub kind: DescriptorKind,
+    /// The fewest that will do.
+    pub count: u32,
+    pub is_array: bool,
+    /// What an image's view must agree with: dimensions, layers, samples and attachment.
+    pub view: [u32; 4],
+    pub is_read_only: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DescriptorKind {
+    #[error("a sampler")]
+    Sampler,
+    #[error("a combined image and sampler")]
+    CombinedImage,
+    #[error("a sampled image")]
+    SampledImage,
+    #[error("a storage image")]
+    StorageImage,
+    #[error("a uniform texel buffer")]
+    UniformTexels,
+    #[error("a storage texel buffer")]
+    StorageTexels,
+    #[error("a uniform buffer")]
+    UniformBuffer,
+    #[error("a storage buffer")]
+    StorageBuffer,
+    #[error("an input attachment")]
+    InputAttachment,
+    #[error("an acceleration structure")]
+    AccelerationStructure,
+}
+
+impl Interface {
+    pub fn used(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|it| it.is_used)
     }
-    if output[1] > original[1] {
-        return Err("needs a newer SPIR-V".into());
+
+    pub fn has(&self, role: &Role) -> bool {
+        self.used().any(|it| it.role == *role)
     }
-    if let Some(feature) = new_features(original, output).first() {
-        return Err(format!("needs {feature}"));
+
+    /// What this asks for that a pipeline which runs `original` may not have.
+    pub fn beyond<'a>(&'a self, original: &'a Self) -> impl Iterator<Item = &'a Item> {
+        self.used().filter(|new| !original.used().any(|old| old.vouches_for(new)))
     }
-    for (socket, shapes) in &after {
-        if !before.get(socket).is_some_and(|known| shapes.is_subset(known)) {
-            return Err(format!("differs in {socket}"));
+
+    /// The outputs of `original` that this lacks, and that a later stage may read.
+    pub fn lost<'a>(&'a self, original: &'a Self) -> impl Iterator<Item = &'a Item> {
+        let outputs = original.used().filter(|it| matches!(it.role, Role::Output(_)));
+        outputs.filter(|it| self.stage != Stage::Fragment && !self.has(&it.role))
+    }
+}
+
+impl Item {
+    fn vouches_for(&self, new: &Self) -> bool {
+        use Role::*;
+        match (&self.role, &new.role) {
+            (_, SpecConstant(_)) => true,
+            (Version(old), Version(new)) => new <= old,
+            (Descriptor(old), Descriptor(new)) => {
+                (old.set, old.binding, old.kind, old.view, old.is_array)
+                    == (new.set, new.binding, new.kind, new.view, new.is_array)
+                    && new.count <= old.count
+&& new.is_read_only >= old.is_read_only
+            }
+            (PushConstant(old), PushConstant(new)) => old.start <= new.start && new.end <= old.end,
+            (SharedBytes(Some(old)), SharedBytes(Some(new))) => new <= old,
+            (old, Workgroup(None) | SharedBytes(None) | Unknown(_)) => {
+                *old == new.role && self.shape == new.shape
+            }
+            (old, new) => old == new,
         }
     }
-    // A shader may leave unread what it is offered, but the next stage may read any output.
-    let is_owed = |socket: &&Socket| matches!(socket, Socket::Output(..) | Socket::Constant(_));
-    let lost = before.keys().filter(is_owed).find(|socket| !after.contains_key(socket));
-    lost.map_or(Ok(()), |socket| Err(format!("lacks {socket}")))
 }
 
-/// Where a shader meets its pipeline. Built-ins are left out, since glslang declares unused ones.
-#[derive(PartialEq, Eq, PartialOrd, Ord, thiserror::Error, Debug)]
-enum Socket {
-    #[error("the input at location {0}, component {1}")]
-    Input(u32, u32),
-    #[error("the output at location {0}, component {1}")]
-    Output(u32, u32),
-    #[error("set {0}, binding {1}")]
-    Descriptor(u32, u32),
-    #[error("its push constants")]
-    PushConstants,
-    #[error("specialization constant {0}")]
-    Constant(u32),
-}
-
-/// Each socket, with a hash of the type of everything that is declared there.
-fn sockets(code: &[u32]) -> Result<BTreeMap<Socket, BTreeSet<u64>>, Damage> {
-    use Decoration::*;
-    let module = Module::new(code)?;
-    let kinds =
-        [Location, Component, DescriptorSet, Binding, SpecId, Offset, ArrayStride, MatrixStride];
-    let tables = kinds.map(|kind| (kind, module.decorations(kind)));
-    let number = |kind, id, member| {
-        let table = &tables.iter().find(|it| it.0 == kind)?.1;
-        table.get(&(id, member))?.first().copied()
-    };
-
-    // Declarations come before their uses, but for pointers, whose targets are not followed.
-    let mut shapes = FxHashMap::<Id, u64>::default();
-    let mut pointees = FxHashMap::default();
-    let mut first_locations = FxHashMap::<Id, u32>::default();
-    let mut found = BTreeMap::<Socket, BTreeSet<u64>>::new();
-    for instruction in module.globals() {
-        let Some(op) = instruction.op() else { continue };
-        let of = |id: &Id| shapes.get(id).copied();
-        let (id, shape) = match (op, instruction.operands()) {
-            (Op::Variable, &[pointer, id, class, ..]) => {
-                let Some(pointee) = pointees.get(&pointer) else { continue };
-                let location = number(Location, id, None).or(first_locations.get(pointee).copied());
-                let component = number(Component, id, None).unwrap_or(0);
-                let binding = number(DescriptorSet, id, None).zip(number(Binding, id, None));
-                let socket = match StorageClass::from_u32(class) {
-                    Some(StorageClass::Input) => location.map(|at| Socket::Input(at, component)),
-                    Some(StorageClass::Output) => location.map(|at| Socket::Output(at, component)),
-                    Some(StorageClass::PushConstant) => Some(Socket::PushConstants),
-                    _ => binding.map(|(set, binding)| Socket::Descriptor(set, binding)),
-                };
-                socket.into_iter().for_each(|it| found.entry(it).or_default().extend(of(pointee)));
-                continue;
-            }
-            (Op::TypePointer, &[id, _, pointee]) => {
-                pointees.insert(id, pointee);
-                continue;
-            }
-            (Op::TypeStruct, [id, members @ ..]) => {
-                first_locations.extend(number(Location, *id, Some(0)).map(|at| (*id, at)));
-                let layout = |index| [Offset, MatrixStride].map(|it| number(it, *id, Some(index)));
-                let members = members.iter().zip(0..).map(|(it, index)| (of(it), layout(index)));
-                (*id, hash(Vec::from_iter(members)))
-            }
-            (Op::TypeArray | Op::TypeRuntimeArray, [id, element, length @ ..]) => {
-                if let Some(&at) = first_locations.get(element) {
-                    first_locations.insert(*id, at);
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let name = self.name.as_ref().map(|name| format!(" {name:?}")).unwrap_or_default();
+        match &self.role {
+            Role::Version(minor) => write!(f, "SPIR-V 1.{minor}"),
+            Role::Capability(number) => match Capability::from_u32(*number) {
+                Some(known) => write!(f, "the capability {known:?}"),
+                None => write!(f, "capability {number}"),
+            },
+            Role::Extension(name) => write!(f, "the extension {name:?}"),
+            Role::Mode(number, operands) => {
+                match ExecutionMode::from_u32(*number) {
+                    Some(known) => write!(f, "the execution mode {known:?}")?,
+                    None => write!(f, "execution mode {number}")?,
                 }
-                let length = length.first().and_then(of);
-                (*id, hash((op, of(element), length, number(ArrayStride, *id, None))))
+                operands.iter().try_for_each(|operand| write!(f, " {operand}"))
             }
-            // Whether an image holds depths is a hint that Vulkan ignores.
-            (Op::TypeImage, [id, texel, dim, _, rest @ ..]) => {
-                (*id, hash((op, of(texel), dim, rest)))
+            Role::Input(varying) => write!(f, "the input{name} {varying}"),
+            Role::Output(varying) => write!(f, "the output{name} {varying}"),
+            Role::Descriptor(Descriptor { set, binding, kind, count, .. }) => {
+                let array = if *count > 1 { format!(" array of {count}") } else { String::new() };
+                write!(f, "{kind}{array}{name} at set {set}, binding {binding}")
             }
-            (Op::TypeVector | Op::TypeMatrix | Op::TypeSampledImage, [id, part, rest @ ..]) => {
-                (*id, hash((op, of(part), rest)))
-            }
-            (_, [id, rest @ ..]) if op.is_type() => (*id, hash((op, rest))),
-            (Op::Constant, [_, id, value @ ..]) => (*id, hash(value)),
-            (
-                Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse,
-                [_, id, value @ ..],
-            ) => {
-                let (constant, shape) = (number(SpecId, *id, None), hash((op, value)));
-                constant.into_iter().for_each(|it| {
-                    found.entry(Socket::Constant(it)).or_default().insert(shape);
-                });
-                (*id, hash((constant, shape)))
-            }
-            _ => continue,
-        };
-        shapes.insert(id, shape);
+            Role::PushConstant(bytes) => write!(f, "the push constant{name} at bytes {bytes:?}"),
+            Role::SpecConstant(id) => write!(f, "specialization constant {id}"),
+            Role::Workgroup(Some([x, y, z])) => write!(f, "a workgroup of {x} by {y} by {z}"),
+            Role::Workgroup(None) => write!(f, "a workgroup of a computed size"),
+            Role::SharedBytes(Some(bytes)) => write!(f, "{bytes} bytes of shared memory"),
+            Role::SharedBytes(None) => write!(f, "shared memory of a computed size"),
+            Role::Unknown(what) => write!(f, "{what}{name}"),
+        }
     }
-    Ok(found)
 }
 
-fn hash(value: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
+impl fmt::Display for Varying {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "at location {}, component {} ({})", self.location, self.component, self.scalar)
+    }
 }

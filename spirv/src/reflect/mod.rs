@@ -1,17 +1,19 @@
 //! What a module says about itself, and what it asks of its pipeline and its device.
 
 mod adapt;
+mod compare;
 pub mod features;
-mod fit;
 mod interface;
-mod resources;
+mod layout;
+mod read;
+mod structure;
 mod summary;
 mod workgroup;
 
-pub use adapt::{take_entry_points, take_places};
+pub use adapt::{baked_offsets, take_entry_points, take_places};
+pub use compare::compare;
 pub use features::{feature, new_features};
-pub use fit::{fits, fits_but_for_descriptors};
-pub use interface::compare;
-pub use resources::{Kind, Resource, novelties};
-pub use summary::{EntryPoint, Summary, is_source_name};
+pub use interface::{Descriptor, DescriptorKind, Interface, Item, Role, Varying};
+pub use structure::check_structure;
+pub use summary::{EntryPoint, Summary, has_baked_offsets, is_source_name};
 pub use workgroup::workgroup_size;

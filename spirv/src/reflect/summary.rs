@@ -82,6 +82,12 @@ pub fn is_source_name(name: &str) -> bool {
         || vkd3d.and_then(|stem| stem.split('.').next()).is_some_and(|hash| is_hash(hash, 16))
 }
 
+/// Whether a source name is vkd3d-proton's, which compiles a shader anew for each root signature,
+/// with the offsets of its descriptors in the code.
+pub fn has_baked_offsets(source_name: &str) -> bool {
+    [".dxil", ".dxbc"].iter().any(|it| source_name.to_ascii_lowercase().ends_with(it))
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -132,7 +132,7 @@ fn survey<'a>(client: &mut Client, shaders: impl Iterator<Item = &'a ShaderUse>)
     let mut survey = Survey::new(&[]);
     for shader in shaders {
         let original = client.code(shader.id)?;
-        let replacement = replacements.find(&Shader::new(&original)).ok().flatten();
+        let replacement = replacements.find(&Shader::new(&original)).into_iter().find_map(Result::ok);
         let code = replacement.filter(|_| shader.is_replaced).map_or(original, |it| it.code);
         let chosen = shader.chosen.parse::<Change>()?.apply(PassSet::NONE);
         survey.add_shader(shader.id, &code, &[chosen], offline);

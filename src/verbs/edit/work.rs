@@ -1,20 +1,22 @@
-//! An edit's files in the replace folder: the text, and the module that the layer reads.
+//! An edit's files in the replace folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use vkmend_formats::rules::Shader;
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_host::files::{read_module, write_atomically};
-use vkmend_host::replacement::{Files, Folder, Language, Text};
-use vkmend_host::tools::{self, Glsl};
+use vkmend_host::replacement::{Files, Folder, Text, filed_under};
+use vkmend_host::tools::{self, Glsl, Language, Source};
+use vkmend_spirv::reflect;
 
 use crate::launch::replacements;
 use crate::launch::shaders::Listed;
 
 pub(super) struct Work {
-    text: Text,
-    /// The others for the text's subject.
+    pub source: PathBuf,
+    pub subject: Subject,
     files: Files,
     /// What we wrote there. `None` for an earlier edit.
     first_text: Option<String>,
@@ -24,49 +26,39 @@ pub(super) struct Work {
 }
 
 impl Work {
-    /// Makes the text, unless there is one.
-    pub(super) fn open(
-        folder: &Path,
-        shader: &Listed,
-        original: &[u32],
-        asm: bool,
-    ) -> Result<Self> {
+    /// Makes a text for `subject`, unless the shader has one by that name or by its id.
+    pub(super) fn open(folder: &Path, subject: Subject, shader: &Shader, asm: bool) -> Result<Self> {
         let list = || {
             let mut listing = (fs::create_dir_all(folder).and_then(|()| Folder::scan(folder)))
                 .with_context(|| format!("cannot use {}", folder.display()))?;
-            let subjects = [Subject::Module(shader.id), shader.subject()];
-            anyhow::Ok(subjects.map(|it| listing.subjects.remove(&it).unwrap_or_default()))
+            let files = |it: Subject| (listing.subjects.remove(&filed_under(it.clone())).unwrap_or_default(), it);
+            anyhow::Ok([shader.id().into(), subject.clone()].map(files))
         };
         let mut all = list()?;
         // The folder may be a dump, which holds the original too.
-        let is_edited =
-            |it: &PathBuf| !read_module(it).is_ok_and(|it| ShaderId::of(&it) == shader.id);
-        let rivals =
-            Vec::from_iter(all.iter().filter_map(|it| it.binary.clone()).filter(is_edited));
+        let is_edited = |it: &PathBuf| !read_module(it).is_ok_and(|it| ShaderId::of(&it) == shader.id());
+        let rivals = Vec::from_iter(all.iter().filter_map(|it| it.0.binary.clone()).filter(is_edited));
 
         let mut first_text = None;
-        if all.iter().all(|files| files.text.is_none()) {
+        if all.iter().all(|(files, _)| files.text.is_none()) {
             let earlier = rivals.iter().find_map(|it| read_module(it).ok());
-            let (ending, source) = as_text(earlier.as_deref().unwrap_or(original), asm)?;
-            let name = format!("{}.{ending}", shader.subject());
-            ensure!(!name.contains('/'), "{name:?} cannot be a file's name");
-            let path = folder.join(name);
-            write_atomically(&path, source.as_bytes())
-                .with_context(|| format!("cannot write {}", path.display()))?;
-            (all, first_text) = (list()?, Some(source));
+            let (ending, text) = as_text(earlier.as_deref().unwrap_or(shader.code()), asm)?;
+            let stem = filed_under(subject.clone());
+            // Which variant a binary was made from is not known.
+            if earlier.is_none() || all[0].0.binary.as_ref().is_some_and(is_edited) {
+                write(&Files::original_of(folder, &stem), bytemuck::cast_slice(shader.code()))?;
+            }
+            write(&folder.join(format!("{stem}.{ending}")), text.as_bytes())?;
+            (all, first_text) = (list()?, Some(text));
         }
-        let found = all.into_iter().find_map(|mut files| Some((files.text.take()?, files)));
-        let (text, files) = found.context("its text has gone from the folder")?;
+        let found = all.into_iter().find_map(|it| Some((it.0.text.clone()?, it)));
+        let (Text { path: source, language, .. }, (files, subject)) = found.context("its text has gone from the folder")?;
         ensure!(
-            !asm || text.language == Language::Assembly,
+            !asm || language == Language::Assembly,
             "{} is an earlier edit: go on without --asm, or move it away",
-            text.path.display()
+            source.display()
         );
-        Ok(Self { text, files, first_text, rivals, has_compiled: false })
-    }
-
-    pub(super) fn source(&self) -> &Path {
-        &self.text.path
+        Ok(Self { source, subject, files, first_text, rivals, has_compiled: false })
     }
 
     pub(super) fn is_earlier(&self) -> bool {
@@ -74,33 +66,50 @@ impl Work {
     }
 
     /// Compiles the text as a later run will, and moves its rivals to `earlier/`.
-    pub(super) fn compile(&mut self) -> Result<Vec<u32>> {
-        let code = replacements::refresh(&self.text, &self.files)?;
+    pub(super) fn compile(&mut self) -> Result<()> {
+        self.files.compile().map_err(|why| anyhow!(why))?;
         self.has_compiled = true;
-        self.rivals.drain(..).try_for_each(|rival| set_aside(&rival))?;
-        Ok(code)
+        self.rivals.drain(..).try_for_each(|rival| set_aside(&rival))
     }
 
     /// Whether there is an edit. A text that is as it was made goes, or it would be one.
     pub(super) fn close(self) -> bool {
         let is_as_made = self.first_text.is_some()
-            && self.first_text == fs::read_to_string(&self.text.path).ok()
+            && self.first_text == fs::read_to_string(&self.source).ok()
             && !self.has_compiled;
-        if is_as_made {
-            _ = fs::remove_file(&self.text.path);
-            _ = fs::remove_file(&self.text.compiled);
+        if let Some(text) = self.files.text.filter(|_| is_as_made) {
+            let made = [text.path, text.compiled, self.files.original];
+            made.iter().for_each(|path| _ = fs::remove_file(path));
         }
         self.has_compiled
     }
 }
 
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_atomically(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
 /// The ending of its file's name, and the text.
 fn as_text(code: &[u32], asm: bool) -> Result<(&'static str, String)> {
-    if asm {
-        return Ok(("spvasm", tools::disassemble(code)?));
+    if !asm {
+        match as_glsl(code) {
+            Ok(glsl) => return Ok(glsl),
+            Err(why) => {
+                let why = why.to_string();
+                eprintln!("vkmend: this is assembly, since GLSL will not do: {}", why.lines().next().unwrap_or_default());
+            }
+        }
     }
-    let as_glsl = || anyhow::Ok((Glsl::like(code)?.ending()?, tools::decompile(code)?));
-    as_glsl().context("there is no GLSL of it, so try --asm")
+    Ok(("spvasm", tools::disassemble(code)?))
+}
+
+/// Only if it compiles to something that any program which runs `code` will take.
+fn as_glsl(code: &[u32]) -> Result<(&'static str, String)> {
+    let (glsl, text) = (Glsl::like(code)?, tools::decompile(code)?);
+    let compiled = glsl.compile(&Source::new("spirv-cross's output".as_ref(), text.clone()))?;
+    reflect::compare(code, &compiled).map_err(|why| anyhow!("it gives a shader that {why}"))?;
+    tools::validate(&compiled, code).map_err(|why| anyhow!("once compiled, {why}"))?;
+    Ok((glsl.ending()?, text))
 }
 
 fn set_aside(module: &Path) -> Result<()> {

@@ -29,7 +29,7 @@ fn live(driver: &Driver) -> Run {
     run.time_limit(Duration::from_secs(180))
 }
 
-fn connect() -> Client {
+pub(crate) fn connect() -> Client {
     vkmend_host::live::programs(&vkmend_host::live::folder().unwrap())
         .unwrap()
         .pop()

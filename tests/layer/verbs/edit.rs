@@ -3,7 +3,8 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use vkmend_testbed::{Outcome, Run, need, program, read_spirv};
+use vkmend_formats::ShaderId;
+use vkmend_testbed::{Outcome, Run, Tools, need, program, read_spirv};
 
 use super::tiles::Wall;
 use super::{PIPELINES, has_colour};
@@ -12,7 +13,7 @@ pub(super) const RED: &str = "ff0000";
 pub(super) const TURN_RED: &str = r#"sed -i 's/colour = .*/colour = vec4(1, 0, 0, 1);/' "$1""#;
 
 /// `vkmend edit`, with a script for an editor.
-pub(super) fn with_editor(run: &Run, script: &str, arguments: &[&str]) -> Outcome {
+pub(crate) fn with_editor(run: &Run, script: &str, arguments: &[&str]) -> Outcome {
     run.write("my editor", script);
     run.clone().env("EDITOR", "sh 'my editor'").vkmend([&["edit"], arguments].concat())
 }
@@ -100,4 +101,44 @@ fn an_earlier_edit_is_never_overwritten() {
         let outcome = with_editor(run, "true", &["--dump", "dump", &format!("{shader} ")]);
         assert!(outcome.code() == Some(1) && outcome.stderr.contains(cause), "{outcome}");
     }
+}
+
+#[test]
+fn ctrl_c_is_the_editors_and_later_saves_show_too() {
+    let (mut wall, _) = (need!(Wall::new(PIPELINES, 2, 99)), need!(program("spirv-cross")));
+    wall.start("--live");
+    let (run, id) = (&wall.run, wall.id(1));
+    // As the terminal would, it signals the whole group, which is `edit`'s own.
+    let outcome = with_editor(run, &format!("trap : INT; kill -INT 0; sleep 0.2; {TURN_RED}"), &[&id]);
+    let (_, folder) = outcome.assert_success().stderr.trim().rsplit_once("--replace ").unwrap();
+    wall.wait_for(|wall| wall.colours()[1] == RED);
+
+    let text = "#version 460
+        #extension GL_GOOGLE_include_directive : require
+        layout(location = 0) out vec4 c;
+        #include \"main.h\"";
+    for (colour, shown) in [("0, 0, 1, 1", "0000ff"), ("0, 1, 0, 1", "00ff00")] {
+        run.write(format!("{folder}/main.h"), format!("\u{feff}void main() {{ c = vec4({colour}); }}"));
+        if shown == "0000ff" {
+            run.write(format!("{folder}/{id}.frag"), text);
+        }
+        wall.wait_for(|wall| wall.colours()[1] == shown);
+    }
+}
+
+#[test]
+fn a_shader_that_glsl_cannot_say_opens_as_assembly() {
+    let (tools, run, _) = (need!(Tools::find()), Run::new(), need!(program("spirv-cross")));
+    let source = "#version 450
+        layout(constant_id = 0) const int N = 2; layout(binding = 0) buffer B { int y; };
+        void main() { int a[N]; a[y] = 1; y = a[0]; }";
+    // GLSL has no initializer for an array whose length is a specialization constant.
+    let text = tools.disassemble(&tools.glsl("comp", source));
+    let text = text.replace("%main = OpFunction", "%null = OpConstantNull %_arr_int_N\n%main = OpFunction");
+    let code = tools.assemble(&text.replace("_arr_int_N Function", "_arr_int_N Function %null"));
+    let file = format!("dump/{}.spv", ShaderId::of(&code));
+    run.write(&file, bytemuck::cast_slice(&code));
+    let outcome = with_editor(&run, r#"grep -q OpConstantNull "$1" && echo >> "$1""#, &[&file]);
+    let said = &outcome.assert_success().stderr;
+    assert!(said.contains("since GLSL will not do: ") && said.ends_with("dump/edits\n"), "{outcome}");
 }

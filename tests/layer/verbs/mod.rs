@@ -1,6 +1,6 @@
 //! The verbs that work on a running program, as a user in another terminal would try them.
 
-mod edit;
+pub(crate) mod edit;
 mod tiles;
 
 use std::io::{BufRead, BufReader, Write};

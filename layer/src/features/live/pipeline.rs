@@ -200,7 +200,7 @@ impl LivePipeline {
                     replacements: request.replacements.clone(),
                 }))
             };
-            let place = Some(Place { usage: &usage, neighbours: &neighbours });
+            let place = Some(Place { usage: &usage, neighbours: &neighbours, attributes: recipe.attributes() });
             let rebuild = Rebuild { request, is_counted: &shader.is_counted, latest, problems };
             let mut code = None;
             let seen =

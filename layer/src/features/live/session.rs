@@ -19,7 +19,7 @@ use super::rebuilder::Rebuilder;
 use super::shader::Requests;
 use super::threads::spawn;
 use crate::process::guard::{guard, lock};
-use crate::process::replace::Replacements;
+use crate::process::replacements::Replacements;
 use crate::process::settings::Settings;
 use crate::process::signals::Undisturbed;
 use crate::process::watch::Watch;
@@ -49,8 +49,8 @@ pub(super) struct State {
     edition: u64,
     /// By client. A later one's go on top.
     pub overrides: BTreeMap<u64, Vec<(Vec<Subject>, Experiment)>>,
-    /// Why the rules as they are now are not used, and likewise the replace folder.
-    mistakes: [Vec<String>; 2],
+    /// Why the rules as they are now are not used, and likewise the replace folder and its texts.
+    mistakes: [Vec<String>; 3],
     problems: BTreeSet<Problem>,
     /// When to say what came of the last change to the files.
     report_at: Option<Instant>,
@@ -158,8 +158,8 @@ impl State {
 
     /// Reads the files that have changed.
     pub(super) fn reload(&mut self) {
-        let stamps = self.watch.look();
-        let before = std::mem::replace(&mut self.watch.stamps, stamps);
+        let before = self.watch.catch_up(&mut self.mistakes[2]);
+        let stamps = self.watch.stamps;
         if stamps == before {
             return;
         }
@@ -186,7 +186,7 @@ impl State {
             self.watch.replace.as_ref().filter(|_| stamps.replacements != before.replacements)
         {
             self.mistakes[1].clear();
-            match Replacements::scan(folder) {
+            match Replacements::scan(folder, false) {
                 Ok(found) => self.replacements = found.map(Arc::new),
                 Err(error) if error.kind() == ErrorKind::NotFound => self.replacements = None,
                 Err(error) => {

@@ -12,7 +12,7 @@ use vkmend_mend::{Experiment, ShaderRequest};
 use vkmend_passes::PassSet;
 
 use crate::process::guard::lock;
-use crate::process::replace::{Replacements, Stamp};
+use crate::process::replacements::{Found, Replacements, Stamp};
 use crate::shader::rewriter::Rewriter;
 use crate::shader::seen::{Seen, Source};
 
@@ -32,14 +32,10 @@ impl Requests {
         found.copied().reduce(|narrow, wide| wide.then(narrow))
     }
 
-    /// The shader's replacement, unless it is refused whatever the pipeline.
-    fn replacement(
-        &self,
-        shader: &Shader,
-        rewriter: &Rewriter,
-    ) -> Result<Option<Replacement>, String> {
-        let found = self.replacements.as_ref().map(|it| it.find(shader)).transpose()?.flatten();
-        found.map(|it| rewriter.check(shader, &it, None).map(|_| it)).transpose()
+    /// The shader's replacements, each refused if it is so whatever the pipeline.
+    fn replacements(&self, shader: &Shader, rewriter: &Rewriter) -> Found {
+        let found = self.replacements.iter().flat_map(|it| it.find(shader));
+        found.map(|it| it.and_then(|it| rewriter.check(shader, (&it, &[]), None).map(|_| it))).collect()
     }
 }
 
@@ -92,9 +88,11 @@ impl LiveShader {
             let mut replacements = asked.request.replacements;
             let stamp = requests.replacements.as_ref().and_then(|it| it.stamp(&shader));
             if stamp != mem::replace(&mut asked.stamp, stamp) {
-                let found = requests.replacement(&shader, rewriter);
-                asked.refusal =
-                    found.map(|it| replacements = Vec::from_iter(it.map(Arc::new))).err();
+                let found = requests.replacements(&shader, rewriter);
+                asked.refusal = found.first().cloned().and_then(Result::err);
+                if found.is_empty() || found.iter().any(Result::is_ok) {
+                    replacements = found.into_iter().flatten().collect();
+                }
             }
             asked.request =
                 ShaderRequest { replacements, ..ShaderRequest::of(&requests.plan, &shader) };

@@ -164,6 +164,11 @@ impl Recipe {
         }
     }
 
+    pub(crate) fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
+        // SAFETY: the copy is valid, and the result borrows it.
+        if let Info::Graphics(info) = &self.info { unsafe { info.attributes() } } else { &[] }
+    }
+
     /// # Safety
     /// The recipe's handles and the libraries are alive, and the result goes before they do.
     pub(crate) unsafe fn make(&self, next: &Next, with: &Ingredients) -> VkResult<Made> {

@@ -7,10 +7,11 @@ use super::{CORE_FEATURES, CStr, Feature, Way, Way::*, flag};
 impl Feature {
     pub const ADVANCED_BLEND_COHERENT_OPERATIONS: Feature = Feature::new("advancedBlendCoherentOperations", 1000148000, 0);
     pub const COMPUTE_FULL_SUBGROUPS: Feature = Feature::new("computeFullSubgroups", 1000225002, 1);
+    pub const FRAGMENT_STORES_AND_ATOMICS: Feature = Feature::new("fragmentStoresAndAtomics", CORE_FEATURES, 26);
     pub const PIPELINE_BINARIES: Feature = Feature::new("pipelineBinaries", 1000483000, 0);
     pub const PIPELINE_CREATION_CACHE_CONTROL: Feature = Feature::new("pipelineCreationCacheControl", 1000297000, 0);
-    pub const SCALAR_BLOCK_LAYOUT: Feature = Feature::new("scalarBlockLayout", 1000221000, 0);
     pub const SUBGROUP_SIZE_CONTROL: Feature = Feature::new("subgroupSizeControl", 1000225002, 0);
+    pub const VERTEX_PIPELINE_STORES_AND_ATOMICS: Feature = Feature::new("vertexPipelineStoresAndAtomics", CORE_FEATURES, 25);
 }
 
 /// By number. Sorted.
