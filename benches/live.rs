@@ -109,8 +109,7 @@ guest! {
             println!("| added to a bind of {without:.0} ns, on {threads} thread(s) | {added:.1} ns |");
         }
 
-        let folder = vkmend_host::live::folder().expect("there is a home");
-        let mut client = vkmend_host::live::programs(&folder).ok().and_then(|mut all| all.pop()?.ok()).expect("it listens");
+        let mut client = vkmend_host::live::programs().pop().and_then(Result::ok).expect("it listens");
         let codes = Vec::from_iter((0..IN_USE as u32).map(|n| variant(&fragment, n)));
         let painted = Vec::from_iter(codes.iter().flat_map(|code| vkmend_passes::paint(code, vkmend_spirv::Stage::Fragment)));
         let mut paint = |codes: &[Vec<u32>]| {

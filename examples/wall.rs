@@ -57,7 +57,8 @@ pub(crate) fn play(file: Option<PathBuf>) -> Result<()> {
 }
 
 fn tiles(device: &Device) -> Result<Vec<Pipeline<'_>>> {
-    let compile = |stage, text: &str| Glsl::new(stage).compile(&Source::new("wall".as_ref(), text.into()));
+    let compile =
+        |stage, text: &str| Glsl::new(stage).compile(&Source::new("wall".as_ref(), text.into()));
     let vertex = compile(Stage::Vertex, VERTEX)?;
     let sound = compile(Stage::Fragment, FRAGMENT)?;
     let faulty = compile(Stage::Fragment, &FRAGMENT.replace("shadow = 0", "shadow"))?;

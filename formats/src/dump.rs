@@ -1,5 +1,6 @@
 //! The index of a dump: a line of JSON for each shader.
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use vkmend_spirv::reflect::EntryPoint;
 
@@ -25,9 +26,36 @@ pub struct Entry {
 /// What tidying needs of a line, of whichever version.
 #[derive(Deserialize)]
 pub struct Listed {
+    #[serde(rename = "entry_points")]
+    _entry_points: IgnoredAny,
     pub id: ShaderId,
     #[serde(flatten)]
     pub changes: Changes,
+}
+
+/// What a line of a file with the index's name turns out to be.
+pub enum Line {
+    Whole(Listed),
+    /// The start of a dump's line, perhaps with another behind it, or the zeros of a power cut.
+    Torn,
+    Foreign,
+}
+
+impl Line {
+    pub fn of(line: &[u8]) -> Self {
+        const START: &[u8] = br#"{"version":1,"id":""#;
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
+        if let Ok(listed) = serde_json::from_slice(line) {
+            return Self::Whole(listed);
+        }
+        let agreed = line.iter().zip(START).take_while(|(found, ours)| found == ours).count();
+        let rest = &line[agreed..];
+        let is_cut = agreed == START.len()
+            || rest.starts_with(START)
+            || rest.first().is_none_or(|&it| it == 0);
+        let is_json = serde_json::from_slice::<IgnoredAny>(line).is_ok();
+        if is_cut && !is_json { Self::Torn } else { Self::Foreign }
+    }
 }
 
 #[cfg(test)]

@@ -16,11 +16,15 @@ pub const VERSION: u32 = 1;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     Program,
-    Shaders { window: Duration },
+    Shaders {
+        window: Duration,
+    },
     Code(ShaderId),
     Override(Vec<Override>),
     Reload,
-    UseReplaceFolder(PathBuf),
+    UseReplaceFolder(#[serde(with = "crate::stored_path::required")] PathBuf),
+    /// Which file is at this path in its container.
+    Identify(#[serde(with = "crate::stored_path::required")] PathBuf),
     Progress,
 }
 
@@ -30,6 +34,7 @@ pub enum Reply {
     Shaders(ShaderList),
     Code(Vec<u32>),
     Progress(Progress),
+    Identity(Option<String>),
     Done,
     Refused(String),
 }
@@ -41,8 +46,11 @@ pub struct Program {
     pub executable: String,
     pub devices: Vec<Device>,
     /// The files that it follows.
+    #[serde(with = "crate::stored_path")]
     pub rules: Option<PathBuf>,
+    #[serde(with = "crate::stored_path")]
     pub polyfill: Option<PathBuf>,
+    #[serde(with = "crate::stored_path")]
     pub replace: Option<PathBuf>,
 }
 

@@ -1,8 +1,8 @@
-//! Paths in our JSON files, for `#[serde(with)]`: text where they are UTF-8, and else their bytes.
+//! Paths in our JSON, for `#[serde(with)]`: text where they are UTF-8, and else their bytes.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -13,17 +13,37 @@ enum Stored {
     Bytes(Vec<u8>),
 }
 
+impl Stored {
+    fn of(path: &Path) -> Self {
+        let bytes = || Self::Bytes(path.as_os_str().as_encoded_bytes().into());
+        path.to_str().map_or_else(bytes, |text| Self::Text(text.into()))
+    }
+
+    fn into_path(self) -> PathBuf {
+        match self {
+            Self::Text(text) => text.into(),
+            Self::Bytes(bytes) => OsString::from_vec(bytes).into(),
+        }
+    }
+}
+
 pub fn serialize<S: Serializer>(path: &Option<PathBuf>, to: S) -> Result<S::Ok, S::Error> {
-    let store = |path: PathBuf| match path.into_os_string().into_string() {
-        Ok(text) => Stored::Text(text),
-        Err(other) => Stored::Bytes(other.into_vec()),
-    };
-    path.clone().map(store).serialize(to)
+    path.as_deref().map(Stored::of).serialize(to)
 }
 
 pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<PathBuf>, D::Error> {
-    Ok(Option::deserialize(from)?.map(|stored| match stored {
-        Stored::Text(text) => text.into(),
-        Stored::Bytes(bytes) => OsString::from_vec(bytes).into(),
-    }))
+    Ok(Option::deserialize(from)?.map(Stored::into_path))
+}
+
+/// For a path that is not optional.
+pub mod required {
+    use super::*;
+
+    pub fn serialize<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+        Stored::of(path).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<PathBuf, D::Error> {
+        Stored::deserialize(from).map(Stored::into_path)
+    }
 }

@@ -15,7 +15,7 @@ static SHADER: LazyLock<Vec<u32>> =
 
 const SEEDS: [&str; 4] = [
     include_str!("../../formats/src/rules/built-in.toml"),
-    include_str!("../../host/src/rules/version-1.toml"),
+    include_str!("../../formats/src/rules/tests/version-1.toml"),
     "#+idiv,-carry\nrule = [{ stage = 'compute', enable = 'all', disable = ['carry'] }]",
     "\u{feff}[[rule]]\r\nnote = '''two\r\nlines'''\r\nshader = 0xab\r\nenable = 'idiv'\r\n",
 ];

@@ -3,21 +3,25 @@
 //! It holds `<id>.spv`, `<id>.mended.spv` where the driver got other code, and `index.jsonl`. The
 //! index gains a line when a shader is first dumped, and again when its mended file changes.
 //!
-//! A process may be killed at any point. The next one to have the folder to itself tidies up.
+//! A process may be killed at any point. The next one to have the folder to itself tidies up. An
+//! `index.jsonl` with a line that no dump wrote is someone else's, and is left as it is.
 
 use std::collections::HashMap;
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use tempfile::NamedTempFile;
-use vkmend_formats::dump::{Entry, Listed, VERSION};
+use vkmend_formats::dump::{Entry, Line, Listed, VERSION};
 use vkmend_formats::rules::Shader;
 use vkmend_formats::{Changes, ShaderId};
 use vkmend_spirv::reflect::Summary;
 
+use crate::env;
 use crate::files::read_module;
 
 const INDEX: &str = "index.jsonl";
@@ -33,6 +37,7 @@ pub struct Dump {
     folder: PathBuf,
     /// Each process that has added to it holds a shared lock.
     index: File,
+    is_index_foreign: AtomicBool,
     /// The changes that the index had for each shader that has not come since. `None` until the first
     /// shader, since many a process loads the layer and sends none.
     listed: Mutex<Option<HashMap<ShaderId, Changes>>>,
@@ -44,7 +49,12 @@ impl Dump {
         fs::create_dir_all(folder)?;
         let index =
             File::options().create(true).read(true).append(true).open(folder.join(INDEX))?;
-        Ok(Self { folder: folder.into(), index, listed: Mutex::default() })
+        Ok(Self {
+            folder: folder.into(),
+            index,
+            is_index_foreign: false.into(),
+            listed: Mutex::default(),
+        })
     }
 
     /// Writes what the folder lacks. An existing original is never touched: it may have been edited
@@ -64,6 +74,9 @@ impl Dump {
     }
 
     fn list(&self, id: ShaderId, summary: Option<Summary>, changes: Changes) -> io::Result<()> {
+        if self.is_index_foreign.load(Relaxed) {
+            return Ok(());
+        }
         let Summary { entry_points, name, .. } = summary.unwrap_or_default();
         let mut line =
             serde_json::to_vec(&Entry { version: VERSION, id, entry_points, name, changes })?;
@@ -75,25 +88,42 @@ impl Dump {
     fn take_listed(&self, id: ShaderId) -> io::Result<Option<Changes>> {
         let mut listed = self.listed.lock().unwrap_or_else(PoisonError::into_inner);
         if listed.is_none() {
-            let is_alone = self.index.try_lock().is_ok() && self.index.metadata()?.is_file();
-            let tidied = if is_alone { self.tidy() } else { Ok(HashMap::new()) };
             // This waits only while another process tidies. Without locks, nobody does.
-            let _ = self.index.lock_shared();
-            *listed = Some(tidied?);
+            let share = || _ = self.index.lock_shared();
+            let is_alone = self.index.try_lock().inspect_err(|_| share()).is_ok();
+            let is_file = self.index.metadata()?.is_file();
+            let found = if is_file { self.read_index(is_alone) } else { Ok(HashMap::new()) };
+            share();
+            *listed = Some(found?);
         }
         Ok(listed.as_mut().and_then(|listed| listed.remove(&id)))
     }
 
-    /// Drops torn lines and temporary files, and lists each shader that has no line.
-    fn tidy(&self) -> io::Result<HashMap<ShaderId, Changes>> {
-        let text = fs::read(self.folder.join(INDEX))?;
+    /// Tidies too, if no other process is at work: drops torn lines and temporary files, and lists
+    /// each shader that has no line.
+    fn read_index(&self, is_alone: bool) -> io::Result<HashMap<ShaderId, Changes>> {
+        let path = self.folder.join(INDEX);
         let (mut listed, mut whole) = (HashMap::new(), Vec::new());
-        for line in text.split(|&byte| byte == b'\n') {
-            if let Ok(Listed { id, changes }) = serde_json::from_slice(line) {
-                listed.insert(id, changes);
-                whole.extend(line.iter().chain(b"\n"));
+        for line in BufReader::new(&self.index).split(b'\n') {
+            let line = line?;
+            match Line::of(&line) {
+                Line::Whole(Listed { id, changes, .. }) => {
+                    listed.insert(id, changes);
+                    whole.extend(line.iter().chain(b"\n"));
+                }
+                Line::Torn => {}
+                Line::Foreign => {
+                    let (variable, path) = (env::DUMP, path.display());
+                    log::warn!("{variable}: {path} is not a dump's, so the shaders get no index");
+                    self.is_index_foreign.store(true, Relaxed);
+                    return Ok(HashMap::new());
+                }
             }
         }
+        if !is_alone {
+            return Ok(HashMap::new());
+        }
+        let text = fs::read(path)?;
         if whole != text {
             let agreed = text.iter().zip(&whole).take_while(|(old, new)| old == new).count();
             self.index.set_len(agreed as u64)?;
@@ -200,6 +230,23 @@ mod tests {
             let listed: HashMap<_, _> = lines.map(|line| (line.id, line.changes.passes)).collect();
             assert!(listed.len() == 3 && listed[&second.id()] == ["carry"], "{index}");
             assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1 + 3 * 2);
+        }
+    }
+
+    #[test]
+    fn an_index_that_is_not_a_dumps_is_neither_cut_nor_added_to() {
+        let ours = r#"{"version":1,"id":"00000000000000ab","entry_points":[],"passes":[]}"#;
+        let theirs = ["{\"id\":\"12\"}", "{\"version\":1,\"id\":\"a\"}", "{\n\"a\":1\n}", "notes"];
+        for text in theirs.into_iter().flat_map(|it| [it.into(), format!("{ours}\n{it}\n")]) {
+            let folder = tempfile::tempdir().unwrap();
+            fs::write(folder.path().join(INDEX), &text).unwrap();
+            // The second is not alone.
+            let dumps = [(); 2].map(|()| Dump::open(folder.path()).unwrap());
+            for (dump, shader) in dumps.iter().zip([&[1], &[2]].map(|code| Shader::new(code))) {
+                dump.add(&shader, None, Changes::default()).unwrap();
+                assert!(original(folder.path(), shader.id()).exists());
+            }
+            assert_eq!(fs::read_to_string(folder.path().join(INDEX)).unwrap(), text);
         }
     }
 

@@ -17,6 +17,8 @@ pub const RULES: &str = "VKMEND_RULES";
 pub const LOG: &str = "VKMEND_LOG";
 /// A file that takes the log in place of standard error.
 pub const LOG_FILE: &str = "VKMEND_LOG_FILE";
+/// The file that the command knows to be standard error, as `DEVICE:INODE`.
+pub(crate) const STDERR: &str = "VKMEND_STDERR";
 /// The folder that shaders are dumped to.
 pub const DUMP: &str = "VKMEND_DUMP";
 /// The folder of replacement shaders.
@@ -44,9 +46,14 @@ pub fn is_disabled() -> bool {
     path(DISABLE).is_some_and(|value| value.as_os_str() != "0")
 }
 
-/// The user's standing rules: `$XDG_CONFIG_HOME/vkmend/rules.toml`.
+/// The user's standing rules.
 pub fn user_rules() -> Option<PathBuf> {
-    Some(xdg_dir("XDG_CONFIG_HOME", ".config")?.join("rules.toml"))
+    Some(config_dir()?.join("rules.toml"))
+}
+
+/// For the user's own files: `$XDG_CONFIG_HOME/vkmend`.
+pub(crate) fn config_dir() -> Option<PathBuf> {
+    xdg_dir("XDG_CONFIG_HOME", ".config")
 }
 
 /// For what can be made again: `$XDG_CACHE_HOME/vkmend`.

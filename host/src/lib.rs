@@ -3,9 +3,13 @@
 pub mod dump;
 pub mod env;
 pub mod files;
+mod flatpak;
 pub mod live;
+pub mod logs;
+pub mod private;
 pub mod process;
 pub mod record;
 pub mod replacement;
 pub mod rules;
+pub mod socket;
 pub mod tools;

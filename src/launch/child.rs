@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use vkmend_host::process::{Exit, Job, Scope, Task, Turn, interrupt};
-use vkmend_host::{env, record};
+use vkmend_host::{env, logs, record};
 
 use crate::launch::layer;
 
@@ -43,6 +43,7 @@ pub(crate) fn run_within(
     // Unlike a pipe, a file never fills, and no grandchild can keep it from ending.
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+    logs::vouch(command, &stderr);
     let exit = supervise(command, Wait::default(), Some(limit), || {})?;
     Ok((exit, [contents(stdout)?, contents(stderr)?]))
 }

@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use vkmend_host::env;
 use vkmend_host::record::{self, Detail};
+use vkmend_host::{env, logs};
 
-pub(crate) use self::unpack::{FOLDER, remove_unpacked, user};
+pub(crate) use self::unpack::{FOLDER, remove_unpacked};
 use crate::launch::bundle;
 use crate::ui::Cannot;
 
@@ -46,6 +46,7 @@ pub(crate) fn prepare(command: &mut Command, layer: Layer) -> Result<()> {
         }
     }
     command.env(env::ENABLE, switch).env_remove(env::DISABLE);
+    logs::vouch(command, std::io::stderr());
 
     // Last, which is nearest to the driver: Fossilize's layer and pyroveil want the game's own code.
     append(command, "XDG_DATA_DIRS", share.as_ref(), ":", Some(DEFAULT_DATA_DIRS));

@@ -1,16 +1,14 @@
 //! What the verbs that work on a running program share: finding it, and changing what it shows.
 
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{mem, path, thread};
+use std::{mem, thread};
 
 use anyhow::{Context, Result, ensure};
 use vkmend_formats::Subject;
 use vkmend_formats::live::{Effect, Override, Program, Progress, ShaderList};
 use vkmend_host::env;
-use vkmend_host::live::Client;
+use vkmend_host::live::{self, Client};
 
 use crate::launch::layer;
 use crate::ui::{one_line, question};
@@ -19,17 +17,18 @@ use crate::ui::{one_line, question};
 pub(crate) const WINDOW: Duration = Duration::from_millis(500);
 /// After this long, a program has paused, or a shader has gone out of use.
 const PATIENCE: Duration = Duration::from_secs(3);
+/// A person can bring a program back, or interrupt us. A script cannot.
+const SCRIPTS_PATIENCE: Duration = Duration::from_secs(60);
 /// More than lie between a bind and the screen.
 const FRAMES_QUEUED: u64 = 8;
 
-/// Has the layer in `command` listen for the verbs.
-pub(crate) fn enable(command: &mut Command) -> Result<()> {
-    let folder =
-        path::absolute(vkmend_host::live::folder().context("no home folder: set XDG_CACHE_HOME")?)?;
-    (DirBuilder::new().recursive(true).mode(0o700).create(&folder))
-        .with_context(|| format!("cannot make {}", folder.display()))?;
-    layer::show_to_steam(command.env(env::LIVE, &folder), &folder);
-    Ok(())
+/// Has the layer in `command` listen for the verbs. If it can find no folder either, it says so.
+pub(crate) fn enable(command: &mut Command) {
+    match live::make_folder() {
+        Ok(folder) => layer::show_to_steam(command.env(env::LIVE, &folder), &folder),
+        Err(_) if live::is_on() => {}
+        Err(_) => _ = command.env(env::LIVE, "1"),
+    }
 }
 
 #[derive(clap::Args)]
@@ -42,35 +41,35 @@ pub(crate) struct Which {
 impl Which {
     /// Asks the user if there are several.
     pub(crate) fn connect(&self) -> Result<Client> {
-        let folder = vkmend_host::live::folder().context("no home folder: set XDG_CACHE_HOME")?;
-        let found =
-            vkmend_host::live::programs(&folder).with_context(|| folder.display().to_string())?;
+        let found = live::programs();
+        ensure!(!found.is_empty(), "no program is live: start one with `vkmend run --live -- CMD`");
         let warn = |error: &_| eprintln!("vkmend: {error}");
         let mut clients = Vec::from_iter(found.into_iter().flat_map(|it| it.inspect_err(warn)));
-        ensure!(
-            !clients.is_empty(),
-            "no program is live: start one with `vkmend run --live -- CMD`"
-        );
+        ensure!(!clients.is_empty(), "no live program answers");
 
-        let names =
-            |clients: &[Client]| Vec::from_iter(clients.iter().map(|it| title(&it.program)));
+        let names = |clients: &[Client]| Vec::from_iter(clients.iter().map(title));
         if let Some(wanted) = self.program.as_deref().map(str::trim) {
             let running = names(&clients).join(", ");
-            clients.retain(|Client { program, .. }| {
-                program.pid.to_string() == wanted || file_name(program).eq_ignore_ascii_case(wanted)
+            clients.retain(|Client { program, pid, .. }| {
+                [*pid, program.pid].iter().any(|pid| pid.to_string() == wanted)
+                    || file_name(program).eq_ignore_ascii_case(wanted)
             });
-            ensure!(!clients.is_empty(), "no live program is {wanted:?}; there is {running}");
+            ensure!(
+                !clients.is_empty(),
+                "no live program answers to {wanted:?}; there is {running}"
+            );
         }
         let is_launcher = |it: &Client| it.program.devices.iter().all(|it| it.pipelines == 0);
         if !clients.iter().all(is_launcher) {
             clients.retain(|client| !is_launcher(client));
         }
-        clients.sort_by_key(|client| client.program.pid);
+        clients.sort_by_key(|client| client.pid);
         let index = match clients.len() {
             1 => 0,
             _ => question::choose("several programs are live", &names(&clients))?
                 .context("there was no answer; --program says which")?,
         };
+        clients[index].on_delay(|why| eprintln!("vkmend: {why}"));
         Ok(clients.swap_remove(index))
     }
 }
@@ -80,18 +79,23 @@ pub(crate) fn file_name(program: &Program) -> &str {
     program.executable.rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
-fn title(program: &Program) -> String {
-    format!("{} (process {})", one_line(file_name(program)), program.pid)
+fn title(client: &Client) -> String {
+    format!("{} (process {})", one_line(file_name(&client.program)), client.pid)
 }
 
 /// A program on whose screen a question is put.
 pub(crate) struct Screen {
     pub client: Client,
     /// A script answers, and nobody watches.
-    pub is_scripted: bool,
+    is_scripted: bool,
 }
 
 impl Screen {
+    pub(crate) fn new(mut client: Client, is_scripted: bool) -> Self {
+        client.give_up_after(if is_scripted { SCRIPTS_PATIENCE } else { Duration::MAX });
+        Self { client, is_scripted }
+    }
+
     /// The program's shaders, once it binds some.
     pub(crate) fn shaders(&mut self) -> Result<ShaderList> {
         let start = Instant::now();
@@ -152,9 +156,8 @@ impl Screen {
         }
     }
 
-    /// A person can bring the program back, or interrupt us. A script cannot.
     fn give_up_after(&self, start: Instant) -> Result<()> {
-        let is_late = self.is_scripted && start.elapsed() > Duration::from_secs(60);
+        let is_late = self.is_scripted && start.elapsed() > SCRIPTS_PATIENCE;
         ensure!(!is_late, "the program has drawn nothing for a minute");
         Ok(())
     }

@@ -154,7 +154,7 @@ impl Settings {
             self.choice.polyfill = Some(compiled);
         }
         if is_live {
-            live::enable(command)?;
+            live::enable(command);
         }
 
         // Steam's container shows only what exists when it starts. If these cannot be made, the
@@ -192,7 +192,7 @@ fn keep_compiled(code: &[u32]) -> Option<PathBuf> {
 /// Runs the outside tools for a layer that cannot see them, for as long as this process lives.
 fn offer_tools(command: &mut Command) {
     static SOCKET: LazyLock<io::Result<PathBuf>> =
-        LazyLock::new(|| Signals::blocked_for_new_threads(|| tools::serve(layer::user())));
+        LazyLock::new(|| Signals::blocked_for_new_threads(tools::serve));
     match &*SOCKET {
         Ok(socket) => {
             layer::show_to_steam(command.env(env::TOOLS, socket), &socket.with_file_name(""));

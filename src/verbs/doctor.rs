@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail, ensure};
 use indicatif::HumanDuration;
 use vkmend_formats::rules::{Policy, Target};
 use vkmend_gpu::AdapterInfo;
-use vkmend_host::env;
 use vkmend_host::rules::Sources;
+use vkmend_host::{env, logs};
 
 use self::loader_log::LoaderLog;
 use crate::launch::bundle::{self, Prefix};
@@ -18,6 +18,8 @@ use crate::launch::layer::{self, Layer};
 use crate::launch::load_check::LoadCheck;
 use crate::launch::vulkan::{self, Inventory, Transcript};
 use crate::launch::{report, state};
+
+const LOG_LINES_SHOWN: usize = 10;
 
 pub(crate) fn run() -> Result<ExitCode> {
     let mut findings = Findings::default();
@@ -46,6 +48,13 @@ pub(crate) fn run() -> Result<ExitCode> {
     if let Some((text, time)) = state::last_report() {
         let age = HumanDuration(time.elapsed().unwrap_or_default());
         findings.note("last report", format!("{age} ago\n{text}"));
+    }
+    for (path, lines) in logs::kept() {
+        findings.note("log", format!("what had no standard error to go to, in {}", path.display()));
+        for (time, text) in &lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..] {
+            let age = HumanDuration(time.elapsed().unwrap_or_default());
+            findings.note("", format!("{age} ago, {text}"));
+        }
     }
     Ok(ExitCode::from(u8::from(findings.has_problem)))
 }

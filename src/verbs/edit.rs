@@ -11,9 +11,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, ensure};
 use vkmend_formats::Subject;
 use vkmend_formats::live::Problem;
+use vkmend_host::dump;
 use vkmend_host::files::read_module;
 use vkmend_host::live::Client;
-use vkmend_host::{dump, env};
 use vkmend_spirv::reflect::fits;
 
 use self::work::Work;
@@ -86,14 +86,13 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 
 /// The program's own, or else the one that it is given now.
 fn replace_folder(client: &mut Client, asked: Option<PathBuf>) -> Result<PathBuf> {
-    if let Some(own) = client.program.replace.clone() {
+    if let Some(own) = client.replace_folder()? {
         let is_same = asked.is_none_or(|it| it.canonicalize().ok() == own.canonicalize().ok());
         ensure!(is_same, "the program follows {}, and no other folder", own.display());
         return Ok(own);
     }
-    // Under the home folder, which a container shares.
     let name = one_line(live::file_name(&client.program));
-    let usual = || Some(env::user_rules()?.with_file_name("edits").join(name));
+    let usual = || Some(client.config_dir()?.join("edits").join(name));
     let folder = asked.or_else(usual).context("no home folder: give --replace")?;
     std::fs::create_dir_all(&folder)
         .with_context(|| format!("cannot make {}", folder.display()))?;

@@ -31,7 +31,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
-    let mut screen = Screen { client: args.which.connect()?, is_scripted: args.judge.is_script() };
+    let mut screen = Screen::new(args.which.connect()?, args.judge.is_script());
     let listing = screen.shaders()?;
     let suspects = suspects(&listing, args.hide, &args.skip)?;
     let (effect, marking, question) = match args.hide {

@@ -1,10 +1,16 @@
 //! The outside tools: `optimize`, `round-trip`, and users' source files.
 
+use std::ffi::OsString;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
+use std::process::Child;
+use std::thread::sleep;
+use std::time::Duration;
 
 use vkmend_gpu::Device;
+use vkmend_host::process::Task;
 use vkmend_host::tools;
 use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Driver, Outcome, Run, Tools, Validation, guest, need, program, read_spirv};
@@ -237,4 +243,67 @@ fn a_source_compiles_however_it_was_saved_and_a_mistake_has_its_file_and_line() 
         assert!(error.starts_with(&format!("my work/{name}:3: ")), "{error}");
         assert!(compile(name, &utf_16[2..]).unwrap_err().contains("not text"));
     }
+}
+
+/// It starts an optimizer that waits for the file `go`. Gives that one's pid too.
+fn start_with_waiting_tool(run: &Run, line: &[OsString]) -> (Child, i32) {
+    let home = run.home().display().to_string();
+    // A script's shell would clear its own mask.
+    let script = format!(
+        "#!/usr/bin/awk -f\nBEGIN {{
+            while ((getline line < \"/proc/self/status\") > 0) print line > \"{home}/status.new\"
+            close(\"{home}/status.new\")
+            system(\"/bin/mv {home}/status.new {home}/status\")
+            while (system(\"test -e {home}/status -a ! -e {home}/go && /bin/sleep 0.02\") == 0) {{}}
+            exit system(\"/bin/cp vkmend-input vkmend-output\")
+        }}"
+    );
+    let run = with_optimizer(run.clone(), "");
+    run.write("bin/spirv-opt", script);
+    let mut command = run.prepare(line);
+    let said = fs::File::create(run.home().join("said")).unwrap();
+    let child =
+        command.stdout(said.try_clone().unwrap()).stderr(said).process_group(0).spawn().unwrap();
+    let status = run.home().join("status");
+    until(|| status.exists());
+    let status = fs::read_to_string(status).unwrap();
+    assert!(status.contains("SigBlk:\t0000000000000000"), "{status}");
+    (child, status.lines().find_map(|it| it.strip_prefix("Pid:\t")?.parse().ok()).unwrap())
+}
+
+#[track_caller]
+fn until(is_so: impl Fn() -> bool) {
+    assert!((0..6000).inspect(|_| sleep(Duration::from_millis(10))).any(|_| is_so()));
+}
+
+#[test]
+fn a_tool_blocks_no_signal_and_ends_with_whoever_started_it() {
+    let (shaders, _) = (adders(&need!(Tools::find()), 1), need!(program("awk")));
+    // The command starts it, and then the layer itself.
+    for unset in ["NOTHING", "VKMEND_TOOLS"] {
+        let run = need!(Driver::named("lavapipe-25.0")).mended().passes("optimize");
+        let line =
+            [vec!["env".into(), "-u".into(), unset.into()], run.guest_line(add, shaders.clone())];
+        let (mut child, tool) = start_with_waiting_tool(&run, &line.concat());
+        child.kill().unwrap();
+        child.wait().unwrap();
+        until(|| Task::read(tool).is_none_or(|tool| tool.is_zombie()));
+    }
+}
+
+#[test]
+fn a_pause_is_not_taken_for_a_tools_hang() {
+    let (shaders, _) = (adders(&need!(Tools::find()), 1), need!(program("awk")));
+    let run = need!(Driver::named("lavapipe-25.0")).mended().passes("optimize");
+    let run = run.env("VKMEND_TOOL_TIMEOUT", "2");
+    let (mut child, _) = start_with_waiting_tool(&run, &run.guest_line(add, shaders));
+    // SAFETY: the call touches no memory.
+    let signal = |number| unsafe { libc::killpg(child.id().cast_signed(), number) };
+    signal(libc::SIGSTOP);
+    sleep(Duration::from_millis(2100));
+    signal(libc::SIGCONT);
+    run.write("go", "");
+    assert!(child.wait().unwrap().success());
+    let said = fs::read_to_string(run.home().join("said")).unwrap();
+    assert!(!said.contains("vkmend:"), "{said}");
 }

@@ -95,9 +95,8 @@ fn a_bad_setting_costs_one_warning_and_the_rest_still_holds() {
     assert!(log(all_empty.guest(expect_mended, code).assert_success()).is_empty());
 }
 
-/// env_logger reports the second filter with `eprintln!`, which panics here.
 #[test]
-fn a_closed_pipe_raises_no_signal_and_its_panic_is_caught() {
+fn a_closed_pipe_raises_no_signal_and_no_panic() {
     let code = faulty(&need!(Tools::find()), "comp");
     for filter in ["info", "info,a=b=c"] {
         let run = spy::run().env("VKMEND_LOG", filter);

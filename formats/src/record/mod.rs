@@ -83,6 +83,14 @@ pub enum Event {
     Exit,
 }
 
+impl Event {
+    /// The last line may have been cut short.
+    pub fn all_in(record: &[u8]) -> impl Iterator<Item = Self> {
+        let lines = record.get(Slots::BYTES..).unwrap_or_default().split(|&byte| byte == b'\n');
+        lines.flat_map(serde_json::from_slice)
+    }
+}
+
 impl Process {
     /// `alive` is when it was last known to be.
     pub fn parse(
@@ -91,13 +99,11 @@ impl Process {
         alive: SystemTime,
     ) -> Result<Option<Self>, OtherVersion> {
         // A process that died while making its file had compiled nothing.
-        let Some((mapped, events)) = bytes.split_at_checked(Slots::BYTES) else { return Ok(None) };
+        let Some(mapped) = bytes.get(..Slots::BYTES) else { return Ok(None) };
         let version = version(mapped)?;
         let (calls, saw_fault) = read_slots(mapped, version, alive);
         let mut process = Process { running, calls, saw_fault, ..Process::default() };
-        // The last line may have been cut short.
-        let lines = events.split(|&byte| byte == b'\n');
-        lines.flat_map(serde_json::from_slice).for_each(|event| process.learn(event));
+        Event::all_in(bytes).for_each(|event| process.learn(event));
         // It knew no threads, and took any end but `exit` for a fault of every call.
         if version == 1 && !process.exited && !running {
             process.calls.iter_mut().for_each(|call| call.faulted = true);

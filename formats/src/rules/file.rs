@@ -3,8 +3,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use super::Rule;
 use super::parse::{self, VERSION};
-use super::{Change, Rule};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{}:{line}: {cause}", path.display())]
@@ -29,6 +29,11 @@ impl RulesFile {
         Self::parse("built-in rules".as_ref(), include_str!("built-in.toml")).unwrap_or_default()
     }
 
+    /// From UTF-8, or UTF-16 with a byte-order mark. A comment may be in any encoding.
+    pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self, Mistake> {
+        Self::parse(path, &encoding_rs::UTF_8.decode(bytes).0)
+    }
+
     pub fn parse(path: &Path, text: &str) -> Result<Self, Mistake> {
         let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line = |offset| line_ends.partition_point(|&end| end < offset) + 1;
@@ -37,7 +42,8 @@ impl RulesFile {
             line: line(mistake.offset),
             cause: mistake.cause,
         })?;
-        let rules = rules.into_iter().map(|(rule, span)| (rule, line(span.start))).collect();
+        let rules =
+            rules.into_iter().map(|(rule, at)| (rule, line(at.conditions[0].start))).collect();
         Ok(Self { path: path.into(), rules })
     }
 
@@ -63,30 +69,4 @@ impl fmt::Display for RulesFile {
         writeln!(f, "version = {VERSION}")?;
         self.rules.iter().try_for_each(|(rule, _)| write!(f, "\n{rule}"))
     }
-}
-
-/// The `text` of the file at `path`, with `rule` added.
-///
-/// It takes the place of an earlier rule with the same note and conditions; with an empty change
-/// it only removes that one. The rest of the text, comments included, stays as it is.
-pub fn with_rule(path: &Path, mut text: String, rule: &Rule) -> Result<String, Mistake> {
-    if text.trim().is_empty() {
-        text = RulesFile::default().to_string();
-    }
-    RulesFile::parse(path, &text)?;
-
-    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let table = if rule.change.is_empty() { String::new() } else { rule.to_string() };
-    let table = table.trim_end().replace('\n', newline);
-    let conditions = |rule: &Rule| Rule { change: Change::default(), ..rule.clone() };
-    let mut earlier = parse::rules(&text).into_iter().flatten();
-    match earlier.rfind(|(old, _)| conditions(old) == conditions(rule)) {
-        Some((_, span)) => text.replace_range(span, &table),
-        None if table.is_empty() => {}
-        None => text = [text.trim_end(), "", &table, ""].join(newline),
-    }
-    // Rules that were written as one inline array cannot be added to in this way.
-    RulesFile::parse(path, &text)?;
-
-    Ok(text)
 }

@@ -6,18 +6,24 @@
 
 mod change;
 mod driver;
+mod entry;
 mod file;
 mod parse;
 mod plan;
 mod policy;
 mod rule;
+mod save;
 mod shader;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 pub use change::Change;
 pub use driver::{Driver, DriverId, Version, VersionRange};
-pub use file::{Mistake, RulesFile, with_rule};
+pub use entry::Source;
+pub use file::{Mistake, RulesFile};
 pub use plan::Plan;
-pub use policy::{Policy, Source};
+pub use policy::Policy;
 pub use rule::{Rule, Target};
+pub use save::with_rule;
 pub use shader::Shader;

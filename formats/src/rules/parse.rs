@@ -2,20 +2,19 @@
 
 use std::ops::Range;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 use serde::de::value::{Error as ValueError, StrDeserializer};
+use spirv::Capability;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use vkmend_passes::{Pass, PassSet, UnknownPass};
 use vkmend_spirv::Stage;
 
-use super::Change;
-use super::Rule;
 use super::change::is_all;
+use super::{Change, Rule};
 use crate::ShaderId;
-use spirv::Capability;
-use std::sync::LazyLock;
 
 /// The version of the format.
 pub(super) const VERSION: u32 = 1;
@@ -49,8 +48,14 @@ fn mistake<T>(place: &Spanned<T>, cause: impl Into<String>) -> Mistake {
     Mistake { offset: place.span().start, cause: cause.into() }
 }
 
-/// The rules in `text`, each with the bytes from its header to its last value.
-pub(super) fn rules(text: &str) -> Result<Vec<(Rule, Range<usize>)>, Mistake> {
+/// Where a rule's parts are in the text, each from its key to the end of its value.
+pub(super) struct Spans {
+    /// The header comes first.
+    pub conditions: Vec<Range<usize>>,
+    pub passes: Vec<Range<usize>>,
+}
+
+pub(super) fn rules(text: &str) -> Result<Vec<(Rule, Spans)>, Mistake> {
     let text = &without_seams(text);
     let document = DeTable::parse(text).map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
@@ -106,14 +111,14 @@ fn check_version(value: &Value) -> Result<(), Mistake> {
     Err(mistake(value, cause))
 }
 
-fn rule(table: &Value, source: &str) -> Result<(Rule, Range<usize>), Mistake> {
+fn rule(table: &Value, source: &str) -> Result<(Rule, Spans), Mistake> {
     let DeValue::Table(entries) = table.get_ref() else {
         return Err(mistake(table, "start each rule with [[rule]]"));
     };
     let mut rule = Rule::default();
     let (mut on, mut off) = (Change::default(), Change::default());
     let mut enables_all = false;
-    let mut span = table.span();
+    let mut spans = Spans { conditions: vec![table.span()], passes: Vec::new() };
     for (key, value) in entries {
         if key.get_ref() != "note" {
             check_encoding(value, source)?;
@@ -160,10 +165,12 @@ fn rule(table: &Value, source: &str) -> Result<(Rule, Range<usize>), Mistake> {
                 return Err(mistake(key, cause));
             }
         }
-        span.end = span.end.max(value.span().end);
+        let is_passes = matches!(key.get_ref().as_ref(), "enable" | "disable");
+        let part = if is_passes { &mut spans.passes } else { &mut spans.conditions };
+        part.push(key.span().start..value.span().end);
     }
     rule.change = change(on, enables_all, off).map_err(|cause| mistake(table, cause))?;
-    Ok((rule, span))
+    Ok((rule, spans))
 }
 
 /// A bare U+FFFD stands for bytes of the file that are not UTF-8. Written `\ufffd`, it is meant, and

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use vkmend_passes::PassSet;
 use vkmend_spirv::Polyfill;
 
-use super::policy::{Entry, Source};
+use super::entry::{Entry, Source};
 use super::strings::StringIndex;
 use super::{Rule, Shader, Target};
 use crate::ShaderId;

@@ -1,11 +1,11 @@
 //! Every source of rules, in the order in which they override each other.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use vkmend_passes::{Pass, PassSet, UnknownPass};
 use vkmend_spirv::Polyfill;
 
+use super::entry::{Entry, Source};
 use super::{Change, Plan, Rule, RulesFile, Target};
 
 /// The built-in rules and the user's, for any device and program.
@@ -13,25 +13,6 @@ use super::{Change, Plan, Rule, RulesFile, Target};
 pub struct Policy {
     entries: Vec<Arc<Entry>>,
     polyfill: Option<Arc<Polyfill>>,
-}
-
-/// A rule in force.
-#[derive(Debug)]
-pub(super) struct Entry {
-    pub rule: Rule,
-    pub source: Source,
-    /// Its file and line.
-    pub place: String,
-    /// Shared by every plan, so that a match on one device counts for all.
-    pub matched: AtomicBool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Source {
-    BuiltIn,
-    UserRules,
-    Passes,
-    Rules,
 }
 
 impl Policy {

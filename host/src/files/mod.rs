@@ -6,4 +6,4 @@ mod stamp;
 
 pub use atomic::write_atomically;
 pub use module::{ReadError, read_module};
-pub use stamp::FileStamp;
+pub use stamp::{FileId, FileStamp};

@@ -1,53 +1,34 @@
 //! The command's end.
 
 use std::io::{self, ErrorKind};
-use std::path::{self, Path};
+use std::os::unix::net::UnixStream;
+use std::path::{self, Path, PathBuf};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use vkmend_formats::ShaderId;
-
-use super::socket::{Channel, EXTENSION};
 use vkmend_formats::live::*;
 
-/// A program that is stopped, as under a debugger, accepts a connection and never speaks.
-const PATIENCE_FOR_GREETING: Duration = Duration::from_secs(5);
+use super::connection::{Connection, LONG};
+use crate::env;
+use crate::files::FileId;
+use crate::flatpak::Flatpak;
+use crate::socket::Channel;
+
 const POLL: Duration = Duration::from_millis(5);
 /// From a bind to the screen: the frame being recorded, and those that a program keeps queued.
 const FRAMES_IN_FLIGHT: u64 = 4;
 
-/// Connects to each program that listens in `folder`, in the order of their sockets' names. What
-/// ended programs left there is removed.
-pub fn programs(folder: &Path) -> io::Result<Vec<io::Result<Client>>> {
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries?,
-    };
-    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|it| it == EXTENSION));
-    paths.sort();
-    let connect = |path: &path::PathBuf| {
-        let name = Path::new(path.file_name()?);
-        let error = match Channel::connect(folder, name).and_then(Client::greet) {
-            Ok(client) => return Some(Ok(client)),
-            Err(error) => error,
-        };
-        let why = match error.kind() {
-            ErrorKind::ConnectionRefused => return fs::remove_file(path).ok().and(None),
-            ErrorKind::NotFound | ErrorKind::UnexpectedEof => return None,
-            ErrorKind::WouldBlock => "its program does not answer: is it stopped?".into(),
-            _ => error.to_string(),
-        };
-        Some(Err(io::Error::new(error.kind(), format!("{}: {why}", path.display()))))
-    };
-    Ok(paths.iter().filter_map(connect).collect())
-}
-
 /// A connection to one program. Once that has ended, every method fails with `UnexpectedEof`.
 pub struct Client {
-    channel: Channel,
-    /// As it was when the client connected.
+    channel: Channel<Connection>,
+    /// As it was when the client connected. Its paths and its pid are those of its container.
     pub program: Program,
+    /// Its pid as we know it, if we can.
+    pub pid: u32,
+    flatpak: Option<Flatpak>,
+    /// When to say that the driver is slow with the pipelines in use, while it has any to compile.
+    slow_compile: Option<Option<Instant>>,
 }
 
 macro_rules! ask {
@@ -60,15 +41,27 @@ macro_rules! ask {
 }
 
 impl Client {
-    fn greet(mut channel: Channel) -> io::Result<Self> {
-        channel.stream().set_read_timeout(Some(PATIENCE_FOR_GREETING))?;
+    pub(super) fn greet(stream: UnixStream, flatpak: Option<Flatpak>) -> io::Result<Self> {
+        let mut channel = Channel::new(Connection::new(stream)?);
         if channel.receive::<u32>()? != VERSION {
             return Err(io::Error::other("its program runs under another release of vkmend"));
         }
-        channel.stream().set_read_timeout(None)?;
-        let mut client = Self { channel, program: Program::default() };
+        let mut client =
+            Self { channel, program: Program::default(), pid: 0, flatpak, slow_compile: None };
         client.program = ask!(client, Request::Program, Reply::Program(it) => it)?;
+        client.pid = client.channel.stream().pid.map_or(client.program.pid, i32::cast_unsigned);
+        client.on_delay(|_| {});
         Ok(client)
+    }
+
+    /// Has `tell` say what a long wait is for.
+    pub fn on_delay(&mut self, tell: fn(&str)) {
+        self.channel.stream().tell = Some(tell);
+    }
+
+    /// After so long a silence, a request fails.
+    pub fn give_up_after(&mut self, limit: Duration) {
+        self.channel.stream().limit = limit;
     }
 
     fn ask(&mut self, request: &Request) -> io::Result<Reply> {
@@ -103,16 +96,54 @@ impl Client {
         ask!(self, Request::Reload, Reply::Done => ())
     }
 
+    /// A folder for the user's own files that has one path for us and the program, at every start.
+    pub fn config_dir(&self) -> Option<PathBuf> {
+        self.flatpak.as_ref().map(Flatpak::config_dir).or_else(env::config_dir)
+    }
+
+    /// The program's replace folder, by a path that leads there from here.
+    pub fn replace_folder(&mut self) -> io::Result<Option<PathBuf>> {
+        let (Some(folder), Some(flatpak)) = (self.program.replace.clone(), self.flatpak.clone())
+        else {
+            return Ok(self.program.replace.clone());
+        };
+        for ours in flatpak.outside(&folder) {
+            if self.is_same_file(&folder, &ours)? {
+                return Ok(Some(ours));
+            }
+        }
+        let folder = folder.display();
+        Err(io::Error::other(format!(
+            "only the program's sandbox has its replace folder, {folder}"
+        )))
+    }
+
     /// Gives a replace folder to a program that has none, for as long as it runs.
     pub fn use_replace_folder(&mut self, folder: &Path) -> io::Result<()> {
         let folder = path::absolute(folder)?;
+        if self.flatpak.is_some() && !self.is_same_file(&folder, &folder)? {
+            let folder = folder.display();
+            return Err(io::Error::other(format!("the program's sandbox does not share {folder}")));
+        }
         ask!(self, Request::UseReplaceFolder(folder.clone()), Reply::Done => ())?;
         self.program.replace = Some(folder);
         Ok(())
     }
 
+    fn is_same_file(&mut self, theirs: &Path, ours: &Path) -> io::Result<bool> {
+        let theirs = ask!(self, Request::Identify(theirs.into()), Reply::Identity(it) => it)?;
+        Ok(FileId::at(ours).is_some_and(|ours| theirs == Some(ours.to_string())))
+    }
+
     pub fn progress(&mut self) -> io::Result<Progress> {
-        ask!(self, Request::Progress, Reply::Progress(it) => it)
+        let progress = ask!(self, Request::Progress, Reply::Progress(it) => it)?;
+        let due = self.slow_compile.get_or_insert(Some(Instant::now() + LONG));
+        if progress.waiting_in_use == 0 {
+            self.slow_compile = None;
+        } else if due.take_if(|due| *due < Instant::now()).is_some() {
+            self.channel.stream().tell.inspect(|tell| tell("waiting for the driver to compile"));
+        }
+        Ok(progress)
     }
 
     /// Waits until the latest change is on the screen: the pipelines in use are rebuilt, each has

@@ -1,21 +1,22 @@
 //! The layer's end of a record.
 
 use std::collections::HashSet;
-use std::fs::File;
+use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
+use vkmend_formats::record::{Event, MAGIC, Slots, this_thread_is_compiling};
 use vkmend_formats::rules::Target;
 use vkmend_formats::{Changes, ShaderId};
 
 use super::{Detail, EVERY_SHADER, EXTENSION};
-use vkmend_formats::record::{Event, MAGIC, Slots, this_thread_is_compiling};
 
 /// This process's file. It stays locked for as long as the process lives.
 pub struct Writer {
     file: File,
+    path: PathBuf,
     detail: Detail,
     /// The lines so far, since a program may send one shader, or create one device, many times.
     written: Mutex<HashSet<Vec<u8>>>,
@@ -35,13 +36,22 @@ impl Writer {
         start.resize(Slots::BYTES, 0);
         file.as_file_mut().write_all(&start)?;
         let path = file.path().with_extension(EXTENSION);
-        let file = file.persist(path)?;
+        let file = file.persist(&path)?;
 
         let every_shader = folder.join(EVERY_SHADER).exists();
         let detail = if every_shader { Detail::EveryShader } else { Detail::Compiling };
-        let writer = Self { file, detail, written: Mutex::default() };
+        let writer = Self { file, path, detail, written: Mutex::default() };
         writer.append(&Event::Start { pid, executable: executable.into() })?;
         Ok(writer)
+    }
+
+    /// For the child of a fork that goes on with its parent's devices and modules.
+    pub fn inherit(&self, parent: &Self) -> io::Result<()> {
+        // By its path: the child has let go of the parent's descriptor.
+        let bytes = fs::read(&parent.path).unwrap_or_default();
+        let is_inherited =
+            |event: &Event| matches!(event, Event::Device(_) | Event::Changed { .. });
+        Event::all_in(&bytes).filter(is_inherited).try_for_each(|event| self.append(&event))
     }
 
     /// The file to map for [`Slots`].

@@ -35,7 +35,10 @@ impl Text {
         match take_note(&mut compiled) {
             Some(digest) => digest != source.digest(),
             // The first release left no note. A date in the future tells nothing.
-            None => (time(&self.compiled)..Some(SystemTime::now())).contains(&time(&self.path)) && time(&self.compiled) != time(&self.path),
+            None => {
+                (time(&self.compiled)..Some(SystemTime::now())).contains(&time(&self.path))
+                    && time(&self.compiled) != time(&self.path)
+            }
         }
     }
 }
@@ -45,7 +48,8 @@ impl Folder {
     pub fn compile(&self) -> Vec<String> {
         let refusal = |files: &Files| {
             let (text, why) = (files.text.as_ref()?, files.compile().err()?);
-            let instead = if text.compiled.exists() { ", and its last good version stays" } else { "" };
+            let instead =
+                if text.compiled.exists() { ", and its last good version stays" } else { "" };
             Some(format!("{} is not used{instead}:\n{why}", text.path.display()))
         };
         self.subjects.values().filter_map(refusal).collect()
@@ -72,21 +76,29 @@ impl Files {
         let original = read(&self.original).ok().or_else(|| read(self.binary.as_ref()?).ok());
         let minor = original.as_ref().map(|code| (code[1] >> 8) as u8);
         let code = match (tools::translate(&source, text.language, minor), old.as_ref()) {
-            (Err(Failure::Missing(_)), Some(old)) if !text.is_ahead(&source) => return Ok(old.clone()),
+            (Err(Failure::Missing(_)), Some(old)) if !text.is_ahead(&source) => {
+                return Ok(old.clone());
+            }
             (result, _) => result.map_err(|it| it.to_string())?,
         };
         // With no original at hand, a fault may be the original's too, and then the layer decides.
         if let Err(why) = tools::validate(&code, original.as_deref().unwrap_or_default())
-            && (original.is_some() || old.as_ref().is_some_and(|it| tools::validate(it, &[]).is_ok()))
+            && (original.is_some()
+                || old.as_ref().is_some_and(|it| tools::validate(it, &[]).is_ok()))
         {
-            return Err(tools::undefined_name(&source).filter(|_| text.language == Language::Assembly).unwrap_or(why));
+            return Err(tools::undefined_name(&source)
+                .filter(|_| text.language == Language::Assembly)
+                .unwrap_or(why));
         }
 
         let write = |path: &Path, bytes: &[u8]| {
-            write_atomically(path, bytes).map_err(|why| format!("cannot write {}: {why}", path.display()))
+            write_atomically(path, bytes)
+                .map_err(|why| format!("cannot write {}: {why}", path.display()))
         };
         match fs::read(&text.compiled) {
-            Ok(bytes) if !text.previous.exists() && old.is_some_and(|it| it != code) => write(&text.previous, &bytes)?,
+            Ok(bytes) if !text.previous.exists() && old.is_some_and(|it| it != code) => {
+                write(&text.previous, &bytes)?
+            }
             _ => {}
         }
         write(&text.compiled, bytemuck::cast_slice(&with_note(&code, source.digest())))?;
@@ -97,8 +109,18 @@ impl Files {
 /// The note is in the module, so that the two are written and copied as one.
 fn with_note(code: &[u32], source: Digest) -> Vec<u32> {
     use Op::*;
-    let earlier = [Capability, Extension, ExtInstImport, MemoryModel, EntryPoint, ExecutionMode, ExecutionModeId];
-    let later = Module::new(code).ok().and_then(|it| it.globals().find(|it| !earlier.iter().any(|&op| it.is(op))));
+    let earlier = [
+        Capability,
+        Extension,
+        ExtInstImport,
+        MemoryModel,
+        EntryPoint,
+        ExecutionMode,
+        ExecutionModeId,
+    ];
+    let later = Module::new(code)
+        .ok()
+        .and_then(|it| it.globals().find(|it| !earlier.iter().any(|&op| it.is(op))));
     let (before, after) = code.split_at(later.map_or(code.len(), |it| it.offset));
     let mut noted = before.to_vec();
     let note = format!("{NOTE}{source} to {}", Digest::of(bytemuck::cast_slice(code)));
@@ -109,7 +131,8 @@ fn with_note(code: &[u32], source: Digest) -> Vec<u32> {
 /// Removes the note. Returns the digest of the source, unless the module has been changed since.
 pub(super) fn take_note(code: &mut Vec<u32>) -> Option<Digest> {
     let note = Module::new(code).ok()?.preamble().find(|it| it.is(Op::SourceExtension))?;
-    let (source, module) = str::from_utf8(note.string(0).ok()?.0).ok()?.strip_prefix(NOTE)?.split_once(" to ")?;
+    let (source, module) =
+        str::from_utf8(note.string(0).ok()?.0).ok()?.strip_prefix(NOTE)?.split_once(" to ")?;
     let (source, module) = (source.parse().ok()?, module.parse().ok()?);
     code.drain(note.offset..note.end());
     (Digest::of(bytemuck::cast_slice(code)) == module).then_some(source)

@@ -34,7 +34,9 @@ struct Superseded {
 impl Replacement {
     /// Once it is known to fit, it is the last good version.
     pub fn confirm(&self) {
-        if let Some(it) = self.supersedes.as_ref().filter(|it| FileStamp::of(&it.compiled) == it.stamp) {
+        if let Some(it) =
+            self.supersedes.as_ref().filter(|it| FileStamp::of(&it.compiled) == it.stamp)
+        {
             _ = fs::remove_file(&it.previous);
         }
     }
@@ -56,15 +58,21 @@ impl Files {
     fn find(&self, subject: &Subject, shader: &Shader) -> Vec<Result<Replacement, String>> {
         let load = |module: &Path, path: &Path, supersedes| {
             let code = self.load(module, subject, shader).map_err(|why| refusal(path, why))?;
-            let outranked = self.text.as_ref().filter(|_| module == path && self.binary.as_deref() == Some(path));
+            let outranked = self
+                .text
+                .as_ref()
+                .filter(|_| module == path && self.binary.as_deref() == Some(path));
             let outranked = outranked.map(|text| text.path.clone());
             Ok(Replacement { code, path: path.into(), outranked, supersedes })
         };
-        let is_edited = |it: &Result<Replacement, _>| !it.as_ref().is_ok_and(|it| it.code == shader.code());
+        let is_edited =
+            |it: &Result<Replacement, _>| !it.as_ref().is_ok_and(|it| it.code == shader.code());
         if let Some(binary) = self.binary.as_ref().map(|it| load(it, it, None)).filter(is_edited) {
             return vec![binary];
         }
-        let Some(text) = self.text.as_ref().filter(|it| it.compiled.exists()) else { return vec![] };
+        let Some(text) = self.text.as_ref().filter(|it| it.compiled.exists()) else {
+            return vec![];
+        };
         let (previous, compiled) = (text.previous.clone(), text.compiled.clone());
         let superseded = Superseded { stamp: FileStamp::of(&compiled), previous, compiled };
         let newest = load(&text.compiled, &text.path, Some(superseded));
@@ -102,23 +110,39 @@ impl Files {
     /// An edit has the offsets of the variant that it was made from, and they cannot be moved.
     fn check_offsets(&self, code: &[u32], variant: &Shader) -> Result<(), String> {
         let reaches_out = |it: &Interface| {
-            it.used().any(|it| matches!(it.role, Role::Descriptor(_) | Role::PushConstant(_) | Role::Unknown(_)))
+            it.used().any(|it| {
+                matches!(it.role, Role::Descriptor(_) | Role::PushConstant(_) | Role::Unknown(_))
+            })
         };
         if Interface::each(code).is_ok_and(|all| !all.iter().any(reaches_out)) {
             return Ok(());
         }
         let (id, noted) = (variant.id(), read(&self.original).ok());
-        let agrees = || Some(reflect::baked_offsets(code).ok()?.is_subset(&reflect::baked_offsets(variant.code()).ok()?));
+        let agrees = || {
+            Some(
+                reflect::baked_offsets(code)
+                    .ok()?
+                    .is_subset(&reflect::baked_offsets(variant.code()).ok()?),
+            )
+        };
         let model = match &noted {
             Some(original) => original,
-            None if agrees() == Some(true) => self.first_variant.get_or_init(|| variant.code().into()),
-            None => return Err(format!("the variant {id} has other offsets baked in, and is left as it is")),
+            None if agrees() == Some(true) => {
+                self.first_variant.get_or_init(|| variant.code().into())
+            }
+            None => {
+                return Err(format!(
+                    "the variant {id} has other offsets baked in, and is left as it is"
+                ));
+            }
         };
         if is_same_but_for_places(model, variant.code()) {
             return Ok(());
         }
         let model = ShaderId::of(model);
-        Err(format!("it is for the variant {model}, and {id}, which has other code, is left as it is"))
+        Err(format!(
+            "it is for the variant {model}, and {id}, which has other code, is left as it is"
+        ))
     }
 }
 

@@ -89,11 +89,16 @@ impl Folder {
         for path in paths {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let lower = name.to_ascii_lowercase();
-            let is_for_reference = lower == "index.jsonl" || lower.ends_with(".mended.spv") || lower.ends_with(ORIGINAL);
+            let is_for_reference = lower == "index.jsonl"
+                || lower.ends_with(".mended.spv")
+                || lower.ends_with(ORIGINAL);
             let is_an_editors = name.starts_with(['.', '#']) || name.ends_with('~');
             if lower.ends_with(COMPILED) || lower.ends_with(PREVIOUS) {
                 listing.orphans.push(path);
-            } else if !(is_for_reference || listing.add(&path, &name) || is_an_editors || path.is_dir())
+            } else if !(is_for_reference
+                || listing.add(&path, &name)
+                || is_an_editors
+                || path.is_dir())
             {
                 listing.ignored.push(name);
             }
@@ -134,7 +139,10 @@ impl Folder {
     }
 
     /// Those that `shader` answers to, the narrower first.
-    pub fn files_of<'a>(&'a self, shader: &Shader) -> impl Iterator<Item = (&'a Subject, &'a Files)> + use<'a> {
+    pub fn files_of<'a>(
+        &'a self,
+        shader: &Shader,
+    ) -> impl Iterator<Item = (&'a Subject, &'a Files)> + use<'a> {
         Subject::of(shader).filter_map(|it| self.subjects.get_key_value(&filed_under(it)))
     }
 }

@@ -32,23 +32,23 @@ impl RulesError {
 }
 
 pub fn read(path: &Path) -> Result<RulesFile, RulesError> {
-    Ok(RulesFile::parse(path, &read_text(path)?)?)
+    Ok(RulesFile::decode(path, &read_bytes(path)?)?)
 }
 
 /// Adds `rule` as [`with_rule`] does, making the file and its folder if need be.
 pub fn save(path: &Path, rule: &Rule) -> Result<(), RulesError> {
-    let text = match read_text(path) {
-        Err(error) if error.is_not_found() => String::new(),
+    let bytes = match read_bytes(path) {
+        Err(error) if error.is_not_found() => Vec::new(),
         other => other?,
     };
-    let text = with_rule(path, text, rule)?;
+    let bytes = with_rule(path, &bytes, rule)?;
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
     folder
-        .and_then(|()| write_atomically(path, text.as_bytes()))
+        .and_then(|()| write_atomically(path, &bytes))
         .map_err(|cause| RulesError::Io { path: path.into(), cause })
 }
 
-fn read_text(path: &Path) -> Result<String, RulesError> {
+fn read_bytes(path: &Path) -> Result<Vec<u8>, RulesError> {
     // Opening a pipe could also block the program for good.
     if path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo()) {
         return Err(RulesError::Pipe { path: path.into() });
@@ -60,5 +60,5 @@ fn read_text(path: &Path) -> Result<String, RulesError> {
     if bytes.len() as u64 > MAX_BYTES {
         return Err(RulesError::TooLarge { path: path.into() });
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }

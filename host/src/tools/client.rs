@@ -32,4 +32,3 @@ pub(super) fn ask<T: DeserializeOwned>(request: impl FnOnce() -> Request) -> Opt
     stream.set_read_timeout(limit).and(stream.set_write_timeout(limit)).ok()?;
     channel.send(&request()).and_then(|()| channel.receive()).ok()
 }
-

@@ -49,7 +49,9 @@ pub fn mend_for(code: &[u32], passes: PassSet, context: &Context) -> Result<Mend
     for pass in (passes & PassSet::TOOLS).iter() {
         let input = first.code.as_deref().unwrap_or(code);
         Module::new(input)?.check()?;
-        match ask(|| Request::Rewrite(pass.name.into(), input.into())).unwrap_or_else(|| rewrite(pass, input)) {
+        match ask(|| Request::Rewrite(pass.name.into(), input.into()))
+            .unwrap_or_else(|| rewrite(pass, input))
+        {
             Ok(output) if output == input => {}
             Ok(output) => {
                 first.code = Some(output);
@@ -76,7 +78,11 @@ pub fn is_news(pass: &Pass) -> bool {
 
 /// Changes when a program that one of `passes` runs is installed, upgraded or removed.
 pub fn versions(passes: PassSet) -> Vec<String> {
-    let of = |pass: &Pass| ask(|| Request::Version(pass.name.into())).unwrap_or_else(|| version(pass)).unwrap_or_default();
+    let of = |pass: &Pass| {
+        ask(|| Request::Version(pass.name.into()))
+            .unwrap_or_else(|| version(pass))
+            .unwrap_or_default()
+    };
     (passes & PassSet::TOOLS).iter().map(of).collect()
 }
 

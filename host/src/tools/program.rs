@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use crate::env;
 use crate::files::FileStamp;
-use crate::process::{Job, Scope};
+use crate::process::{Job, Scope, Signals, interrupt};
 
 /// What the programs' arguments call their files.
 pub(super) const INPUT: &str = "vkmend-input";
@@ -35,7 +35,8 @@ pub(crate) const SPIRV_CROSS: &Program =
     &Program { names: &["spirv-cross"], package: "spirv-cross", output_flag: Some("--output") };
 pub(crate) const SPIRV_OPT: &Program = &Program { names: &["spirv-opt"], ..*SPIRV_AS };
 pub(super) const SPIRV_DIS: &Program = &Program { names: &["spirv-dis"], ..*SPIRV_AS };
-pub(super) const SPIRV_VAL: &Program = &Program { names: &["spirv-val"], output_flag: None, ..*SPIRV_AS };
+pub(super) const SPIRV_VAL: &Program =
+    &Program { names: &["spirv-val"], output_flag: None, ..*SPIRV_AS };
 pub(super) const SPIRV_AS: &Program =
     &Program { names: &["spirv-as"], package: "spirv-tools", output_flag: Some("-o") };
 
@@ -96,9 +97,15 @@ impl Program {
         input: &[u8],
     ) -> Result<Vec<u8>, Failure> {
         let mut command = Command::new(self.find()?);
-        command.arg(INPUT).args(arguments).args(self.output_flag.into_iter().flat_map(|flag| [flag, OUTPUT]));
+        command
+            .arg(INPUT)
+            .args(arguments)
+            .args(self.output_flag.into_iter().flat_map(|flag| [flag, OUTPUT]));
         // Steam's overlay has no business in a compiler.
         command.env_remove("LD_PRELOAD").stdin(Stdio::null());
+        // Our thread blocks most signals. The tool heeds Ctrl-C and Ctrl-Z, and ends if we do.
+        interrupt::hand_down(&mut command);
+        Signals::of([]).start_with(&mut command);
         self.run_command(command, input)
             .unwrap_or_else(|io| Err(Failure::Failed(self, io.to_string())))
     }
@@ -111,7 +118,8 @@ impl Program {
         let folder = tempfile::tempdir()?;
         fs::write(folder.path().join(INPUT), input)?;
         // Unlike a pipe, a file never fills.
-        let printed = folder.path().join(if self.output_flag.is_some() { "printed" } else { OUTPUT });
+        let printed =
+            folder.path().join(if self.output_flag.is_some() { "printed" } else { OUTPUT });
         let file = File::create(&printed)?;
         command.current_dir(&folder).stdout(file.try_clone()?).stderr(file);
 

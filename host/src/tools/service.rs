@@ -1,9 +1,8 @@
 //! A game in a container cannot see the host's programs, so the command runs them for its layer.
 //! Each connection to its socket is one request and one reply.
 
-use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
-use std::{fs, thread};
+use std::{io, thread};
 
 use vkmend_passes::Pass;
 use vkmend_spirv::{Polyfill, Stage};
@@ -12,23 +11,19 @@ use super::client::{Request, ask};
 use super::{Glsl, Source, outside, source, validator};
 use crate::env;
 use crate::files::read_module;
-use crate::live::{Channel, Listener};
+use crate::socket::{self, Channel, Listener};
 
-/// Serves until this process ends, on a socket that only `user` can reach. Returns its path, for
-/// [`env::TOOLS`].
-pub fn serve(user: u32) -> io::Result<PathBuf> {
-    let folder = path::absolute(env::cache_dir().ok_or(ErrorKind::NotFound)?.join("sockets"))?;
-    // Those of earlier commands, which Steam often ends by killing them.
-    for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
-        let attempt = Channel::connect(&folder, entry.file_name().as_ref());
-        if attempt.is_err_and(|error| error.kind() == ErrorKind::ConnectionRefused) {
-            _ = fs::remove_file(entry.path());
-        }
-    }
-    let Listener { socket, path } = Listener::new(&folder, user)?;
+/// Serves until this process ends. Returns the socket's path, for [`env::TOOLS`].
+pub fn serve() -> io::Result<PathBuf> {
+    let folder = socket::make_usual_folder("sockets")?;
+    // This removes those of earlier commands, which Steam often ends by killing them.
+    socket::connect_all(&folder);
+    let listener = Listener::new(&folder)?;
+    let path = listener.path.clone();
     thread::Builder::new().spawn(move || {
-        for stream in socket.incoming().flatten() {
-            _ = thread::Builder::new().spawn(|| answer(stream.into()));
+        loop {
+            let channel = Channel::new(listener.accept());
+            _ = thread::Builder::new().spawn(|| answer(channel));
         }
     })?;
     Ok(path)
@@ -41,9 +36,8 @@ fn answer(mut channel: Channel) -> Option<()> {
             channel.send(&outside::rewrite(Pass::named(&pass).ok()?, &code))
         }
         Request::Polyfill(path) => channel.send(&compile_here(&path)),
-        Request::Translate(text, language, minor) => {
-            channel.send(&source::translate_here(&text, language, minor).map_err(|it| it.to_string()))
-        }
+        Request::Translate(text, language, minor) => channel
+            .send(&source::translate_here(&text, language, minor).map_err(|it| it.to_string())),
         Request::Validate(code, original) => channel.send(&validator::judge(&code, &original)),
     };
     sent.ok()
@@ -70,5 +64,7 @@ fn compile_polyfill(path: &Path) -> Result<Vec<u32>, String> {
 
 fn compile_here(polyfill: &Path) -> Result<Vec<u32>, String> {
     let glsl = Glsl { spirv_minor: 3, keep_uncalled: true, ..Glsl::new(Stage::Compute) };
-    Source::read(polyfill).and_then(|source| glsl.compile(&source)).map_err(|failure| failure.to_string())
+    Source::read(polyfill)
+        .and_then(|source| glsl.compile(&source))
+        .map_err(|failure| failure.to_string())
 }

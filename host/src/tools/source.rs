@@ -8,9 +8,8 @@ use vkmend_spirv::reflect::Summary;
 use vkmend_spirv::{Module, Stage};
 
 use super::client::{Request, ask};
-use super::text::{Language, Source};
 use super::program::{Failure, GLSLANG, INPUT, SPIRV_AS, SPIRV_CROSS, SPIRV_DIS};
-
+use super::text::{Language, Source};
 
 /// What glslang calls each stage, which is also how its files' names end.
 const STAGES: [(Stage, &str); 14] = [
@@ -112,17 +111,27 @@ impl Glsl {
 }
 
 /// For SPIR-V 1.`minor`, or else the oldest that has all that the text asks for.
-pub(crate) fn translate(source: &Source, language: Language, minor: Option<u8>) -> Result<Vec<u32>, Failure> {
+pub(crate) fn translate(
+    source: &Source,
+    language: Language,
+    minor: Option<u8>,
+) -> Result<Vec<u32>, Failure> {
     let answer: Option<Result<_, _>> = ask(|| Request::Translate(source.clone(), language, minor));
     answer.map_or_else(|| translate_here(source, language, minor), |it| it.map_err(Failure::Input))
 }
 
-pub(super) fn translate_here(source: &Source, language: Language, minor: Option<u8>) -> Result<Vec<u32>, Failure> {
+pub(super) fn translate_here(
+    source: &Source,
+    language: Language,
+    minor: Option<u8>,
+) -> Result<Vec<u32>, Failure> {
     let Language::Glsl(stage) = language else { return assemble(source, minor.unwrap_or(3)) };
     let compile = |spirv_minor| Glsl { spirv_minor, ..Glsl::new(stage) }.compile(source);
     match minor {
         Some(minor) => compile(minor),
-        None => compile(Glsl::new(stage).spirv_minor).or_else(|_| compile(3)).or_else(|_| compile(5)),
+        None => {
+            compile(Glsl::new(stage).spirv_minor).or_else(|_| compile(3)).or_else(|_| compile(5))
+        }
     }
 }
 

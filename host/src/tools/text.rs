@@ -61,7 +61,9 @@ impl Source {
         let mut waiting = vec![(text.clone(), vec![folder_of(path)])];
         while let Some((text, folders)) = waiting.pop().filter(|_| includes.len() < MAX_INCLUDES) {
             for name in text.lines().filter_map(included) {
-                let read = |folder: &PathBuf| Some((without_dots(&folder.join(name)), read_source(&folder.join(name)).ok()?));
+                let read = |folder: &PathBuf| {
+                    Some((without_dots(&folder.join(name)), read_source(&folder.join(name)).ok()?))
+                };
                 if let Some((path, text)) = folders.iter().rev().find_map(read)
                     && includes.insert(path.clone(), text.clone()).is_none()
                 {
@@ -71,7 +73,13 @@ impl Source {
             }
         }
         let includes = includes.into_iter().map(|(path, text)| (path.into(), text)).collect();
-        Self { name: path.display().to_string(), text, folder: folder_of(path).into(), includes, digest: digester.finish() }
+        Self {
+            name: path.display().to_string(),
+            text,
+            folder: folder_of(path).into(),
+            includes,
+            digest: digester.finish(),
+        }
     }
 
     /// Of the contents, wherever they are and whatever their dates.
@@ -86,7 +94,9 @@ impl Source {
     /// Writes the included files in plain UTF-8, to their own paths under `root`. Returns where the
     /// text's folder is there.
     pub(super) fn copy_includes(&self, root: &Path) -> io::Result<PathBuf> {
-        let under_root = |path: &OsString| root.join(PathBuf::from_iter(without_dots(path.as_ref()).iter().skip(1)));
+        let under_root = |path: &OsString| {
+            root.join(PathBuf::from_iter(without_dots(path.as_ref()).iter().skip(1)))
+        };
         for (path, text) in &self.includes {
             fs::create_dir_all(under_root(path).with_file_name(""))?;
             fs::write(under_root(path), text)?;

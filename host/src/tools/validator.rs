@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use spirv::{Capability, Decoration};
 use vkmend_formats::Digester;
 use vkmend_spirv::reflect::check_structure;
-use vkmend_spirv::{HEADER_WORDS, Module, Op, capabilities, capability_numbers, encode, encode_string};
+use vkmend_spirv::{
+    HEADER_WORDS, Module, Op, capabilities, capability_numbers, encode, encode_string,
+};
 
 use super::cache::Entry;
 use super::client::{Request, ask};
@@ -40,7 +42,9 @@ pub fn validate(code: &[u32], original: &[u32]) -> Result<(), String> {
         return Ok(());
     }
     // A refusal is not taken from the cache, since a newer validator may know better.
-    match ask(|| Request::Validate(code.into(), original.into())).unwrap_or_else(|| judge(code, original)) {
+    match ask(|| Request::Validate(code.into(), original.into()))
+        .unwrap_or_else(|| judge(code, original))
+    {
         Verdict::Valid => alone.write("valid", b""),
         Verdict::Excused => paired.write("valid", b""),
         Verdict::NoValidator => return alone.text("invalid").map_or(Ok(()), Err),
@@ -77,7 +81,8 @@ impl Case {
                 return Ok(if excuses == 0 { Verdict::Valid } else { Verdict::Excused });
             };
             why = format!("it is not valid: {}", new.text);
-            let old = if self.original.is_empty() { None } else { self.first_fault(&self.original)? };
+            let old =
+                if self.original.is_empty() { None } else { self.first_fault(&self.original)? };
             let Some(old) = old else { break };
             let is_same = old.wording() == new.wording();
             if is_same && old.is_unreadable() {
@@ -97,7 +102,11 @@ impl Case {
                 is_same && !replace(&mut self.skips_vulkans_rules, true)
             };
             if !is_past {
-                why += if is_same { " (so is the original, but this hides any other fault)" } else { "" };
+                why += if is_same {
+                    " (so is the original, but this hides any other fault)"
+                } else {
+                    ""
+                };
                 break;
             }
         }
@@ -106,17 +115,20 @@ impl Case {
 
     fn first_fault(&self, code: &[u32]) -> Result<Option<Fault>, Failure> {
         let minor = code.get(1).map_or(0, |version| version >> 8 & 0xff);
-let target = match (minor, self.skips_vulkans_rules) {
+        let target = match (minor, self.skips_vulkans_rules) {
             (minor, true) => &format!("spv1.{minor}"),
             (..6, _) => "vulkan1.2",
             _ => "vulkan1.3",
         };
-        let layout = if self.skips_layout_rules { "--skip-block-layout" } else { "--scalar-block-layout" };
+        let layout =
+            if self.skips_layout_rules { "--skip-block-layout" } else { "--scalar-block-layout" };
         let arguments = ["--target-env", target, layout, "--allow-localsizeid"];
         // Its status is lost in a program that reaps every child, so what it prints decides.
         let (printed, failure) = match SPIRV_VAL.run(arguments, bytemuck::cast_slice(code)) {
             Ok(printed) => (String::from_utf8_lossy(&printed).into(), None),
-            Err(Failure::Failed(it, printed)) => (printed.clone(), Some(Failure::Failed(it, printed))),
+            Err(Failure::Failed(it, printed)) => {
+                (printed.clone(), Some(Failure::Failed(it, printed)))
+            }
             Err(failure) => return Err(failure),
         };
         match (Fault::parse(&printed), failure) {
@@ -152,7 +164,8 @@ impl Fault {
 
     /// Whether the module has something that is newer than the validator.
     fn is_unreadable(&self) -> bool {
-        self.text.starts_with("Invalid ") && ["operand:", "opcode:"].iter().any(|it| self.text.contains(it))
+        self.text.starts_with("Invalid ")
+            && ["operand:", "opcode:"].iter().any(|it| self.text.contains(it))
     }
 
     /// The `OpCapability` or `OpExtension` that it asks for.
@@ -172,11 +185,13 @@ impl Fault {
     /// Removes the decoration or the statement that it blames. A value becomes undefined.
     fn take_out(&self, code: &mut Vec<u32>) -> Option<()> {
         let module = Module::new(code).ok()?;
-        let blamed = module.instructions_from(HEADER_WORDS).nth(self.instruction.checked_sub(1)?)?;
+        let blamed =
+            module.instructions_from(HEADER_WORDS).nth(self.instruction.checked_sub(1)?)?;
         let named = Vec::from_iter(self.words().filter_map(|it| it.parse::<Decoration>().ok()));
         let decoration = module.preamble().find(|it| match (it.op(), it.operands()) {
             (Some(Op::Decorate), &[target, which, ..]) if !self.text.contains("layout rules") => {
-                (it.offset == blamed.offset || Some(target) == blamed.result()) && named.iter().any(|&it| it as u32 == which)
+                (it.offset == blamed.offset || Some(target) == blamed.result())
+                    && named.iter().any(|&it| it as u32 == which)
             }
             _ => false,
         });
@@ -184,7 +199,10 @@ impl Fault {
         if decoration.is_none() {
             let bodies = module.bodies().ok()?;
             let block = bodies.blocks.get(bodies.block_at(blamed.offset)?)?;
-            if !(block.body..block.tail).contains(&blamed.offset) || blamed.is_variable() || blamed.is(Op::Undef) {
+            if !(block.body..block.tail).contains(&blamed.offset)
+                || blamed.is_variable()
+                || blamed.is(Op::Undef)
+            {
                 return None;
             }
             if let Some(value) = module.operation(blamed) {

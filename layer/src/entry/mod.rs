@@ -7,6 +7,7 @@ use std::ffi::c_void;
 
 use ash::vk;
 
+use crate::process::guard;
 use crate::vulkan::link::GetPhysicalDeviceProcAddr;
 
 const INTERFACE_VERSION: u32 = 2;
@@ -32,6 +33,7 @@ unsafe extern "system" fn negotiate(offer: *mut Negotiation) -> vk::Result {
     if offer.s_type != NEGOTIATE_INTERFACE_STRUCT || offer.version < INTERFACE_VERSION {
         return vk::Result::ERROR_INITIALIZATION_FAILED;
     }
+    guard::take_over_panics();
     offer.version = INTERFACE_VERSION;
     offer.get_instance_proc_addr = Some(dispatch::get_instance_proc_addr);
     offer.get_device_proc_addr = Some(dispatch::get_device_proc_addr);

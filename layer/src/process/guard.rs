@@ -7,19 +7,23 @@ use std::sync::{
     LockResult, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard,
 };
 
-use crate::process::signals::Undisturbed;
+use crate::process::signals::SignalsBlocked;
 
 thread_local! {
     static LAST_PANIC: Cell<Option<String>> = const { Cell::new(None) };
 }
 
-/// Leaves the report of a panic to whoever catches it. The library has its own copy of `std`, so a
-/// Rust application's hook is not touched.
-pub(crate) fn silence_panics() {
+/// Leaves the report of a panic to whoever catches it: `std` would write to descriptor 2, whatever
+/// that is. The library has its own copy of `std`, so a Rust application's hook is not touched.
+pub(crate) fn take_over_panics() {
     panic::set_hook(Box::new(|info| {
         let message = info.to_string().replace('\n', " ");
         // This fails only while the thread exits.
-        let _ = LAST_PANIC.try_with(|last| last.set(Some(message)));
+        if let Ok(Some(uncaught)) = LAST_PANIC.try_with(|last| last.replace(Some(message))) {
+            // It met a destructor's panic, or the edge of a hook. `std` would abort too, aloud.
+            log::error!("a bug in vkmend ends the program: {uncaught}");
+            std::process::abort();
+        }
     }));
 }
 
@@ -41,13 +45,13 @@ pub(crate) fn guard<T>(work: impl FnOnce() -> T) -> Option<T> {
 pub(crate) struct Held<G> {
     // Fields drop in this order.
     guard: G,
-    _undisturbed: Undisturbed,
+    _blocked: SignalsBlocked,
 }
 
 impl<G> Held<G> {
     fn take(take: impl FnOnce() -> LockResult<G>) -> Self {
-        let _undisturbed = Undisturbed::begin();
-        Self { guard: take().unwrap_or_else(PoisonError::into_inner), _undisturbed }
+        let _blocked = SignalsBlocked::new();
+        Self { guard: take().unwrap_or_else(PoisonError::into_inner), _blocked }
     }
 }
 

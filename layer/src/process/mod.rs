@@ -1,5 +1,6 @@
-//! Living in someone else's process: its settings, the log, the crash record, signals and panics.
+//! Living in someone else's process: its settings, the log, the crash record, signals, forks and panics.
 
+pub(crate) mod fork;
 pub(crate) mod guard;
 mod logging;
 pub(crate) mod record;

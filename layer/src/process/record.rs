@@ -4,41 +4,47 @@
 //! that one came. So a handler notes that, and then does whatever would have happened without it.
 
 use std::ffi::{CStr, c_int, c_void};
-use std::os::fd::AsRawFd;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 use std::{io, mem, ptr};
 
+use rustix::mm::{MapFlags, ProtFlags, mmap};
 use vkmend_formats::ShaderId;
 use vkmend_formats::record::{Compiling, Slots};
 use vkmend_host::record::Writer;
 
+use crate::process::fork::{self, PerProcess, Withheld};
+
 const FATAL: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 
-static SLOTS: OnceLock<Slots<'static>> = OnceLock::new();
+static SLOTS: PerProcess<Slots<'static>> = PerProcess::new();
 static EARLIER_ACTIONS: OnceLock<[libc::sigaction; FATAL.len()]> = OnceLock::new();
 
 /// A process has one at most.
 pub(crate) struct Record {
     pub writer: Writer,
     slots: &'static Slots<'static>,
+    /// The file's lock says that this process lives.
+    _withheld: Withheld,
 }
 
 impl Record {
     pub(crate) fn create(folder: &Path, executable: &str) -> io::Result<Self> {
         let writer = Writer::create(folder, executable)?;
         writer.library(&this_library())?;
-        let (access, file) = (libc::PROT_READ | libc::PROT_WRITE, writer.file().as_raw_fd());
-        // SAFETY: a new mapping, wherever the kernel likes.
-        let start =
-            unsafe { libc::mmap(ptr::null_mut(), Slots::BYTES, access, libc::MAP_SHARED, file, 0) };
-        if start == libc::MAP_FAILED {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the mapping is aligned, backed by the file, never unmapped, and used only atomically.
-        let slots = SLOTS.get_or_init(|| Slots::new(unsafe { &*start.cast() }));
-        watch_for_faults();
-        Ok(Self { writer, slots })
+        let (access, file) = (ProtFlags::READ | ProtFlags::WRITE, writer.file());
+        // SAFETY: a new mapping, wherever the kernel likes. It is aligned, backed by the file, never
+        // unmapped, and used only atomically.
+        let mapped = unsafe {
+            let start = mmap(ptr::null_mut(), Slots::BYTES, access, MapFlags::SHARED, file, 0)?;
+            fork::withhold_record(start);
+            &*start.cast()
+        };
+        let slots = SLOTS.get_or_init(|| Slots::new(mapped));
+        // A fork inherits the handlers, or whichever the program has put over them.
+        static WATCH: Once = Once::new();
+        WATCH.call_once(watch_for_faults);
+        Ok(Self { _withheld: Withheld::new(file), writer, slots })
     }
 
     /// Records that this thread compiles `shaders`, until the result is dropped.

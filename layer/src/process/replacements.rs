@@ -56,20 +56,34 @@ impl Replacements {
         let folder = Folder::scan(path)?;
         let texts = folder.subjects.values().flat_map(|files| &files.text);
         let texts = Vec::from_iter(texts.map(|text| (text, Source::read(&text.path).ok())));
-        let is_included = |name: &String| texts.iter().flat_map(|it| &it.1).any(|it| it.includes(&path.join(name)));
-        if let Some(names) = some_of(folder.ignored.iter().filter(|it| !is_included(it)).cloned().collect()) {
+        let is_included = |name: &String| {
+            texts.iter().flat_map(|it| &it.1).any(|it| it.includes(&path.join(name)))
+        };
+        if let Some(names) =
+            some_of(folder.ignored.iter().filter(|it| !is_included(it)).cloned().collect())
+        {
             let why = "not the one .spv, .spvasm or GLSL file of a shader's id or Direct3D name";
             log::warn!("{}: {why}, and ignored: {names}", env::REPLACE);
         }
-        let ahead = texts.iter().filter(|(text, source)| source.as_ref().is_none_or(|it| text.is_ahead(it)));
+        let ahead = texts
+            .iter()
+            .filter(|(text, source)| source.as_ref().is_none_or(|it| text.is_ahead(it)));
         if let Some(names) = file_names(ahead.map(|(text, _)| &*text.path)).filter(|_| is_start) {
-            log::warn!("{}: only `vkmend run` compiles text, and it has not: {names}", env::REPLACE);
+            log::warn!(
+                "{}: only `vkmend run` compiles text, and it has not: {names}",
+                env::REPLACE
+            );
         }
         let note = |(subject, files): (&Subject, _)| {
             (subject.clone(), Note { stamp: stamp_of(files), matched: false.into() })
         };
         let notes: BTreeMap<_, _> = folder.subjects.iter().map(note).collect();
-        Ok((!notes.is_empty()).then_some(Self { folder, notes, found: Mutex::default(), variants: Mutex::default() }))
+        Ok((!notes.is_empty()).then_some(Self {
+            folder,
+            notes,
+            found: Mutex::default(),
+            variants: Mutex::default(),
+        }))
     }
 
     /// Of the shader's files, when the folder was listed.
@@ -83,7 +97,11 @@ impl Replacements {
 
     /// Whether the shader has files, which have not changed since.
     pub(crate) fn is_as_listed(&self, shader: &Shader) -> bool {
-        let now = self.folder.files_of(shader).map(|(_, files)| stamp_of(files)).reduce(Stamp::wrapping_add);
+        let now = self
+            .folder
+            .files_of(shader)
+            .map(|(_, files)| stamp_of(files))
+            .reduce(Stamp::wrapping_add);
         now.is_some() && now == self.stamp(shader)
     }
 
@@ -91,12 +109,17 @@ impl Replacements {
         if let Some(known) = lock(&self.found).get(&shader.id()) {
             return known.clone();
         }
-        let found = Found::from_iter(self.folder.find(shader).into_iter().map(|it| it.map(Arc::new)));
-        let is_news = self.notes_of(shader).fold(false, |any, note| !note.matched.swap(true, Relaxed) || any);
+        let found =
+            Found::from_iter(self.folder.find(shader).into_iter().map(|it| it.map(Arc::new)));
+        let is_news =
+            self.notes_of(shader).fold(false, |any, note| !note.matched.swap(true, Relaxed) || any);
         if let Some(Ok(newest)) = found.first().filter(|_| is_news)
             && let Some(text) = &newest.outranked
         {
-            let why = format!("{} differs from the program's code, and comes first", newest.path.display());
+            let why = format!(
+                "{} differs from the program's code, and comes first",
+                newest.path.display()
+            );
             log::warn!("{}", replacement::refusal(text, why));
         }
         if found.iter().all(Result::is_ok) {

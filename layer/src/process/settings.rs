@@ -1,11 +1,11 @@
-//! What the environment asks for, read once for the process.
+//! What the environment asks for, read once for the process, and again in the child of a fork.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Once};
 use std::{fs, io, process};
 
 use vkmend_formats::ShaderId;
@@ -16,14 +16,15 @@ use vkmend_host::env;
 use vkmend_host::record::Detail;
 use vkmend_host::rules::Sources;
 
-use crate::process::guard::{self, guard, lock};
+use crate::process::fork::{self, Birth, PerProcess};
+use crate::process::guard::{guard, lock};
 use crate::process::record::Record;
 use crate::process::replacements::Replacements;
-use crate::process::signals::{Undisturbed, harmlessly};
+use crate::process::signals::{SignalsBlocked, without_write_signals};
 use crate::process::watch::Watch;
 use crate::process::{logging, total};
 
-static SETTINGS: OnceLock<Settings> = OnceLock::new();
+static SETTINGS: PerProcess<Settings> = PerProcess::new();
 
 #[cfg_attr(test, derive(Default))]
 pub(crate) struct Settings {
@@ -32,7 +33,8 @@ pub(crate) struct Settings {
     pub replacements: Option<Arc<Replacements>>,
     pub live: Option<Watch>,
     pub dump: Option<Output<Dump>>,
-    pub record: Option<Output<Record>>,
+    record: Option<Output<Record>>,
+    pub birth: Birth,
     pid: u32,
     /// The plan of the last device that was given a shader, for the report at exit.
     plan_in_use: Mutex<Option<Plan>>,
@@ -42,28 +44,39 @@ pub(crate) struct Settings {
 impl Settings {
     /// `None` if the layer is disabled. The loader does not check that for a layer that was named.
     pub(crate) fn get() -> Option<&'static Self> {
-        let _undisturbed = Undisturbed::begin();
-        (!env::is_disabled()).then(|| SETTINGS.get_or_init(|| harmlessly(Self::start)))
+        (!env::is_disabled()).then(|| SETTINGS.get_or_init(|| without_write_signals(Self::start)))
+    }
+
+    /// This process's, for an object that may have been made before a fork.
+    pub(crate) fn own(&'static self) -> &'static Self {
+        if self.birth.is_inherited() { Self::get().unwrap_or(self) } else { self }
     }
 
     fn start() -> Self {
-        guard::silence_panics();
-        logging::start();
+        static INHERITED_BY_FORKS: Once = Once::new();
+        let executable = executable();
+        logging::reserve_standard_descriptors();
+        INHERITED_BY_FORKS.call_once(|| {
+            logging::start(&executable);
+            fork::watch();
+            // SAFETY: the library is never unloaded, so the handler stays callable.
+            unsafe { libc::atexit(at_exit) };
+        });
         let live = Watch::from_env();
         let (policy, problems) = Sources::from_env().load();
         for problem in problems {
             log::warn!("{problem}");
         }
-        let executable = executable();
-        // SAFETY: the library is never unloaded, so the handler stays callable.
-        unsafe { libc::atexit(at_exit) };
         Self {
             policy,
-            replacements: open(env::REPLACE, |it| Replacements::scan(it, true)).flatten().map(Arc::new),
+            replacements: open(env::REPLACE, |it| Replacements::scan(it, true))
+                .flatten()
+                .map(Arc::new),
             live,
             dump: Output::open(env::DUMP, Dump::open),
             record: Output::open(env::RECORD, |folder| Record::create(folder, &executable)),
             executable,
+            birth: Birth::now(),
             pid: process::id(),
             plan_in_use: Mutex::default(),
             warned: Mutex::default(),
@@ -78,12 +91,24 @@ impl Settings {
             || self.record.as_ref().is_some_and(|it| bisecting(&it.inner))
     }
 
+    /// This process's, even for a device that it has from before a fork.
+    pub(crate) fn record(&'static self) -> Option<&'static Output<Record>> {
+        static INHERITED: PerProcess<()> = PerProcess::new();
+        let record = self.record.as_ref()?;
+        if !self.birth.is_inherited() {
+            return Some(record);
+        }
+        let own = self.own().record.as_ref()?;
+        INHERITED.get_or_init(|| own.write(|own| own.writer.inherit(&record.inner.writer)));
+        Some(own)
+    }
+
     /// Enters `shaders` in the crash record, if there is one, until the result is dropped.
     pub(crate) fn compiling(
-        &self,
+        &'static self,
         shaders: impl Iterator<Item = ShaderId>,
-    ) -> Option<Compiling<'_>> {
-        Some(self.record.as_ref()?.inner.enter(&Vec::from_iter(shaders)))
+    ) -> Option<Compiling<'static>> {
+        Some(self.record()?.inner.enter(&Vec::from_iter(shaders)))
     }
 
     pub(crate) fn note_plan_in_use(&self, plan: &Plan) {
@@ -112,7 +137,7 @@ impl Settings {
 
 /// The end is the process's, not a device's: games make several, and often destroy none.
 extern "C" fn at_exit() {
-    // A fork inherits the handler, and perhaps a held lock.
+    // The child of a bare `clone` has run no fork handler.
     if let Some(settings) = SETTINGS.get().filter(|settings| settings.pid == process::id()) {
         guard(|| {
             if let Some(record) = &settings.record {
@@ -165,9 +190,9 @@ impl<T> Output<T> {
 
     pub(crate) fn write(&self, write: impl FnOnce(&T) -> io::Result<()>) {
         // Both kinds of output have a lock of their own.
-        let _undisturbed = Undisturbed::begin();
+        let _blocked = SignalsBlocked::new();
         if !self.failed.load(Relaxed)
-            && let Err(error) = harmlessly(|| write(&self.inner))
+            && let Err(error) = without_write_signals(|| write(&self.inner))
             && !self.failed.swap(true, Relaxed)
         {
             log::warn!("{}: nothing more will be written: {error}", self.variable);

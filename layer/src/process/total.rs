@@ -2,25 +2,31 @@
 
 use std::fmt::Display;
 use std::ops::Deref;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{mem, ptr};
 
-use crate::process::guard::lock;
+use crate::process::fork::PerProcess;
+use crate::process::guard::{Held, lock};
 
-static OWED: Mutex<Vec<Arc<dyn Display + Send + Sync>>> = Mutex::new(Vec::new());
+type Owed = Vec<Arc<dyn Display + Send + Sync>>;
+
+fn owed() -> Held<MutexGuard<'static, Owed>> {
+    static OWED: PerProcess<Mutex<Owed>> = PerProcess::new();
+    lock(OWED.get_or_init(Mutex::default))
+}
 
 pub(crate) struct Total<T>(Arc<T>);
 
 impl<T: Display + Send + Sync + 'static> Total<T> {
     pub(crate) fn new(counts: T) -> Self {
         let counts = Arc::new(counts);
-        lock(&OWED).push(counts.clone());
+        owed().push(counts.clone());
         Self(counts)
     }
 
     pub(crate) fn log(&self) {
         let is_this = |owed: &mut Arc<_>| ptr::addr_eq(Arc::as_ptr(owed), Arc::as_ptr(&self.0));
-        let owed = lock(&OWED).extract_if(.., is_this).next();
+        let owed = owed().extract_if(.., is_this).next();
         owed.inspect(|counts| log::info!("{counts}"));
     }
 }
@@ -34,6 +40,6 @@ impl<T> Deref for Total<T> {
 }
 
 pub(crate) fn log_all() {
-    let owed = mem::take(&mut *lock(&OWED));
+    let owed = mem::take(&mut *owed());
     owed.iter().for_each(|counts| log::info!("{counts}"));
 }

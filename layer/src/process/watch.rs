@@ -15,7 +15,7 @@ use vkmend_host::{env, live};
 #[derive(Clone)]
 pub(crate) struct Watch {
     /// Where the socket goes.
-    pub folder: Option<PathBuf>,
+    pub folder: Result<PathBuf, String>,
     pub sources: Sources,
     pub replace: Option<PathBuf>,
     /// Of the files as they were last read.
@@ -41,7 +41,7 @@ impl Watch {
         let fixed = |path: Option<PathBuf>| path.map(|it| path::absolute(&it).unwrap_or(it));
         let Sources { user_rules, passes, rules, polyfill } = Sources::from_env();
         let mut watch = Self {
-            folder: live::folder(),
+            folder: live::make_folder().map_err(|why| why.to_string()),
             sources: Sources { user_rules, passes, rules: fixed(rules), polyfill: fixed(polyfill) },
             replace: fixed(env::path(env::REPLACE)),
             stamps: Stamps::default(),
@@ -58,7 +58,11 @@ impl Watch {
         let files = listing.subjects.values();
         let texts = files.clone().flat_map(|it| &it.text);
         let texts = texts.map(|it| (&it.path, Source::read(&it.path).ok().map(|it| it.digest())));
-        Stamps { rules: stamp(rules), replacements: stamp(files.flat_map(Files::modules)), texts: digest(texts) }
+        Stamps {
+            rules: stamp(rules),
+            replacements: stamp(files.flat_map(Files::modules)),
+            texts: digest(texts),
+        }
     }
 
     /// Takes the files as they are now, and returns the stamps that they had. If a text has been

@@ -53,7 +53,7 @@ pub(crate) struct Account {
 impl Account {
     pub(super) fn open(gpu: &Arc<Gpu>, usual: PassSet) -> Self {
         log::info!("{} ({}): passes {usual}", gpu.name, gpu.target.driver);
-        if let Some(record) = &gpu.settings.record {
+        if let Some(record) = gpu.settings.record() {
             record.write(|record| record.writer.device(&gpu.target));
         }
         let tally = Total::new(Tally { gpu: gpu.name.clone(), ..Tally::default() });
@@ -90,7 +90,7 @@ impl Account {
             }
         };
         self.store(shader, Some(outcome).filter(|_| is_news));
-        if let (Some(record), Some(identity)) = (&self.gpu.settings.record, &mut seen.identity)
+        if let (Some(record), Some(identity)) = (self.gpu.settings.record(), &mut seen.identity)
             && seen.is_changed
         {
             let mut changes = outcome.changes();
@@ -110,7 +110,7 @@ impl Account {
             });
         }
         // Asked first, since getting ready to write takes four system calls.
-        let record = self.gpu.settings.record.as_ref();
+        let record = self.gpu.settings.record();
         if let Some(record) = record.filter(|it| it.inner.writer.detail() == Detail::EveryShader) {
             record.write(|record| record.writer.shader(shader.id()));
         }

@@ -32,7 +32,7 @@ pub(crate) use self::stages::spoil;
 use crate::objects::Table;
 use crate::process::guard::catch;
 use crate::process::settings::Settings;
-use crate::process::signals::Undisturbed;
+use crate::process::signals::SignalsBlocked;
 use crate::vulkan::chain::UnknownStruct;
 use crate::vulkan::owned::Next;
 
@@ -103,7 +103,7 @@ impl Mender {
         install: impl Install,
     ) -> VkResult<Seen> {
         // A thread that is ended inside `malloc` leaves its lock held. But a tool may take minutes.
-        let mut undisturbed = Some(Undisturbed::begin());
+        let mut undisturbed = Some(SignalsBlocked::new());
         self.account.count(shader, purpose);
         let attempt = catch(|| {
             let request = match purpose {
@@ -184,7 +184,7 @@ impl Mender {
 
     fn identity(&self, shader: &Shader, forwarded: &[u32]) -> Option<Identity> {
         let forwarded = self.needs_digests.then(|| Digest::of(bytemuck::cast_slice(forwarded)));
-        let is_wanted = self.needs_digests || self.settings().record.is_some();
+        let is_wanted = self.needs_digests || self.settings().record().is_some();
         is_wanted.then(|| Identity { id: shader.id(), in_record: shader.id(), forwarded })
     }
 }

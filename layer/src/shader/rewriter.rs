@@ -70,8 +70,7 @@ impl Rewriter {
             true => SizeControl::request(&gpu.physical, request),
             false => Err("its feature is not on".into()),
         };
-        let needs_layouts = may_replace
-            || possible.iter().any(|pass| pass.needs.layout);
+        let needs_layouts = may_replace || possible.iter().any(|pass| pass.needs.layout);
         let needs_pipelines = needs_layouts
             || Tuning::is_among(possible)
             || possible.iter().any(|pass| pass.needs.pipeline);
@@ -87,7 +86,8 @@ impl Rewriter {
         place: Option<Place>,
     ) -> Result<Outcome, Failure> {
         let (capabilities, matrices) = (&self.capabilities[..], self.lowering.matrices.as_ref());
-        let check = &|replacement: &_| self.check(shader, (replacement, &request.replacements), place);
+        let check =
+            &|replacement: &_| self.check(shader, (replacement, &request.replacements), place);
         let limits = &self.gpu.physical.properties.limits;
         let output_components = [
             limits.max_vertex_output_components,
@@ -118,7 +118,7 @@ impl Rewriter {
         place: Option<Place>,
     ) -> Result<Fit, String> {
         let judge = Judge { enabled: &self.enabled, limits: &self.gpu.physical.properties.limits };
-replace::check(judge, shader, among, place)
+        replace::check(judge, shader, among, place)
     }
 
     /// The settings among `passes` for a stage that runs `code` in place of `shader`.

@@ -139,7 +139,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         unsafe {
             let mut changed = false;
             let (mender, all) = (self.mender, holder.stages());
-            let attributes = if mender.settings().replacements.is_some() { holder.attributes() } else { &[] };
+            let attributes =
+                if mender.settings().replacements.is_some() { holder.attributes() } else { &[] };
             let stages = edit_each(all, |index, stage| {
                 let others = all[..index].iter().chain(&all[index + 1..]);
                 // With one of them unknown, it is not known which are next to each other.

@@ -44,11 +44,13 @@ impl Instance {
     /// `handle` belongs to this instance, which outlives the result's use.
     pub(crate) unsafe fn adapter(&self, handle: vk::PhysicalDevice) -> Option<Arc<Adapter>> {
         let mut known = lock(&self.adapters);
+        // What a fork's child makes of its parent's instance is its own.
+        known.retain(|it| !it.gpu.settings.birth.is_inherited());
         if let Some(adapter) = known.iter().find(|it| it.gpu.physical.handle == handle) {
             return Some(adapter.clone());
         }
-        let settings = self.settings?;
         let adapter = guard(|| {
+            let settings = self.settings?.own();
             // SAFETY: the caller's promise.
             let physical = unsafe { Physical::query(self.next, self.api_version, handle) }?;
             let gpu = Gpu::new(physical, &self.application, &self.engine, settings);

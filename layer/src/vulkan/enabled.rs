@@ -1,6 +1,5 @@
 //! What a device, as it was created, allows its shaders.
 
-
 use std::ffi::CString;
 
 use vkmend_spirv::reflect::features::{self, CORE_FEATURES, Feature, Flag, Way};

@@ -73,8 +73,11 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
             let dynamic = self.p_dynamic_state.as_ref().copied().unwrap_or_default();
             let is_read = self.stages().iter().any(|it| it.stage == vk::ShaderStageFlags::VERTEX)
                 && parts(self).contains(Part::VERTEX_INPUT_INTERFACE)
-                && !array(dynamic.p_dynamic_states, dynamic.dynamic_state_count).contains(&vk::DynamicState::VERTEX_INPUT_EXT);
-            let Some(input) = array(self.p_vertex_input_state, is_read.into()).first() else { return &[] };
+                && !array(dynamic.p_dynamic_states, dynamic.dynamic_state_count)
+                    .contains(&vk::DynamicState::VERTEX_INPUT_EXT);
+            let Some(input) = array(self.p_vertex_input_state, is_read.into()).first() else {
+                return &[];
+            };
             array(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count)
         }
     }

@@ -85,12 +85,15 @@ fn is_of_a_kind(one: &Item, other: &Item) -> bool {
 fn counterparts<'a>(ours: &'a [Item], theirs: &'a [Item]) -> Vec<(&'a Item, &'a Item)> {
     let (mut ours, mut theirs, mut pairs) = (Vec::from_iter(ours), Vec::from_iter(theirs), vec![]);
     ours.retain(|&our| {
-        let is_namesake = |it: &&Item| is_of_a_kind(our, it) && it.name.is_some() && it.name == our.name;
+        let is_namesake =
+            |it: &&Item| is_of_a_kind(our, it) && it.name.is_some() && it.name == our.name;
         let namesake = theirs.iter().position(is_namesake);
         namesake.map(|index| pairs.push((our, theirs.remove(index)))).is_none()
     });
     for &our in ours.iter().filter(|it| matches!(it.role, Role::Descriptor(_))) {
-        let alike = |all: &[&'a Item]| Vec::from_iter(all.iter().copied().filter(|it| is_of_a_kind(our, it)));
+        let alike = |all: &[&'a Item]| {
+            Vec::from_iter(all.iter().copied().filter(|it| is_of_a_kind(our, it)))
+        };
         if let ([_], [their]) = (&alike(&ours)[..], &alike(&theirs)[..]) {
             pairs.push((our, *their));
         }
@@ -105,10 +108,13 @@ pub fn baked_offsets(code: &[u32]) -> Result<BTreeSet<(Option<u32>, u64)>> {
     let (items, offsets) = (movable(code)?, module.decorations(Decoration::Offset));
     let literal = |id: Id| module.literal(id).ok().flatten();
     let chain = |id: Id| Chain::of(module.find(id).ok()??);
-    let operands = |id: Id, op| Some(module.origin(id).ok()??).filter(|it| it.instruction.is(op)).map(|it| it.arguments);
+    let operands = |id: Id, op| {
+        Some(module.origin(id).ok()??).filter(|it| it.instruction.is(op)).map(|it| it.arguments)
+    };
     let member = |id: Id| {
         let chain = chain(*operands(id, Op::Load)?.first()?)?;
-        let place = (module.pointee(chain.base).ok()??, Some(literal(*chain.indices.first()?)? as u32));
+        let place =
+            (module.pointee(chain.base).ok()??, Some(literal(*chain.indices.first()?)? as u32));
         items.iter().find(|it| it.place == place)?;
         offsets.get(&place)?.first().copied()
     };

@@ -131,7 +131,7 @@ impl Item {
                 (old.set, old.binding, old.kind, old.view, old.is_array)
                     == (new.set, new.binding, new.kind, new.view, new.is_array)
                     && new.count <= old.count
-&& new.is_read_only >= old.is_read_only
+                    && new.is_read_only >= old.is_read_only
             }
             (PushConstant(old), PushConstant(new)) => old.start <= new.start && new.end <= old.end,
             (SharedBytes(Some(old)), SharedBytes(Some(new))) => new <= old,

@@ -30,7 +30,8 @@ pub(super) struct Layouts<'m> {
 impl<'m> Layouts<'m> {
     pub(super) fn of(module: &'m Module<'m>) -> Self {
         let mut all = Self { module, decorations: Default::default(), by_id: Default::default() };
-        let of_varyings = [Location, Component, Index, BuiltIn, Patch, PerPrimitiveEXT, PerVertexKHR];
+        let of_varyings =
+            [Location, Component, Index, BuiltIn, Patch, PerPrimitiveEXT, PerVertexKHR];
         let of_memory = [Offset, ArrayStride, MatrixStride, RowMajor, SpecId];
         let of_resources = [DescriptorSet, Binding, BufferBlock, InputAttachmentIndex, NonWritable];
         for kind in [&of_varyings[..], &of_memory, &of_resources].concat() {
@@ -96,7 +97,9 @@ impl<'m> Layouts<'m> {
                 Some((bytes, bytes.checked_next_power_of_two()?))
             }
             Form::Matrix { element, count } => repeated(element, count.into()),
-            Form::Array { element, length } => repeated(element, self.module.literal(length?).ok()??),
+            Form::Array { element, length } => {
+                repeated(element, self.module.literal(length?).ok()??)
+            }
             Form::Struct(members) => (0..).zip(members).try_fold((0u64, 1), |sum, (index, &ty)| {
                 let (place, own) = ((id, Some(index)), self.get(ty).alignment);
                 let start = self.number(place, Offset).map(u64::from);

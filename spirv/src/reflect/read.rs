@@ -12,8 +12,16 @@ use crate::{Entry, Form, Id, Instruction, Module, Op, Result, Stage, capability_
 const FREE_MODES: &[ExecutionMode] = {
     use ExecutionMode::*;
     &[
-        LocalSize, LocalSizeId, OriginUpperLeft, EarlyFragmentTests, DepthReplacing, DepthGreater,
-        DepthLess, DepthUnchanged, PostDepthCoverage, StencilRefReplacingEXT,
+        LocalSize,
+        LocalSizeId,
+        OriginUpperLeft,
+        EarlyFragmentTests,
+        DepthReplacing,
+        DepthGreater,
+        DepthLess,
+        DepthUnchanged,
+        PostDepthCoverage,
+        StencilRefReplacingEXT,
     ]
 };
 
@@ -139,7 +147,8 @@ impl Reader<'_> {
             return None;
         }
         let first_member = (self.module.beneath_arrays(ty).ok()?, Some(0));
-        let is_patch = number(Decoration::Patch).or(self.layouts.number(first_member, Decoration::Patch));
+        let is_patch =
+            number(Decoration::Patch).or(self.layouts.number(first_member, Decoration::Patch));
         let has_one_per_vertex = match stage {
             Stage::TessellationControl => is_patch.is_none(),
             Stage::TessellationEvaluation | Stage::Geometry => is_input && is_patch.is_none(),
@@ -185,7 +194,12 @@ impl Reader<'_> {
             (_, Op::TypeSampler, _) => Sampler,
             (_, Op::TypeAccelerationStructureKHR, _) => AccelerationStructure,
             (_, Op::TypeImage, &[_, _, dim, _, layers, samples, sampled, ..]) => {
-                view = [dim, layers, samples, number(id, Decoration::InputAttachmentIndex).unwrap_or(0)];
+                view = [
+                    dim,
+                    layers,
+                    samples,
+                    number(id, Decoration::InputAttachmentIndex).unwrap_or(0),
+                ];
                 match Dim::from_u32(dim)? {
                     Dim::DimSubpassData => InputAttachment,
                     Dim::DimBuffer if sampled == STORAGE => StorageTexels,
@@ -198,15 +212,19 @@ impl Reader<'_> {
             _ => return None,
         };
         let count = match module.form(ty).ok()? {
-            Form::Array { length: Some(length), .. } => module.literal(length).ok()??.try_into().ok()?,
+            Form::Array { length: Some(length), .. } => {
+                module.literal(length).ok()??.try_into().ok()?
+            }
             _ => 1,
         };
         let is_read_only = |place| self.layouts.number(place, Decoration::NonWritable).is_some();
         let is_read_only = !matches!(kind, StorageBuffer | StorageImage | StorageTexels)
-|| is_read_only((id, None))
+            || is_read_only((id, None))
             || members > 0 && (0..members).all(|member| is_read_only((element, Some(member))));
-        let (set, binding) = (number(id, Decoration::DescriptorSet)?, number(id, Decoration::Binding)?);
-        let descriptor = Descriptor { set, binding, kind, count, is_array: element != ty, view, is_read_only };
+        let (set, binding) =
+            (number(id, Decoration::DescriptorSet)?, number(id, Decoration::Binding)?);
+        let descriptor =
+            Descriptor { set, binding, kind, count, is_array: element != ty, view, is_read_only };
         Some(self.item(Role::Descriptor(descriptor), (id, None), ty))
     }
 }

@@ -9,7 +9,8 @@ use crate::{Error, Flow, Id, Instruction, Module, Op, Result, has_typed_result};
 pub fn check_structure(code: &[u32], original: &[u32]) -> Result<(), String> {
     let found = faults(code).map_err(|why| format!("it is not whole: {why}"))?;
     let mut excused = FxHashMap::<u32, usize>::default();
-    for (opcode, _) in if found.is_empty() { vec![] } else { faults(original).unwrap_or_default() } {
+    for (opcode, _) in if found.is_empty() { vec![] } else { faults(original).unwrap_or_default() }
+    {
         *excused.entry(opcode).or_default() += 1;
     }
     for (opcode, fault) in found {
@@ -36,12 +37,16 @@ fn faults(code: &[u32]) -> Result<Vec<(u32, String)>> {
         let wants_type = place == 0 && user.op().is_some_and(has_typed_result);
         let wants_value = user.is(Op::Store)
             || user.is(Op::Load)
-            || module.operation(user).is_some_and(|it| it.operator.is_pure() && !user.is(Op::ExtInst));
+            || module
+                .operation(user)
+                .is_some_and(|it| it.operator.is_pure() && !user.is(Op::ExtInst));
         let is_value = definition.op().is_none_or(has_typed_result);
         let is_in_sight = match [definition, user].map(|it| bodies.block_at(it.offset)) {
             _ if user.is(Op::Phi) || !is_value || module.is_non_semantic(user) => true,
             [Some(from), Some(to)] if from == to => definition.offset < user.offset,
-            [Some(from), Some(to)] => !is_reached[to] || is_reached[from] && flow.dominates(from, to),
+            [Some(from), Some(to)] => {
+                !is_reached[to] || is_reached[from] && flow.dominates(from, to)
+            }
             _ => true,
         };
         let fault = match wants_type {
@@ -55,7 +60,8 @@ fn faults(code: &[u32]) -> Result<Vec<(u32, String)>> {
     let mut faults = Vec::new();
     for user in module.globals().chain(module.functions()) {
         let mut found = None;
-        let known = module.each_use(user, |at, id| found = found.take().or(check(user, at, id).err()));
+        let known =
+            module.each_use(user, |at, id| found = found.take().or(check(user, at, id).err()));
         faults.extend(known.err().or(found).map(|fault| (user.opcode(), fault.to_string())));
     }
     Ok(faults)

@@ -9,7 +9,8 @@ use crate::engine::{Entry, Error, Id, Module, Op, Result, Size, Sizes};
 pub fn workgroup_size(code: &[u32], pipeline: Pipeline) -> Result<[u32; 3], String> {
     let find = || {
         let module = Module::new(code)?;
-        let is_wanted = |it: &Entry| pipeline.entry.is_none_or(|wanted| wanted == (it.stage, it.name));
+        let is_wanted =
+            |it: &Entry| pipeline.entry.is_none_or(|wanted| wanted == (it.stage, it.name));
         let entry = module.entries()?.into_iter().find(is_wanted);
         let entry = entry.ok_or_else(|| Error::unsupported("it has no such entry point"))?;
         size_at(&module, &entry, pipeline.constants)
@@ -17,7 +18,11 @@ pub fn workgroup_size(code: &[u32], pipeline: Pipeline) -> Result<[u32; 3], Stri
     find().map_err(|error| error.to_string())
 }
 
-pub(super) fn size_at(module: &Module, entry: &Entry, constants: &[(u32, &[u8])]) -> Result<[u32; 3]> {
+pub(super) fn size_at(
+    module: &Module,
+    entry: &Entry,
+    constants: &[(u32, &[u8])],
+) -> Result<[u32; 3]> {
     let spec_ids = module.decorations(Decoration::SpecId);
     let given = |id: Id| {
         let spec_id = spec_ids.get(&(id, None))?.first()?;

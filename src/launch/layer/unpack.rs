@@ -1,13 +1,12 @@
 //! Finds a place for the layer that this command carries, from which a program can load it.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use rustix::fs::{StatVfsMountFlags, statvfs};
-use vkmend_host::env;
+use vkmend_host::private;
 
 use crate::launch::bundle;
 use crate::ui::Cannot;
@@ -18,38 +17,13 @@ pub(crate) const FOLDER: &str = concat!("layer-", env!("LAYER_DIGEST"));
 /// Writes the layer, once, and gives its prefix.
 pub(super) fn unpack() -> Result<PathBuf> {
     let mut problems = Vec::new();
-    // The cache first: Steam's container shares the home folder of its own accord.
-    let cache = env::cache_dir().into_iter().map(Ok);
-    for place in cache.chain(spare_places().map(make_private)) {
-        match place.and_then(|place| unpack_in(&place)) {
+    for place in private::make_places() {
+        match place.map_err(Into::into).and_then(|place| unpack_in(&place)) {
             Ok(prefix) => return Ok(prefix),
             Err(problem) => problems.push(format!("{problem:#}")),
         }
     }
     bail!("cannot unpack the layer; XDG_CACHE_HOME chooses where it goes: {}", problems.join("; "))
-}
-
-fn spare_places() -> impl Iterator<Item = PathBuf> {
-    let folders = env::path("XDG_RUNTIME_DIR").into_iter().chain([std::env::temp_dir()]);
-    folders.map(|folder| folder.join(format!("vkmend-{}", user())))
-}
-
-pub(crate) fn user() -> u32 {
-    rustix::process::geteuid().as_raw()
-}
-
-fn make_private(place: PathBuf) -> Result<PathBuf> {
-    if !place.exists() {
-        DirBuilder::new().mode(0o700).create(&place).ok();
-    }
-    ensure!(is_private(&place), "cannot have {} as a private folder", place.display());
-    Ok(place)
-}
-
-/// Whoever can write there chooses the code that our programs run.
-fn is_private(place: &Path) -> bool {
-    fs::symlink_metadata(place)
-        .is_ok_and(|found| found.is_dir() && found.uid() == user() && found.mode() & 0o022 == 0)
 }
 
 fn unpack_in(place: &Path) -> Result<PathBuf> {
@@ -69,7 +43,7 @@ fn unpack_in(place: &Path) -> Result<PathBuf> {
 
 /// Removes what this and other builds have unpacked.
 pub(crate) fn remove_unpacked() -> Result<()> {
-    for place in env::cache_dir().into_iter().chain(spare_places().filter(|it| is_private(it))) {
+    for place in private::places() {
         for entry in fs::read_dir(&place).into_iter().flatten().flatten() {
             if entry.file_name().as_bytes().starts_with(b"layer-") {
                 let path = entry.path();

@@ -47,7 +47,7 @@ pub(super) struct Live {
 }
 
 pub(super) fn run(args: Live, thorough: bool) -> Result<ExitCode> {
-    let mut screen = Screen { client: args.which.connect()?, is_scripted: args.judge.is_script() };
+    let mut screen = Screen::new(args.which.connect()?, args.judge.is_script());
     let shaders = in_use(&mut screen, &args.shader)?;
     let (reach, surveyed) = survey(&mut screen.client, shaders.values())?.finish();
 
@@ -132,7 +132,8 @@ fn survey<'a>(client: &mut Client, shaders: impl Iterator<Item = &'a ShaderUse>)
     let mut survey = Survey::new(&[]);
     for shader in shaders {
         let original = client.code(shader.id)?;
-        let replacement = replacements.find(&Shader::new(&original)).into_iter().find_map(Result::ok);
+        let replacement =
+            replacements.find(&Shader::new(&original)).into_iter().find_map(Result::ok);
         let code = replacement.filter(|_| shader.is_replaced).map_or(original, |it| it.code);
         let chosen = shader.chosen.parse::<Change>()?.apply(PassSet::NONE);
         survey.add_shader(shader.id, &code, &[chosen], offline);

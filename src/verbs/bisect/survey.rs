@@ -67,7 +67,8 @@ impl Survey {
                     Err(_) => continue,
                 };
                 let shader = Shader::new(&original);
-                let replacement = replacements.find(&shader).into_iter().find_map(Result::ok).map(|it| it.code);
+                let replacement =
+                    replacements.find(&shader).into_iter().find_map(Result::ok).map(|it| it.code);
                 let code = replacement.as_ref().unwrap_or(&original);
                 let chosen: Vec<_> = plans.iter().map(|plan| plan.passes(&shader)).collect();
                 let offline = Offline { polyfill: plans.first().and_then(Plan::polyfill) };

@@ -27,17 +27,26 @@ pub(super) struct Work {
 
 impl Work {
     /// Makes a text for `subject`, unless the shader has one by that name or by its id.
-    pub(super) fn open(folder: &Path, subject: Subject, shader: &Shader, asm: bool) -> Result<Self> {
+    pub(super) fn open(
+        folder: &Path,
+        subject: Subject,
+        shader: &Shader,
+        asm: bool,
+    ) -> Result<Self> {
         let list = || {
             let mut listing = (fs::create_dir_all(folder).and_then(|()| Folder::scan(folder)))
                 .with_context(|| format!("cannot use {}", folder.display()))?;
-            let files = |it: Subject| (listing.subjects.remove(&filed_under(it.clone())).unwrap_or_default(), it);
+            let files = |it: Subject| {
+                (listing.subjects.remove(&filed_under(it.clone())).unwrap_or_default(), it)
+            };
             anyhow::Ok([shader.id().into(), subject.clone()].map(files))
         };
         let mut all = list()?;
         // The folder may be a dump, which holds the original too.
-        let is_edited = |it: &PathBuf| !read_module(it).is_ok_and(|it| ShaderId::of(&it) == shader.id());
-        let rivals = Vec::from_iter(all.iter().filter_map(|it| it.0.binary.clone()).filter(is_edited));
+        let is_edited =
+            |it: &PathBuf| !read_module(it).is_ok_and(|it| ShaderId::of(&it) == shader.id());
+        let rivals =
+            Vec::from_iter(all.iter().filter_map(|it| it.0.binary.clone()).filter(is_edited));
 
         let mut first_text = None;
         if all.iter().all(|(files, _)| files.text.is_none()) {
@@ -52,7 +61,8 @@ impl Work {
             (all, first_text) = (list()?, Some(text));
         }
         let found = all.into_iter().find_map(|it| Some((it.0.text.clone()?, it)));
-        let (Text { path: source, language, .. }, (files, subject)) = found.context("its text has gone from the folder")?;
+        let (Text { path: source, language, .. }, (files, subject)) =
+            found.context("its text has gone from the folder")?;
         ensure!(
             !asm || language == Language::Assembly,
             "{} is an earlier edit: go on without --asm, or move it away",
@@ -96,7 +106,10 @@ fn as_text(code: &[u32], asm: bool) -> Result<(&'static str, String)> {
             Ok(glsl) => return Ok(glsl),
             Err(why) => {
                 let why = why.to_string();
-                eprintln!("vkmend: this is assembly, since GLSL will not do: {}", why.lines().next().unwrap_or_default());
+                eprintln!(
+                    "vkmend: this is assembly, since GLSL will not do: {}",
+                    why.lines().next().unwrap_or_default()
+                );
             }
         }
     }

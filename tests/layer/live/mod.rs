@@ -30,11 +30,7 @@ fn live(driver: &Driver) -> Run {
 }
 
 pub(crate) fn connect() -> Client {
-    vkmend_host::live::programs(&vkmend_host::live::folder().unwrap())
-        .unwrap()
-        .pop()
-        .unwrap()
-        .unwrap()
+    vkmend_host::live::programs().pop().unwrap().unwrap()
 }
 
 /// Returns once `done` holds, or never: the run has a time limit.

@@ -38,7 +38,8 @@ fn the_last_good_version_outlasts_every_refusal() {
 #[test]
 fn a_text_is_compiled_when_it_or_an_include_changes_and_needs_no_tool_after() {
     let (tools, run) = (need!(Tools::find()), need!(replacing()));
-    let (original, counting) = (tools.glsl("comp", &giving("7")), with_only(&run, &["glslang", "spirv-val"]));
+    let (original, counting) =
+        (tools.glsl("comp", &giving("7")), with_only(&run, &["glslang", "spirv-val"]));
     let calls = || {
         let calls = fs::read_to_string(run.home().join("calls")).unwrap_or_default();
         run.write("calls", "");
@@ -68,7 +69,8 @@ fn a_folder_of_the_first_release_works_and_loses_nothing() {
     let (original, edit) = (tools.glsl("comp", &giving("7")), tools.glsl("comp", &giving("8")));
     date(&run.write(file(&original, "comp"), giving("8")), 1);
     run.write(file(&original, "compiled.spv"), bytes(&edit));
-    let strangers = ["mine.compiled.spv", "abc.compiled.spv"].map(|it| run.write(format!("new/{it}"), bytes(&edit)));
+    let strangers = ["mine.compiled.spv", "abc.compiled.spv"]
+        .map(|it| run.write(format!("new/{it}"), bytes(&edit)));
 
     let layer = installed(need!(Driver::named("lavapipe-25.0")).bare());
     let layer = layer.env("VKMEND_REPLACE", run.home().join("new"));

@@ -52,7 +52,8 @@ fn with_only(run: &Run, tools: &[&str]) -> Run {
     let folder = PathBuf::from(format!("bin-{}", tools.join("-")));
     for tool in tools {
         let (calls, real) = (run.home().join("calls"), program(tool).unwrap());
-        let script = format!("#!/bin/sh\necho {tool} >> {calls:?}\nPATH=/usr/bin:/bin exec {real:?} \"$@\"");
+        let script =
+            format!("#!/bin/sh\necho {tool} >> {calls:?}\nPATH=/usr/bin:/bin exec {real:?} \"$@\"");
         let path = run.write(folder.join(tool), script);
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
@@ -76,5 +77,8 @@ fn assert_verdict<T>(outcome: &Outcome<T>, original: &[u32], refusal: &str) {
     let id = ShaderId::of(original).to_string();
     let said = Vec::from_iter(outcome.stderr.lines().filter(|it| it.contains(&id))).join("\n");
     let is_replaced = said.contains(": replaced");
-    assert!(is_replaced == refusal.is_empty() && said.contains(refusal), "{refusal:?} of {id}: {outcome}");
+    assert!(
+        is_replaced == refusal.is_empty() && said.contains(refusal),
+        "{refusal:?} of {id}: {outcome}"
+    );
 }

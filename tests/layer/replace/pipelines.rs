@@ -59,9 +59,13 @@ guest! {
 /// Declarations, and a statement.
 type Text = (&'static str, &'static str);
 
-const WRITES: Text = ("layout(location = 0) out vec2 a; layout(location = 1) out float b;", "a = vec2(1); b = 1");
+const WRITES: Text =
+    ("layout(location = 0) out vec2 a; layout(location = 1) out float b;", "a = vec2(1); b = 1");
 const READS: Text = ("layout(location = 0) in vec2 a;", "c.xy = a");
-const WRITES_MORE: Text = ("layout(location = 0) out vec2 a; layout(location = 2) out vec4 n;", "a = vec2(1); n = vec4(1)");
+const WRITES_MORE: Text = (
+    "layout(location = 0) out vec2 a; layout(location = 2) out vec4 n;",
+    "a = vec2(1); n = vec4(1)",
+);
 const READS_MORE: Text = ("layout(location = 2) in vec4 n;", "c = n");
 const READS_SPARE: Text = ("layout(location = 1) in float b;", "c.x = b");
 const PUSHED: &str = "layout(push_constant) uniform P { layout(offset = 12) float p; };";
@@ -69,30 +73,72 @@ const PUSHED: &str = "layout(push_constant) uniform P { layout(offset = 12) floa
 /// The edit of each stage, if any, with its refusal, if any.
 const GRAPHICS: &[[Option<(Text, &str)>; 2]] = &[
     [None, Some((READS_SPARE, ""))],
-    [None, Some((READS_MORE, "\"n\" at location 2, component 0 (f32), which the vertex stage does not write"))],
+    [
+        None,
+        Some((
+            READS_MORE,
+            "\"n\" at location 2, component 0 (f32), which the vertex stage does not write",
+        )),
+    ],
     [None, Some((("layout(location = 0) in vec3 a;", "c.xyz = a"), "component 2"))],
     [None, Some((("layout(location = 1) flat in int b;", "c.x = b"), "(i32)"))],
     [Some((("", ""), "the fragment stage reads the input \"a\"")), None],
     [Some((WRITES_MORE, "")), Some((READS_MORE, ""))],
     [Some((("", ""), "")), Some((("", ""), ""))],
     [Some((WRITES_MORE, "")), Some((READS_SPARE, "does not write"))],
-    [Some((("layout(location = 0) out vec2 a; layout(location = 60) out float n;", "n = 1"), "limits")), None],
-    [Some((("layout(location = 0) out vec2 a; layout(location = 1) in uint i;", "a.x = i"), "")), None],
-    [Some((("layout(location = 0) out vec2 a; layout(location = 1) in float i;", "a.x = i"), "no known attribute")), None],
     [
-        Some((("layout(location = 0) out vec2 a; layout(push_constant) uniform P { float p; };", "a.x = p"), "push constant")),
+        Some((
+            ("layout(location = 0) out vec2 a; layout(location = 60) out float n;", "n = 1"),
+            "limits",
+        )),
+        None,
+    ],
+    [
+        Some((("layout(location = 0) out vec2 a; layout(location = 1) in uint i;", "a.x = i"), "")),
+        None,
+    ],
+    [
+        Some((
+            ("layout(location = 0) out vec2 a; layout(location = 1) in float i;", "a.x = i"),
+            "no known attribute",
+        )),
+        None,
+    ],
+    [
+        Some((
+            (
+                "layout(location = 0) out vec2 a; layout(push_constant) uniform P { float p; };",
+                "a.x = p",
+            ),
+            "push constant",
+        )),
         Some(((PUSHED, "c.x = p"), "")),
     ],
-    [None, Some((("layout(push_constant) uniform P { float o; vec4 p; };", "c = p"), "at bytes 16..32"))],
-    [None, Some((("layout(binding = 0) buffer B { float y; };", "y = 1"), "fragmentStoresAndAtomics"))],
+    [
+        None,
+        Some((
+            ("layout(push_constant) uniform P { float o; vec4 p; };", "c = p"),
+            "at bytes 16..32",
+        )),
+    ],
+    [
+        None,
+        Some((("layout(binding = 0) buffer B { float y; };", "y = 1"), "fragmentStoresAndAtomics")),
+    ],
     [None, Some((("layout(location = 0, index = 1) out vec4 d;", "d = c"), "cannot be told"))],
 ];
 
 const COMPUTE: &[(Text, &str)] = &[
     (("layout(local_size_x = 64) in; shared uint s[64];", "s[y] = 1"), ""),
-    (("layout(local_size_x = 64, local_size_y = 64) in;", ""), "a workgroup of 64 by 64 by 1, which is past"),
+    (
+        ("layout(local_size_x = 64, local_size_y = 64) in;", ""),
+        "a workgroup of 64 by 64 by 1, which is past",
+    ),
     (("layout(local_size_x_id = 7) in;", ""), "a workgroup of 1000000"),
-    (("layout(constant_id = 7) const uint N = 1; shared uint s[N + 1];", "s[y] = 1"), "4000004 bytes of shared"),
+    (
+        ("layout(constant_id = 7) const uint N = 1; shared uint s[N + 1];", "s[y] = 1"),
+        "4000004 bytes of shared",
+    ),
     (("", "y = uint(sqrt(double(y)))"), "it needs shaderFloat64"),
 ];
 
@@ -102,28 +148,37 @@ fn compile(tools: &Tools, stage: &str, (declarations, statement): Text) -> Vec<u
         "frag" => ("layout(location = 0) out vec4 c;", "c = vec4(12345)"),
         _ => ("layout(binding = 0) buffer B { uint y; };", "y = uint(y * 12345.0)"),
     };
-    tools.glsl(stage, &format!("#version 450\n{head} {declarations} void main() {{ {first}; {statement}; }}"))
+    tools.glsl(
+        stage,
+        &format!("#version 450\n{head} {declarations} void main() {{ {first}; {statement}; }}"),
+    )
 }
 
 /// The same shader with another id.
 fn salted(code: &[u32], salt: usize) -> Vec<u32> {
-    code.iter().map(|&it| if it == 12345f32.to_bits() { it + 1 + salt as u32 } else { it }).collect()
+    code.iter()
+        .map(|&it| if it == 12345f32.to_bits() { it + 1 + salt as u32 } else { it })
+        .collect()
 }
 
 #[test]
 fn the_verdicts_are_the_same_at_a_start_and_live() {
     let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-25.0")));
-    let models = [("vert", WRITES), ("frag", READS), ("comp", ("", ""))].map(|(stage, text)| (stage, compile(&tools, stage, text)));
+    let models = [("vert", WRITES), ("frag", READS), ("comp", ("", ""))]
+        .map(|(stage, text)| (stage, compile(&tools, stage, text)));
     let cases = GRAPHICS.iter().map(|edits| Vec::from_iter(models.iter().zip(*edits)));
     let cases = cases.chain(COMPUTE.iter().map(|&edit| vec![(&models[2], Some(edit))]));
     let (mut pipelines, mut edits) = (Vec::new(), Vec::new());
     for (salt, case) in cases.enumerate() {
         pipelines.push(Vec::from_iter(case.iter().map(|((_, model), _)| salted(model, salt))));
         for ((stage, model), edit) in case {
-            edits.extend(edit.map(|(text, why)| (salted(model, salt), compile(&tools, stage, text), why)));
+            edits.extend(
+                edit.map(|(text, why)| (salted(model, salt), compile(&tools, stage, text), why)),
+            );
         }
     }
-    let run = driver.mended().passes("none").validation(Validation::Below).env("VKMEND_LOG", "info");
+    let run =
+        driver.mended().passes("none").validation(Validation::Below).env("VKMEND_LOG", "info");
     let run = run.env("VKMEND_REPLACE", "new");
     for (original, edit, _) in &edits {
         run.write(file(original, "spv"), bytes(edit));
@@ -133,15 +188,18 @@ fn the_verdicts_are_the_same_at_a_start_and_live() {
     fs::create_dir(run.home().join("new")).unwrap();
     let live = run.env("VKMEND_LIVE", "1").guest(make_pipelines, pipelines);
     for outcome in [at_start, live] {
-        edits.iter().for_each(|(original, _, why)| assert_verdict(outcome.assert_success(), original, why));
+        edits
+            .iter()
+            .for_each(|(original, _, why)| assert_verdict(outcome.assert_success(), original, why));
     }
 }
 
 #[test]
 fn where_the_neighbour_is_made_apart_only_the_original_vouches() {
     let (tools, run) = (need!(Tools::find()), need!(replacing()).env("VKMEND_LOG", "info"));
-    let [vertex, fragment, fewer, more] = [("vert", WRITES), ("frag", READS), ("vert", WRITES_MORE), ("frag", READS_SPARE)]
-        .map(|(stage, text)| compile(&tools, stage, text));
+    let [vertex, fragment, fewer, more] =
+        [("vert", WRITES), ("frag", READS), ("vert", WRITES_MORE), ("frag", READS_SPARE)]
+            .map(|(stage, text)| compile(&tools, stage, text));
     let routes = [Route::Libraries { inline: true }, Route::Objects { linked: false }];
     let made = Vec::from_iter(routes.into_iter().enumerate().map(|(salt, route)| {
         let (vertex, fragment) = (salted(&vertex, salt), salted(&fragment, salt));

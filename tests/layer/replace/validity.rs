@@ -25,8 +25,13 @@ fn a_wrong_id_is_found_with_no_tool() {
     let in_a_branch = line("FindUMsb").split(' ').next().unwrap();
     let store = text.lines().rfind(|it| it.contains("OpStore")).unwrap();
     let storing = |value: &str| format!("{} {value}", store.rsplit_once(' ').unwrap().0);
-    for (value, cause) in [("%typo", "defines"), ("%uint", "used as a value"), (in_a_branch, "may not have been")] {
-        run.write(file(&original, "spv"), bytes(&tools.assemble(&text.replace(store, &storing(value)))));
+    for (value, cause) in
+        [("%typo", "defines"), ("%uint", "used as a value"), (in_a_branch, "may not have been")]
+    {
+        run.write(
+            file(&original, "spv"),
+            bytes(&tools.assemble(&text.replace(store, &storing(value)))),
+        );
         let said = gives(&run, &original, 7);
         assert!(said.contains("is not valid") && said.contains(cause), "{said}");
     }
@@ -71,6 +76,9 @@ fn the_originals_fault_is_excused_and_hides_no_other() {
     let verdicts = Run::new().guest(verdicts, pairs.collect()).unwrap();
     for ((.., cause), verdicts) in faults.iter().zip(verdicts.chunks(3)) {
         let [new_fault, old_fault, hidden] = verdicts else { unreachable!() };
-        assert!(new_fault.contains(cause) && old_fault.is_empty() && hidden.contains("IMul"), "{verdicts:?}");
+        assert!(
+            new_fault.contains(cause) && old_fault.is_empty() && hidden.contains("IMul"),
+            "{verdicts:?}"
+        );
     }
 }

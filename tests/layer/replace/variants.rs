@@ -15,13 +15,21 @@ guest! {
 
 /// Buffer `i` of the heap holds 20 + `i`.
 fn source(value: &str) -> String {
-    giving(value).replace("void main", "layout(set = 1, binding = 6) readonly buffer H { uint x; } heap[3];\nvoid main")
+    giving(value).replace(
+        "void main",
+        "layout(set = 1, binding = 6) readonly buffer H { uint x; } heap[3];\nvoid main",
+    )
 }
 
 fn variants(tools: &Tools, name: &str) -> Vec<Vec<u32>> {
     let variant = |offset| {
-        let text = tools.disassemble(&tools.glsl("comp", &source(&format!("heap[{offset}].x + 100"))));
-        tools.assemble(&text.replacen("OpSource ", &format!("%name = OpString \"{name}\"\nOpSource "), 1))
+        let text =
+            tools.disassemble(&tools.glsl("comp", &source(&format!("heap[{offset}].x + 100"))));
+        tools.assemble(&text.replacen(
+            "OpSource ",
+            &format!("%name = OpString \"{name}\"\nOpSource "),
+            1,
+        ))
     };
     [1, 2].map(variant).into()
 }
@@ -39,7 +47,8 @@ fn an_edit_by_name_leaves_the_variants_that_it_was_not_made_from() {
         run.guest(heap_values, variants.clone())
     };
     let outcome = edit(&ids[1], 200);
-    let left = format!("it is for the variant {}, and {}, which has other code, is left", ids[1], ids[0]);
+    let left =
+        format!("it is for the variant {}, and {}, which has other code, is left", ids[1], ids[0]);
     assert!(outcome.value == Some(vec![121, 222]) && outcome.stderr.contains(&left), "{outcome}");
     // The other gets an edit of its own.
     assert_eq!(edit(&ids[0], 300).unwrap(), [321, 222]);

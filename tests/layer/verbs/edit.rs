@@ -109,7 +109,8 @@ fn ctrl_c_is_the_editors_and_later_saves_show_too() {
     wall.start("--live");
     let (run, id) = (&wall.run, wall.id(1));
     // As the terminal would, it signals the whole group, which is `edit`'s own.
-    let outcome = with_editor(run, &format!("trap : INT; kill -INT 0; sleep 0.2; {TURN_RED}"), &[&id]);
+    let outcome =
+        with_editor(run, &format!("trap : INT; kill -INT 0; sleep 0.2; {TURN_RED}"), &[&id]);
     let (_, folder) = outcome.assert_success().stderr.trim().rsplit_once("--replace ").unwrap();
     wall.wait_for(|wall| wall.colours()[1] == RED);
 
@@ -118,7 +119,10 @@ fn ctrl_c_is_the_editors_and_later_saves_show_too() {
         layout(location = 0) out vec4 c;
         #include \"main.h\"";
     for (colour, shown) in [("0, 0, 1, 1", "0000ff"), ("0, 1, 0, 1", "00ff00")] {
-        run.write(format!("{folder}/main.h"), format!("\u{feff}void main() {{ c = vec4({colour}); }}"));
+        run.write(
+            format!("{folder}/main.h"),
+            format!("\u{feff}void main() {{ c = vec4({colour}); }}"),
+        );
         if shown == "0000ff" {
             run.write(format!("{folder}/{id}.frag"), text);
         }
@@ -134,11 +138,15 @@ fn a_shader_that_glsl_cannot_say_opens_as_assembly() {
         void main() { int a[N]; a[y] = 1; y = a[0]; }";
     // GLSL has no initializer for an array whose length is a specialization constant.
     let text = tools.disassemble(&tools.glsl("comp", source));
-    let text = text.replace("%main = OpFunction", "%null = OpConstantNull %_arr_int_N\n%main = OpFunction");
+    let text = text
+        .replace("%main = OpFunction", "%null = OpConstantNull %_arr_int_N\n%main = OpFunction");
     let code = tools.assemble(&text.replace("_arr_int_N Function", "_arr_int_N Function %null"));
     let file = format!("dump/{}.spv", ShaderId::of(&code));
     run.write(&file, bytemuck::cast_slice(&code));
     let outcome = with_editor(&run, r#"grep -q OpConstantNull "$1" && echo >> "$1""#, &[&file]);
     let said = &outcome.assert_success().stderr;
-    assert!(said.contains("since GLSL will not do: ") && said.ends_with("dump/edits\n"), "{outcome}");
+    assert!(
+        said.contains("since GLSL will not do: ") && said.ends_with("dump/edits\n"),
+        "{outcome}"
+    );
 }

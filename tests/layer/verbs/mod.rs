@@ -1,6 +1,7 @@
 //! The verbs that work on a running program, as a user in another terminal would try them.
 
 pub(crate) mod edit;
+mod reach;
 mod tiles;
 
 use std::io::{BufRead, BufReader, Write};

@@ -1,7 +1,9 @@
 //! A program that draws a wall of tiles, each with a fragment shader of its own, until it is killed.
 
+use std::ffi::OsString;
 use std::fs;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::Child;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -85,6 +87,8 @@ guest! {
 /// The program, under `vkmend run`.
 pub(super) struct Wall {
     pub run: Run,
+    /// Where its `wall.txt` is.
+    pub picture: PathBuf,
     scene: Scene,
     child: Option<Child>,
 }
@@ -123,7 +127,7 @@ impl Wall {
             has_cover: false,
             is_on_heap: false,
         };
-        Ok(Self { run, scene, child: None })
+        Ok(Self { picture: run.home().join("wall.txt"), run, scene, child: None })
     }
 
     /// Adds a shader that draws over everything.
@@ -150,8 +154,13 @@ impl Wall {
 
     /// Starts it anew with these flags of `run`, and waits for its first frame.
     pub(super) fn start(&mut self, flags: &str) {
+        self.start_in(&[], flags);
+    }
+
+    /// Likewise, behind the words of a sandbox.
+    pub(super) fn start_in(&mut self, sandbox: &[OsString], flags: &str) {
         self.stop();
-        let mut command = self.run.prepare([vkmend()]);
+        let mut command = self.run.prepare([sandbox, &[vkmend().into()]].concat());
         command.arg("run").args(flags.split_whitespace()).arg("--");
         command.args(self.run.guest_line(draw, self.scene.clone()));
         let said = fs::File::create(self.run.home().join("said.txt")).unwrap();
@@ -165,7 +174,7 @@ impl Wall {
             // `run` passes this on, and ends once the program has.
             unsafe { libc::kill(child.id().cast_signed(), libc::SIGTERM) };
             child.wait().unwrap();
-            _ = fs::remove_file(self.run.home().join("wall.txt"));
+            _ = fs::remove_file(&self.picture);
         }
     }
 
@@ -175,7 +184,7 @@ impl Wall {
     }
 
     pub(super) fn colours(&self) -> Vec<String> {
-        let text = fs::read_to_string(self.run.home().join("wall.txt")).unwrap_or_default();
+        let text = fs::read_to_string(&self.picture).unwrap_or_default();
         text.lines().map(|line| line[line.len() - 6..].into()).collect()
     }
 

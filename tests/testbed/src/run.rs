@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{Read, Seek};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -182,6 +183,9 @@ impl Run {
         let (stdout, stderr) = (capture(), capture());
         let mut command = self.prepare(line);
         command.stdin(Stdio::null()).stdout(share(&stdout)).stderr(share(&stderr)).process_group(0);
+        // As `vkmend run` does, or the layer would not write to a file there.
+        let file = stderr.metadata().expect("the file is open");
+        command.env("VKMEND_STDERR", format!("{}:{}", file.dev(), file.ino()));
 
         let words: Vec<_> = [command.get_program()].into_iter().chain(command.get_args()).collect();
         let title = format!(

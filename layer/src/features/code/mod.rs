@@ -32,7 +32,7 @@ use self::objects::Objects;
 pub(crate) use self::pipelines::create;
 use self::route::{Choice, Route};
 use crate::process::settings::{self, Settings};
-use crate::process::signals::harmlessly;
+use crate::process::signals::without_write_signals;
 use crate::process::total::Total;
 use crate::shader::gpu::Gpu;
 use crate::vulkan::owned::Next;
@@ -192,7 +192,7 @@ impl CodeStore {
     fn record(&self, key: Digest, kind: Kind, sources: Vec<Source>, blobs: Vec<Blob>) {
         let mut entry = Entry::new(self.driver.clone(), key, sources, blobs);
         (entry.kind, entry.build) = (kind, self.build.get_or_init(identity::build).clone());
-        match harmlessly(|| self.store.write(&entry)) {
+        match without_write_signals(|| self.store.write(&entry)) {
             Ok(()) => {
                 self.total.recorded.fetch_add(1, Relaxed);
                 log::debug!("recorded entry {}", entry.name().short());

@@ -28,6 +28,7 @@ use vkmend_spirv::reflect::features::Feature;
 pub(crate) use self::pipeline::AppHandle;
 use self::pipeline::{LivePipeline, LiveStage, Swap, Version};
 use self::rebuilder::Rebuilder;
+use self::recordings::Recordings;
 use self::session::Session;
 use crate::objects::Layout;
 use crate::process::guard::lock;
@@ -77,10 +78,34 @@ impl Live {
         Some(Self { rebuilder, session })
     }
 
+    /// Whether the device is from before a fork. Our threads are not here, and may have left the
+    /// rebuilder half changed and locked.
+    fn is_inherited(&self) -> bool {
+        self.session.settings.birth.is_inherited()
+    }
+
+    /// `None`, with a warning, for an inherited device.
+    fn rebuilder(&self) -> Option<&Arc<Rebuilder>> {
+        if self.is_inherited() {
+            let why = "changes and commands do not reach a device that was made before a fork";
+            self.session.settings.own().warn_once(format_args!("{}: {why}", env::LIVE));
+            return None;
+        }
+        Some(&self.rebuilder)
+    }
+
+    fn note(&self, event: impl FnOnce(&mut Recordings)) {
+        if !self.is_inherited() {
+            event(&mut lock(&self.rebuilder.recordings));
+        }
+    }
+
     /// Before the device is destroyed. It waits for any compile that has begun.
     pub(crate) fn close(&self) {
-        self.session.leave(&self.rebuilder);
-        self.rebuilder.close();
+        if !self.is_inherited() {
+            self.session.leave(&self.rebuilder);
+            self.rebuilder.close();
+        }
         self.rebuilder.mender.table.clear();
     }
 
@@ -134,10 +159,7 @@ impl Live {
 
     unsafe fn adopt(&self, info: &impl Repeatable, origin: Origin) {
         let Origin { key, layout, flags, .. } = origin;
-        if key.raw() == 0 {
-            return;
-        }
-        let rebuilder = &self.rebuilder;
+        let Some(rebuilder) = self.rebuilder().filter(|_| key.raw() != 0) else { return };
         let stages = Vec::from_iter(origin.stages.iter().filter_map(|known| {
             let shader = rebuilder.track(&known.seen)?;
             let (forwarded, latest) = (known.identity.forwarded, known.seen.fingerprint().into());
@@ -196,6 +218,11 @@ impl Live {
 
     /// The application destroys an object. Returns whether the layer will see to that.
     pub(crate) fn release(&self, key: AppHandle) -> bool {
+        if self.is_inherited() {
+            // The driver may use the handle again.
+            self.rebuilder.board(key).remove(key.raw());
+            return false;
+        }
         self.rebuilder.remove(key).is_some_and(|pipeline| pipeline.library.is_some())
     }
 
@@ -212,7 +239,7 @@ impl Live {
         stages: &[vk::ShaderStageFlags],
         objects: &mut [vk::ShaderEXT],
     ) {
-        if self.rebuilder.objects.is_counting() {
+        if self.rebuilder.objects.is_counting() && !self.is_inherited() {
             lock(&self.rebuilder.company).note(commands, stages, objects);
         }
         for object in objects {
@@ -221,27 +248,27 @@ impl Live {
     }
 
     pub(crate) fn allocated(&self, pool: vk::CommandPool, buffers: &[vk::CommandBuffer]) {
-        lock(&self.rebuilder.recordings).allocate(pool, buffers);
+        self.note(|it| it.allocate(pool, buffers));
     }
 
     pub(crate) fn freeing(&self, buffers: &[vk::CommandBuffer]) {
-        lock(&self.rebuilder.recordings).free(buffers);
+        self.note(|it| it.free(buffers));
     }
 
     pub(crate) fn destroying(&self, pool: vk::CommandPool) {
-        lock(&self.rebuilder.recordings).free_pool(pool);
+        self.note(|it| it.free_pool(pool));
     }
 
     pub(crate) fn begun(&self, buffer: vk::CommandBuffer) {
-        lock(&self.rebuilder.recordings).begin(buffer);
+        self.note(|it| it.begin(buffer));
     }
 
     pub(crate) fn ending(&self, buffer: vk::CommandBuffer) {
-        lock(&self.rebuilder.recordings).end(buffer);
+        self.note(|it| it.end(buffer));
     }
 
     pub(crate) fn submitted(&self) {
-        self.rebuilder.submissions.fetch_add(1, Relaxed);
+        self.rebuilder().inspect(|it| _ = it.submissions.fetch_add(1, Relaxed));
     }
 
     pub(crate) fn presented(&self) {

@@ -200,7 +200,11 @@ impl LivePipeline {
                     replacements: request.replacements.clone(),
                 }))
             };
-            let place = Some(Place { usage: &usage, neighbours: &neighbours, attributes: recipe.attributes() });
+            let place = Some(Place {
+                usage: &usage,
+                neighbours: &neighbours,
+                attributes: recipe.attributes(),
+            });
             let rebuild = Rebuild { request, is_counted: &shader.is_counted, latest, problems };
             let mut code = None;
             let seen =

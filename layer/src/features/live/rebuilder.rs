@@ -65,7 +65,7 @@ impl Rebuilder {
         }
     }
 
-    fn board(&self, key: AppHandle) -> &Board {
+    pub(super) fn board(&self, key: AppHandle) -> &Board {
         match key {
             AppHandle::Pipeline(_) => &self.pipelines,
             AppHandle::Object(_) => &self.objects,

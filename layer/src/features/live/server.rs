@@ -1,10 +1,9 @@
 //! Answers the command. [`vkmend_formats::live`] has the messages.
 
 use std::io::{self, ErrorKind};
-use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Once};
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
@@ -14,60 +13,41 @@ use vkmend_formats::live::{
 use vkmend_formats::rules::Change;
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_host::env;
-use vkmend_host::live::{Channel, Listener};
+use vkmend_host::files::FileId;
+use vkmend_host::socket::{Channel, Listener};
 use vkmend_mend::{Experiment, Instrument};
 
 use super::listing::{BindCount, Listing};
 use super::session::Session;
 use super::threads::spawn;
+use crate::process::fork::Withheld;
 use crate::process::guard::{catch, guard, lock};
-use crate::process::signals::Undisturbed;
+use crate::process::signals::SignalsBlocked;
 
 pub(super) fn start_once(session: &'static Session) {
-    static START: Once = Once::new();
-    let _undisturbed = Undisturbed::begin();
-    START.call_once(|| {
-        let folder = lock(&session.state).watch.folder.clone();
-        match listen(session, folder.as_deref()) {
-            Ok(path) => _ = session.socket.set(path),
-            Err(why) => log::warn!("{}: commands cannot reach this program: {why}", env::LIVE),
-        }
-    });
+    let _blocked = SignalsBlocked::new();
+    let warn = |why: &_| log::warn!("{}: commands cannot reach this program: {why}", env::LIVE);
+    session.socket.get_or_init(|| listen(session).inspect_err(warn).ok());
 }
 
 /// Returns the socket's path.
-fn listen(session: &'static Session, folder: Option<&Path>) -> Result<PathBuf, String> {
-    let folder = folder.ok_or("there is no home folder")?;
-    // SAFETY: it takes nothing, and cannot fail.
-    let user = unsafe { libc::geteuid() };
-    let Listener { socket, path } = Listener::new(folder, user)
+fn listen(session: &'static Session) -> Result<PathBuf, String> {
+    let folder = lock(&session.state).watch.folder.clone()?;
+    let listener = Listener::new(&folder)
         .map_err(|error| format!("cannot use {}: {error}", folder.display()))?;
+    let (path, withheld) = (listener.path.clone(), Withheld::new(&listener.socket));
     spawn("vkmend-listen", move || {
-        for (client, stream) in (0..).zip(socket.incoming()) {
-            match stream {
-                Ok(stream) if user_of(&stream) == Some(user) => {
-                    spawn("vkmend-serve", move || serve(session, client, stream.into()));
-                }
-                Ok(_) => log::warn!("another user's command was turned away"),
-                // As when the program has run out of descriptors.
-                Err(_) => thread::sleep(Duration::from_secs(1)),
-            }
+        let _withheld = withheld;
+        for client in 0.. {
+            let stream = listener.accept();
+            spawn("vkmend-serve", move || serve(session, client, stream));
         }
     });
     Ok(path)
 }
 
-fn user_of(stream: &UnixStream) -> Option<u32> {
-    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
-    let (mut size, out) = (size_of_val(&peer) as libc::socklen_t, (&raw mut peer).cast());
-    // SAFETY: the call fills in a struct of that size.
-    let failed = unsafe {
-        libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, out, &mut size)
-    };
-    (failed == 0).then_some(peer.uid)
-}
-
-fn serve(session: &Session, client: u64, mut channel: Channel) {
+fn serve(session: &Session, client: u64, stream: UnixStream) {
+    let (_withheld, mut channel) = (Withheld::new(&stream), Channel::new(stream));
     let mut converse = || -> io::Result<()> {
         channel.send(&VERSION)?;
         loop {
@@ -95,6 +75,9 @@ fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, Str
         Request::Shaders { window } => return Ok(Reply::Shaders(list_shaders(session, window))),
         Request::Code(id) => return code(session, id).map(Reply::Code),
         Request::Progress => return Ok(Reply::Progress(lock(&session.state).progress())),
+        Request::Identify(path) => {
+            return Ok(Reply::Identity(FileId::at(&path).map(|id| id.to_string())));
+        }
         Request::Reload => lock(&session.state).reload(),
         Request::Override(overrides) => {
             let overrides = overrides.into_iter().map(parse).collect::<Result<_, _>>()?;

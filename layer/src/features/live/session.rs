@@ -18,10 +18,10 @@ use super::board;
 use super::rebuilder::Rebuilder;
 use super::shader::Requests;
 use super::threads::spawn;
+use crate::process::fork::PerProcess;
 use crate::process::guard::{guard, lock};
 use crate::process::replacements::Replacements;
 use crate::process::settings::Settings;
-use crate::process::signals::Undisturbed;
 use crate::process::watch::Watch;
 use crate::shader::Mender;
 
@@ -29,14 +29,14 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 /// A change that has not been bound this long after it was made is reported.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-static SESSION: OnceLock<Session> = OnceLock::new();
+static SESSION: PerProcess<Session> = PerProcess::new();
 
 pub(super) struct Session {
     pub settings: &'static Settings,
     /// Whoever works on a rebuilder from one of the session's threads holds this, so that its device
     /// cannot be destroyed meanwhile.
     pub state: Mutex<State>,
-    pub socket: OnceLock<PathBuf>,
+    pub socket: OnceLock<Option<PathBuf>>,
     pid: u32,
 }
 
@@ -60,9 +60,9 @@ impl Session {
     /// `None` unless the user wants live work.
     pub(super) fn get(settings: &'static Settings) -> Option<&'static Self> {
         let watch = settings.live.as_ref()?;
-        let _undisturbed = Undisturbed::begin();
         Some(SESSION.get_or_init(|| {
-            spawn("vkmend-watch", || SESSION.wait().watch());
+            // Its call waits for this one.
+            spawn("vkmend-watch", move || _ = Self::get(settings).map(Self::watch));
             let state = State {
                 rebuilders: Vec::new(),
                 watch: watch.clone(),
@@ -120,12 +120,12 @@ impl Session {
 /// A builder must not be in the driver while that is torn down.
 extern "C" fn at_exit() {
     const LONGEST_COMPILE: Duration = Duration::from_secs(10);
-    // A fork inherits the handler, and none of the threads.
+    // The child of a bare `clone` has run no fork handler.
     let Some(session) = SESSION.get().filter(|session| session.pid == process::id()) else {
         return;
     };
     guard(|| {
-        session.socket.get().map(fs::remove_file);
+        session.socket.get().and_then(Option::as_ref).map(fs::remove_file);
         let rebuilders = std::mem::take(&mut lock(&session.state).rebuilders);
         let builders = Vec::from_iter(rebuilders.iter().flat_map(|rebuilder| rebuilder.stop()));
         let start = Instant::now();

@@ -35,7 +35,9 @@ impl Requests {
     /// The shader's replacements, each refused if it is so whatever the pipeline.
     fn replacements(&self, shader: &Shader, rewriter: &Rewriter) -> Found {
         let found = self.replacements.iter().flat_map(|it| it.find(shader));
-        found.map(|it| it.and_then(|it| rewriter.check(shader, (&it, &[]), None).map(|_| it))).collect()
+        found
+            .map(|it| it.and_then(|it| rewriter.check(shader, (&it, &[]), None).map(|_| it)))
+            .collect()
     }
 }
 

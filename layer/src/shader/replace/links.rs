@@ -13,7 +13,8 @@ pub(super) struct Version<'a> {
 /// A stage's place in a graphics pipeline.
 pub(super) fn rank(stage: Stage) -> Option<usize> {
     use Stage::*;
-    let order = [Task, Mesh, Vertex, TessellationControl, TessellationEvaluation, Geometry, Fragment];
+    let order =
+        [Task, Mesh, Vertex, TessellationControl, TessellationEvaluation, Geometry, Fragment];
     order.iter().position(|&it| it == stage)
 }
 
@@ -25,16 +26,18 @@ pub(super) fn check(writer: Option<Version>, reader: Option<Version>) -> Result<
             let output = Role::Output(varying);
             let is_old_fault = reader.original.has(&item.role) && !writer.original.has(&output);
             let (from, to) = (writer.new.stage, reader.new.stage);
-            (!writer.new.has(&output) && !is_old_fault)
-                .then(|| format!("the {to} stage reads {item}, which the {from} stage does not write"))
+            (!writer.new.has(&output) && !is_old_fault).then(|| {
+                format!("the {to} stage reads {item}, which the {from} stage does not write")
+            })
         }),
         (None, Some(Version { new, original })) if new.stage != Stage::Vertex => {
             let input = new.beyond(original).find(|it| matches!(it.role, Role::Input(_)));
             input.map(|it| format!("it reads {it}, which the stage before is not known to write"))
         }
-        (Some(Version { new, original }), None) => {
-            new.lost(original).next().map(|it| format!("it lacks {it}, which the next stage may read"))
-        }
+        (Some(Version { new, original }), None) => new
+            .lost(original)
+            .next()
+            .map(|it| format!("it lacks {it}, which the next stage may read")),
         _ => None,
     };
     fault.map_or(Ok(()), Err)
@@ -42,7 +45,10 @@ pub(super) fn check(writer: Option<Version>, reader: Option<Version>) -> Result<
 
 /// A version for each of `stages`, such that all fit together: the first that each can have, with
 /// the earlier stage choosing first. So whichever stage asks, the answer is the same.
-pub(super) fn choose<'a>(before: Option<Version>, stages: &[Vec<Version<'a>>]) -> Option<Vec<Version<'a>>> {
+pub(super) fn choose<'a>(
+    before: Option<Version>,
+    stages: &[Vec<Version<'a>>],
+) -> Option<Vec<Version<'a>>> {
     let Some((versions, later)) = stages.split_first() else {
         return check(before, None).ok().map(|()| Vec::new());
     };

@@ -84,12 +84,21 @@ impl Judge<'_> {
         new.beyond(original).try_for_each(|item| offers::check_device(self.enabled, item))
     }
 
-    fn in_pipeline(self, shader: &Shader, replacement: &Replacement, offered: &[Arc<Replacement>], place: Place) -> Result<(), String> {
+    fn in_pipeline(
+        self,
+        shader: &Shader,
+        replacement: &Replacement,
+        offered: &[Arc<Replacement>],
+        place: Place,
+    ) -> Result<(), String> {
         let own = self.candidates(shader.code(), place.usage, offered, place);
-        let (stage, new) = (own.original.stage, self.alone(&own.original, replacement, place.usage, place)?);
+        let (stage, new) =
+            (own.original.stage, self.alone(&own.original, replacement, place.usage, place)?);
         let mut stages = vec![own];
         if links::rank(stage).is_some() {
-            let candidates = |it: &Neighbour| self.candidates(&it.source.code, &it.usage, &it.replacements, place);
+            let candidates = |it: &Neighbour| {
+                self.candidates(&it.source.code, &it.usage, &it.replacements, place)
+            };
             stages.extend((place.neighbours)().iter().map(candidates));
             stages.sort_by_key(|it| links::rank(it.original.stage));
         }
@@ -97,21 +106,37 @@ impl Judge<'_> {
             replacements.iter().chain([original]).map(|new| Version { new, original }).collect()
         });
         let chosen = links::choose(None, &Vec::from_iter(versions)).unwrap_or_default();
-        let at = chosen.iter().position(|it| it.new.stage == stage).ok_or("its pipeline's stages do not fit")?;
+        let at = chosen
+            .iter()
+            .position(|it| it.new.stage == stage)
+            .ok_or("its pipeline's stages do not fit")?;
         let own = Some(Version { new: &new, ..chosen[at] });
         links::check(chosen[..at].last().copied(), own)?;
         links::check(own, chosen.get(at + 1).copied())
     }
 
-    fn candidates(self, code: &[u32], usage: &Usage, offered: &[Arc<Replacement>], place: Place) -> Candidates {
+    fn candidates(
+        self,
+        code: &[u32],
+        usage: &Usage,
+        offered: &[Arc<Replacement>],
+        place: Place,
+    ) -> Candidates {
         // One that cannot be read vouches for nothing.
         let blank = |_| Interface { stage: stage_of(usage.stage), entry: vec![], items: vec![] };
         let original = as_specialized(code, usage).unwrap_or_else(blank);
-        let replacements = offered.iter().flat_map(|it| self.alone(&original, it, usage, place)).collect();
+        let replacements =
+            offered.iter().flat_map(|it| self.alone(&original, it, usage, place)).collect();
         Candidates { original, replacements }
     }
 
-    fn alone(self, original: &Interface, replacement: &Replacement, usage: &Usage, place: Place) -> Result<Interface, String> {
+    fn alone(
+        self,
+        original: &Interface,
+        replacement: &Replacement,
+        usage: &Usage,
+        place: Place,
+    ) -> Result<Interface, String> {
         let (Self { enabled, limits }, new) = (self, as_specialized(&replacement.code, usage)?);
         Offers { enabled, limits, usage, attributes: place.attributes, original }.check(&new)?;
         Ok(new)
@@ -122,8 +147,11 @@ impl Judge<'_> {
 fn as_specialized(code: &[u32], usage: &Usage) -> Result<Interface, String> {
     usage.with_pipeline(|pipeline| {
         let context = Context { pipeline: Some(pipeline), ..Context::default() };
-        let plain = vkmend_passes::mend_for(code, Pass::SPECIALIZE.into(), &context).ok().and_then(|it| it.code);
-        let all = Interface::each(plain.as_deref().unwrap_or(code)).map_err(|why| why.to_string())?;
+        let plain = vkmend_passes::mend_for(code, Pass::SPECIALIZE.into(), &context)
+            .ok()
+            .and_then(|it| it.code);
+        let all =
+            Interface::each(plain.as_deref().unwrap_or(code)).map_err(|why| why.to_string())?;
         let own = all.into_iter().find(|it| pipeline.entry == Some((it.stage, &it.entry)));
         own.ok_or_else(|| "it lacks the stage's entry point".into())
     })

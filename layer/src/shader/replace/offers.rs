@@ -20,7 +20,9 @@ pub(super) fn check_device(enabled: &Enabled, item: &Item) -> Result<(), String>
         Role::Version(minor) if u32::from(*minor) > enabled.spirv_minor() => {
             return Err(format!("it is {item}, which is newer than the program's Vulkan"));
         }
-        Role::Capability(it) => (enabled.capability(*it), Capability::from_u32(*it).and_then(feature)),
+        Role::Capability(it) => {
+            (enabled.capability(*it), Capability::from_u32(*it).and_then(feature))
+        }
         Role::Extension(name) => (enabled.spirv_extension(name), None),
         _ => return Ok(()),
     };
@@ -91,14 +93,20 @@ impl Offers<'_> {
         };
         let stores = match self.original.stage {
             Stage::Fragment => Some(Feature::FRAGMENT_STORES_AND_ATOMICS),
-            stage => (stage < Stage::Fragment).then_some(Feature::VERTEX_PIPELINE_STORES_AND_ATOMICS),
+            stage => {
+                (stage < Stage::Fragment).then_some(Feature::VERTEX_PIPELINE_STORES_AND_ATOMICS)
+            }
         };
         if !is_given {
             let old = there.first().map_or("nothing".into(), |it| it.kind.to_string());
-            Err(format!("it uses {item}, which {giver} not give that stage; the original uses {old} there"))
+            Err(format!(
+                "it uses {item}, which {giver} not give that stage; the original uses {old} there"
+            ))
         } else if !is_there && there.iter().any(|old| old.kind == new.kind) {
             Err(format!("it uses {item}, where the original uses another type of image"))
-        } else if let Some(off) = stores.filter(|&it| !new.is_read_only && !self.enabled.feature(it)) {
+        } else if let Some(off) =
+            stores.filter(|&it| !new.is_read_only && !self.enabled.feature(it))
+        {
             Err(format!("it uses {item} without `readonly`, and {} is not on", off.name))
         } else {
             Ok(())
@@ -164,8 +172,11 @@ impl Offers<'_> {
             (Stage::Geometry, ExecutionMode::OutputVertices, &[count]) => {
                 // With the position.
                 let each = 4 + new.used().filter(|it| matches!(it.role, Role::Output(_))).count();
-                Some((1..=self.limits.max_geometry_output_vertices).contains(&count)
-                    && count.saturating_mul(each as u32) <= self.limits.max_geometry_total_output_components)
+                Some(
+                    (1..=self.limits.max_geometry_output_vertices).contains(&count)
+                        && count.saturating_mul(each as u32)
+                            <= self.limits.max_geometry_total_output_components,
+                )
             }
             _ => None,
         }
@@ -182,9 +193,13 @@ fn binds(binding: &Binding, wanted: &Descriptor, is_proven: bool) -> bool {
         StorageImage => &[Type::STORAGE_IMAGE],
         UniformTexels => &[Type::UNIFORM_TEXEL_BUFFER],
         StorageTexels => &[Type::STORAGE_TEXEL_BUFFER],
-        UniformBuffer => &[Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC, Type::INLINE_UNIFORM_BLOCK],
+        UniformBuffer => {
+            &[Type::UNIFORM_BUFFER, Type::UNIFORM_BUFFER_DYNAMIC, Type::INLINE_UNIFORM_BLOCK]
+        }
         StorageBuffer => &[Type::STORAGE_BUFFER, Type::STORAGE_BUFFER_DYNAMIC],
-        AccelerationStructure => &[Type::ACCELERATION_STRUCTURE_KHR, Type::ACCELERATION_STRUCTURE_NV],
+        AccelerationStructure => {
+            &[Type::ACCELERATION_STRUCTURE_KHR, Type::ACCELERATION_STRUCTURE_NV]
+        }
         // It would have to agree with the render pass too.
         InputAttachment => &[],
     };
@@ -212,7 +227,10 @@ fn maps(mapping: &Mapping, wanted: &Descriptor) -> bool {
     let suits_source = match mapping.source {
         0..=3 | 8 => true,
         4 | 5 | 9 => !wanted.is_array && wanted.kind == UniformBuffer,
-        6 | 7 | 10 => !wanted.is_array && matches!(wanted.kind, UniformBuffer | StorageBuffer | AccelerationStructure),
+        6 | 7 | 10 => {
+            !wanted.is_array
+                && matches!(wanted.kind, UniformBuffer | StorageBuffer | AccelerationStructure)
+        }
         _ => false,
     };
     let index = wanted.binding.checked_sub(mapping.first_binding);
