@@ -5,7 +5,6 @@ pub(crate) mod child;
 pub(crate) mod layer;
 pub(crate) mod live;
 pub(crate) mod load_check;
-pub(crate) mod replacements;
 pub(crate) mod report;
 pub(crate) mod settings;
 pub(crate) mod shaders;

@@ -6,18 +6,19 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::{fs, io};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use vkmend_formats::rules::{Change, Policy};
 use vkmend_formats::{ShaderId, stored_path};
 use vkmend_host::files::write_atomically;
 use vkmend_host::process::Signals;
+use vkmend_host::replacement::Folder;
 use vkmend_host::rules::Sources;
 use vkmend_host::{env, tools};
 use vkmend_passes::PassSet;
 
 use crate::launch::layer::{self, Layer};
-use crate::launch::{live, replacements};
+use crate::launch::{live, state};
 
 /// The flags that choose passes. Each takes the place of its variable.
 #[derive(clap::Args, Clone, Debug, Default, Serialize, Deserialize)]
@@ -106,7 +107,10 @@ impl Settings {
         }
         if let Some(folder) = &self.replace {
             ensure!(folder.is_dir(), "no folder of replacements at {}", folder.display());
-            replacements::compile(folder)?;
+            let listing = Folder::scan(folder)
+                .with_context(|| format!("cannot read {}", folder.display()))?;
+            listing.remove_orphans();
+            listing.compile().iter().for_each(|refusal| state::warn(refusal));
         }
         Ok(self)
     }

@@ -9,17 +9,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use vkmend_formats::Subject;
 use vkmend_formats::live::Problem;
+use vkmend_formats::rules::Shader;
 use vkmend_host::dump;
 use vkmend_host::files::read_module;
 use vkmend_host::live::Client;
-use vkmend_spirv::reflect::fits;
 
 use self::work::Work;
 use crate::launch::live::{self, Which};
 use crate::launch::shaders::{self, Listed, pick};
-use crate::ui::{one_line, quoted};
+use crate::ui::{joined, one_line, quoted};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -64,19 +63,17 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         }
     };
 
-    let mut work = Work::open(&folder, &shader, &original, args.asm)?;
-    let (source, is_earlier) = (work.source().to_owned(), work.is_earlier());
+    let mut work = Work::open(&folder, &Shader::new(&original), args.asm)?;
+    let (source, is_earlier) = (work.source.clone(), work.is_earlier());
     eprintln!("vkmend: editing {}", source.display());
     let outcome = editor::attend(&source, is_earlier, || {
-        let code = work.compile()?;
-        match game.as_mut().map(|client| show(client, &shader.subject())) {
+        work.compile()?;
+        match game.as_mut().map(|client| show(client, &shader)) {
             Some(Err(error)) if error.kind() == ErrorKind::UnexpectedEof => game = None,
             Some(shown) => return shown?,
             None => {}
         }
-        // The layer has the last word, since only it knows the pipeline.
-        let doubt = fits(&original, &code).err().map(|why| format!("; it may not fit, as {why}"));
-        Ok(format!("compiled for the next run{}", doubt.unwrap_or_default()))
+        Ok("compiled for the next run, which checks that it fits".into())
     });
     if work.close() {
         eprintln!("vkmend: later runs use the edit with --replace {}", quoted(&folder));
@@ -101,15 +98,21 @@ fn replace_folder(client: &mut Client, asked: Option<PathBuf>) -> Result<PathBuf
 }
 
 /// Has the program take up a save. The inner error is its refusal.
-fn show(client: &mut Client, shader: &Subject) -> std::io::Result<Result<String>> {
+fn show(client: &mut Client, shader: &Listed) -> std::io::Result<Result<String>> {
     client.reload()?;
     let progress = client.wait_until_shown(Duration::from_secs(1))?;
     let mut variants = client.shaders(Duration::ZERO)?.shaders;
-    variants.retain(|it| it.subject() == *shader);
-    let is_its = |it: &&Problem| variants.iter().any(|variant| it.shader == Some(variant.id));
-    Ok(match progress.problems.iter().filter(is_its).find(|it| !it.is_partial) {
-        Some(refusal) => Err(anyhow!("{}", refusal.text)),
-        None if progress.is_unbound() => Ok("compiled; the program has not bound it since".into()),
-        None => Ok("it shows in the program".into()),
-    })
+    variants.retain(|it| it.subject() == shader.subject());
+    let is_refusal = |it: &&Problem| {
+        !it.is_partial && variants.iter().any(|variant| it.shader == Some(variant.id))
+    };
+    let refusals = progress.problems.iter().filter(is_refusal);
+    if let Some(own) = refusals.clone().find(|it| it.shader == Some(shader.id)) {
+        return Ok(Err(anyhow!("{}", own.text)));
+    }
+    let fate = match progress.is_unbound() {
+        true => "compiled; the program has not bound it since",
+        false => "it shows in the program",
+    };
+    Ok(Ok(joined([fate].into_iter().chain(refusals.map(|it| &*it.text)), "\n")))
 }

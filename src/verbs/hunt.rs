@@ -38,7 +38,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         true => (Effect::Hide, "hiding", "did the thing change or vanish?"),
         false => (Effect::Paint, "painting", "did the thing change?"),
     };
-    if !screen.is_scripted {
+    if !args.judge.is_script() {
         eprintln!(
             "vkmend: keep the thing in view. It is covered when the whole picture has changed"
         );

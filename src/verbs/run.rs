@@ -12,7 +12,7 @@ use crate::launch::child::{self, Wait};
 use crate::launch::layer::{self, Layer};
 use crate::launch::report::{Ending, Reporter};
 use crate::launch::settings::Settings;
-use crate::launch::{replacements, state};
+use crate::launch::state;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -31,9 +31,6 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<ExitCode> {
     interrupt::survive_closed_pipe();
     let settings = Settings { live: args.live, ..args.settings }.resolve()?;
-    if let Some(folder) = settings.replace.clone().filter(|_| settings.live) {
-        replacements::follow(folder);
-    }
     let mut command = child::command(&args.command);
     let mut reporter = None;
     if env::is_disabled() {

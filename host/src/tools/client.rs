@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::program::time_limit;
 use super::text::{Language, Source};
 use crate::env;
-use crate::live::Channel;
+use crate::socket::{self, Channel};
 
 /// One for a pass that the command does not know gets no reply.
 #[derive(Serialize, Deserialize)]
@@ -16,7 +16,7 @@ pub(super) enum Request {
     Version(String),
     Rewrite(String, Vec<u32>),
     /// A live program follows the source of its polyfill,
-    Polyfill(PathBuf),
+    Polyfill(#[serde(with = "vkmend_formats::stored_path::required")] PathBuf),
     /// and those of its replacements, each for a version of SPIR-V if that is known.
     Translate(Source, Language, Option<u8>),
     /// A replacement, and its original.
@@ -25,8 +25,7 @@ pub(super) enum Request {
 
 /// `None` if no command answers, as when a launcher has ended and the game goes on.
 pub(super) fn ask<T: DeserializeOwned>(request: impl FnOnce() -> Request) -> Option<T> {
-    let socket = env::path(env::TOOLS)?;
-    let mut channel = Channel::connect(socket.parent()?, socket.file_name()?.as_ref()).ok()?;
+    let mut channel = Channel::new(socket::connect(&env::path(env::TOOLS)?).ok()?);
     // A pass runs two programs at most.
     let (stream, limit) = (channel.stream(), time_limit().checked_mul(3));
     stream.set_read_timeout(limit).and(stream.set_write_timeout(limit)).ok()?;

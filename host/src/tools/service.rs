@@ -9,7 +9,6 @@ use vkmend_spirv::{Polyfill, Stage};
 
 use super::client::{Request, ask};
 use super::{Glsl, Source, outside, source, validator};
-use crate::env;
 use crate::files::read_module;
 use crate::socket::{self, Channel, Listener};
 

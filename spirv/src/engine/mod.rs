@@ -55,7 +55,7 @@ pub use aggregates::{Chain, Contents, Form, Pointer};
 pub use bodies::{Block, Bodies, Function};
 pub use bounds::Length;
 pub use builder::Builder;
-pub use capabilities::{AnyOf, capabilities, capability_numbers, storage_only};
+pub use capabilities::{AnyOf, capabilities, capability_numbers};
 pub use context::{Binding, Context, DeviceMatrices, Mapping, MatrixType, Pipeline, Validator};
 pub use decorations::Annotations;
 pub use descriptors::Selection;

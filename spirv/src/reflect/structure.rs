@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Error, Flow, Id, Instruction, Module, Op, Result, has_typed_result};
+use crate::{Error, Flow, Id, Instruction, Module, Op, Result};
 
 /// Fails with a fault of `code`, unless `original` has as many at instructions of that kind.
 pub fn check_structure(code: &[u32], original: &[u32]) -> Result<(), String> {
@@ -34,13 +34,13 @@ fn faults(code: &[u32]) -> Result<Vec<(u32, String)>> {
     let check = |user: Instruction, place: usize, id: Id| {
         let definition = module.definition(id)?;
         let is_type = definition.op().is_some_and(Op::is_type);
-        let wants_type = place == 0 && user.op().is_some_and(has_typed_result);
+        let wants_type = place == 0 && user.op().is_some_and(Op::has_typed_result);
         let wants_value = user.is(Op::Store)
             || user.is(Op::Load)
             || module
                 .operation(user)
                 .is_some_and(|it| it.operator.is_pure() && !user.is(Op::ExtInst));
-        let is_value = definition.op().is_none_or(has_typed_result);
+        let is_value = definition.op().is_none_or(Op::has_typed_result);
         let is_in_sight = match [definition, user].map(|it| bodies.block_at(it.offset)) {
             _ if user.is(Op::Phi) || !is_value || module.is_non_semantic(user) => true,
             [Some(from), Some(to)] if from == to => definition.offset < user.offset,

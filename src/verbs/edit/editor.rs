@@ -8,11 +8,17 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use anyhow::{Context, Result, ensure};
+use rustix::termios::{LocalModes, tcgetattr};
+use vkmend_formats::Digest;
 use vkmend_host::env;
+use vkmend_host::process::Signals;
+use vkmend_host::tools::Source;
 
 use crate::launch::child;
-use crate::launch::replacements::{Saves, TURN};
 use crate::ui::one_line;
+
+/// How often the text is looked at. It is read a turn after it changed, when its writer is likely done.
+const TURN: Duration = Duration::from_millis(40);
 
 /// Runs the editor on `source`. Calls `saved` after each save, and at the start if `is_earlier`.
 /// Returns whether the last of those calls went well.
@@ -22,8 +28,9 @@ pub(super) fn attend(
     saved: impl FnMut() -> Result<String>,
 ) -> Result<bool> {
     let editor = env::path("EDITOR").or_else(|| env::path("VISUAL")).unwrap_or("vi".into());
-    let saves = Saves::after(source);
-    let mut watch = Watch { source, saved, saves, was_saved: false, is_good: true, unread: None };
+    let (told, seen) = (contents(source), contents(source));
+    let mut watch =
+        Watch { source, saved, told, seen, was_saved: false, is_good: true, unread: None };
     if is_earlier {
         watch.tell();
     }
@@ -32,6 +39,10 @@ pub(super) fn attend(
     let script = OsString::from_iter([editor.as_os_str(), " \"$1\"".as_ref()]);
     let mut command = Command::new("sh");
     command.arg("-c").arg(script).arg("sh").arg(path::absolute(source)?);
+    // The terminal sends these to the editor too, and while that runs they are meant for it.
+    let keys = Signals::of([libc::SIGINT, libc::SIGQUIT]);
+    let mask = keys.block();
+    mask.start_with(&mut command);
     let (mut child, start) = (command.spawn().context("cannot run sh")?, Instant::now());
     let status = loop {
         match child.try_wait()? {
@@ -39,6 +50,8 @@ pub(super) fn attend(
             None => watch.look(),
         }
     };
+    while keys.take(Duration::ZERO).is_some() {}
+    mask.set_mask();
     let was_quick = status.success() && start.elapsed() < Duration::from_secs(2);
     watch.catch_up();
     if was_quick && !watch.was_saved && io::stdin().is_terminal() {
@@ -61,7 +74,9 @@ pub(super) fn attend(
 struct Watch<'a, F> {
     source: &'a Path,
     saved: F,
-    saves: Saves,
+    /// The text as the user was last told of it, and as it was a turn ago.
+    told: Option<Digest>,
+    seen: Option<Digest>,
     was_saved: bool,
     is_good: bool,
     /// The last message, if only its first line was shown.
@@ -71,7 +86,9 @@ struct Watch<'a, F> {
 impl<F: FnMut() -> Result<String>> Watch<'_, F> {
     fn look(&mut self) {
         thread::sleep(TURN);
-        if self.saves.is_new(self.source) {
+        let before = mem::replace(&mut self.seen, contents(self.source));
+        if before.is_some() && before == self.seen && mem::replace(&mut self.told, before) != before
+        {
             self.was_saved = true;
             self.tell();
         }
@@ -102,10 +119,10 @@ impl<F: FnMut() -> Result<String>> Watch<'_, F> {
 
 /// Whether a full-screen editor has the terminal, which it then reads key by key.
 fn is_terminal_taken() -> bool {
-    // SAFETY: all zeroes is a valid `termios`, which is all that the call writes to.
-    unsafe {
-        let mut settings: libc::termios = mem::zeroed();
-        libc::tcgetattr(libc::STDERR_FILENO, &mut settings) == 0
-            && settings.c_lflag & libc::ICANON == 0
-    }
+    tcgetattr(io::stderr()).is_ok_and(|it| !it.local_modes.contains(LocalModes::ICANON))
+}
+
+/// With those of the files that it includes.
+fn contents(source: &Path) -> Option<Digest> {
+    Source::read(source).ok().map(|it| it.digest())
 }

@@ -7,16 +7,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use vkmend_formats::rules::Shader;
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_host::files::{read_module, write_atomically};
-use vkmend_host::replacement::{Files, Folder, Text, filed_under};
+use vkmend_host::replacement::{Files, Folder, Text, filed_under, is_same_but_for_places};
 use vkmend_host::tools::{self, Glsl, Language, Source};
 use vkmend_spirv::reflect;
 
-use crate::launch::replacements;
-use crate::launch::shaders::Listed;
-
 pub(super) struct Work {
     pub source: PathBuf,
-    pub subject: Subject,
     files: Files,
     /// What we wrote there. `None` for an earlier edit.
     first_text: Option<String>,
@@ -26,19 +22,13 @@ pub(super) struct Work {
 }
 
 impl Work {
-    /// Makes a text for `subject`, unless the shader has one by that name or by its id.
-    pub(super) fn open(
-        folder: &Path,
-        subject: Subject,
-        shader: &Shader,
-        asm: bool,
-    ) -> Result<Self> {
+    /// Makes a text for `shader`, unless it has one by its name or by its id.
+    pub(super) fn open(folder: &Path, shader: &Shader, asm: bool) -> Result<Self> {
+        let subject = subject_in(folder, shader);
         let list = || {
             let mut listing = (fs::create_dir_all(folder).and_then(|()| Folder::scan(folder)))
                 .with_context(|| format!("cannot use {}", folder.display()))?;
-            let files = |it: Subject| {
-                (listing.subjects.remove(&filed_under(it.clone())).unwrap_or_default(), it)
-            };
+            let files = |it| listing.subjects.remove(&filed_under(it)).unwrap_or_default();
             anyhow::Ok([shader.id().into(), subject.clone()].map(files))
         };
         let mut all = list()?;
@@ -46,29 +36,29 @@ impl Work {
         let is_edited =
             |it: &PathBuf| !read_module(it).is_ok_and(|it| ShaderId::of(&it) == shader.id());
         let rivals =
-            Vec::from_iter(all.iter().filter_map(|it| it.0.binary.clone()).filter(is_edited));
+            Vec::from_iter(all.iter().filter_map(|it| it.binary.clone()).filter(is_edited));
 
         let mut first_text = None;
-        if all.iter().all(|(files, _)| files.text.is_none()) {
+        if all.iter().all(|files| files.text.is_none()) {
             let earlier = rivals.iter().find_map(|it| read_module(it).ok());
             let (ending, text) = as_text(earlier.as_deref().unwrap_or(shader.code()), asm)?;
             let stem = filed_under(subject.clone());
             // Which variant a binary was made from is not known.
-            if earlier.is_none() || all[0].0.binary.as_ref().is_some_and(is_edited) {
+            if earlier.is_none() || all[0].binary.as_ref().is_some_and(is_edited) {
                 write(&Files::original_of(folder, &stem), bytemuck::cast_slice(shader.code()))?;
             }
             write(&folder.join(format!("{stem}.{ending}")), text.as_bytes())?;
             (all, first_text) = (list()?, Some(text));
         }
-        let found = all.into_iter().find_map(|it| Some((it.0.text.clone()?, it)));
-        let (Text { path: source, language, .. }, (files, subject)) =
+        let found = all.into_iter().find_map(|it| Some((it.text.clone()?, it)));
+        let (Text { path: source, language, .. }, files) =
             found.context("its text has gone from the folder")?;
         ensure!(
             !asm || language == Language::Assembly,
             "{} is an earlier edit: go on without --asm, or move it away",
             source.display()
         );
-        Ok(Self { source, subject, files, first_text, rivals, has_compiled: false })
+        Ok(Self { source, files, first_text, rivals, has_compiled: false })
     }
 
     pub(super) fn is_earlier(&self) -> bool {
@@ -93,6 +83,15 @@ impl Work {
         }
         self.has_compiled
     }
+}
+
+/// All of the shader's variants, unless their name has an edit that can serve only another.
+fn subject_in(folder: &Path, shader: &Shader) -> Subject {
+    let widest = Subject::widest(shader.id(), shader.source_name());
+    let model = read_module(&Files::original_of(folder, &filed_under(widest.clone())));
+    let is_taken = shader.source_name().is_some_and(reflect::has_baked_offsets)
+        && model.is_ok_and(|model| !is_same_but_for_places(&model, shader.code()));
+    if is_taken { shader.id().into() } else { widest }
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -26,7 +26,7 @@ use vkmend_host::env;
 use vkmend_spirv::reflect::features::Feature;
 
 pub(crate) use self::pipeline::AppHandle;
-use self::pipeline::{LivePipeline, LiveStage, Swap, Version};
+use self::pipeline::{LivePipeline, LiveStage, Swap, Variant, Version};
 use self::rebuilder::Rebuilder;
 use self::recordings::Recordings;
 use self::session::Session;
@@ -94,7 +94,7 @@ impl Live {
         Some(&self.rebuilder)
     }
 
-    fn note(&self, event: impl FnOnce(&mut Recordings)) {
+    fn note(&self, event: impl FnOnce(&mut Recordings<Arc<Variant>>)) {
         if !self.is_inherited() {
             event(&mut lock(&self.rebuilder.recordings));
         }

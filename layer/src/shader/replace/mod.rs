@@ -147,7 +147,7 @@ impl Judge<'_> {
 fn as_specialized(code: &[u32], usage: &Usage) -> Result<Interface, String> {
     usage.with_pipeline(|pipeline| {
         let context = Context { pipeline: Some(pipeline), ..Context::default() };
-        let plain = vkmend_passes::mend_for(code, Pass::SPECIALIZE.into(), &context)
+        let plain = vkmend_passes::mend(code, Pass::SPECIALIZE.into(), &context)
             .ok()
             .and_then(|it| it.code);
         let all =
