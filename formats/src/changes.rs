@@ -1,5 +1,6 @@
 //! What vkmend did to a shader, as dumps and crash records keep it.
 
+use std::fmt;
 use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
@@ -16,4 +17,12 @@ pub struct Changes {
     /// What a verb then made of it, such as `painted`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub instrumented: Option<String>,
+}
+
+impl fmt::Display for Changes {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let replaced = self.replaced.then_some("replaced");
+        let later = self.passes.iter().chain(&self.instrumented).map(String::as_str);
+        f.write_str(&Vec::from_iter(replaced.into_iter().chain(later)).join(", "))
+    }
 }

@@ -115,7 +115,7 @@ impl Reporter {
             let has_device = processes.iter().any(|process| !process.devices.is_empty());
             if has_device && (ending.crashed || ending.interrupted) {
                 let end = if ending.crashed { "crashed" } else { "was interrupted" };
-                eprintln!("vkmend: the program {end}, and nothing points at the shader compiler");
+                eprintln!("vkmend: {}", self.launch.untraced(&processes, end));
             }
             return Ok(());
         };
@@ -148,9 +148,35 @@ pub(crate) fn sweep() {
 }
 
 impl Launch {
+    /// Of an end that came while no call was compiling.
+    fn untraced(&self, processes: &[Process], end: &str) -> String {
+        let changed: usize = processes.iter().map(|it| it.changed.len()).sum();
+        let mut lines = vec![format!(
+            "the program {end} outside any call that compiles. A driver may also compile later, \
+             at a draw or a dispatch or on a thread of its own, so its compiler is not ruled out"
+        )];
+        if changed > 0 {
+            lines.push(format!(
+                "vkmend had changed {changed} of its shaders. {}",
+                self.try_without()
+            ));
+        }
+        lines.join("\n")
+    }
+
+    fn try_without(&self) -> String {
+        format!("To try without:\n  {}=1 {} run {}", env::DISABLE, self.vkmend(), self.arguments)
+    }
+
+    /// Steam does not search the PATH of the user's shell.
+    fn vkmend(&self) -> String {
+        let path = std::env::current_exe().ok().filter(|_| self.from_steam);
+        shell_words(&[path.map_or("vkmend".into(), PathBuf::into_os_string)])
+    }
+
     fn report(&self, processes: &[Process], ending: Ending) -> Option<String> {
         let dump = self.dump.as_deref().unwrap_or(Path::new(SUGGESTED_DUMP));
-        let (mut lines, mut hung) = (Vec::new(), false);
+        let (mut lines, mut changed, mut hung) = (Vec::new(), BTreeSet::new(), false);
         for process in processes {
             let Some((charge, shaders)) = blame::blame(process, ending) else { continue };
             hung |= matches!(charge, Charge::Stuck(_));
@@ -175,15 +201,19 @@ impl Launch {
                 );
             }
             lines.extend(list_shaders(&shaders, Some(dump).filter(|_| self.is_dumping)));
+            let changes = process.calls.iter().flat_map(|call| &call.changes);
+            let changes = changes.filter(|(id, _)| shaders.contains(id)).take(MOST_SHOWN);
+            changed.extend(changes.map(|(id, how)| format!("vkmend had changed {id}: {how}.")));
         }
         if lines.is_empty() {
             return None;
         }
 
-        let arguments = &self.arguments;
-        // Steam does not search the PATH of the user's shell.
-        let path = std::env::current_exe().ok().filter(|_| self.from_steam);
-        let vkmend = shell_words(&[path.map_or("vkmend".into(), PathBuf::into_os_string)]);
+        if !changed.is_empty() {
+            lines.extend(changed);
+            lines.push(format!("So the fault may lie in that change. {}", self.try_without()));
+        }
+        let (arguments, vkmend) = (&self.arguments, self.vkmend());
         if !self.is_dumping {
             lines.push(format!("To get the code, as {}:", dump.join("<id>.spv").display()));
             lines

@@ -16,7 +16,7 @@ use vkmend_imitation::{Fault, imitate};
 use vkmend_passes::{PassKind, PassSet};
 use vkmend_testbed::{Driver, Lacking, Outcome, Run, Tools, guest, need, vkmend};
 
-use crate::program::{Family, carry_shader, compile, remainders};
+use crate::program::{Siblings, carry_shader, compile, remainders};
 use crate::{bisect_until, call, in_shell};
 
 /// A program that computes wrongly on lavapipe 22.3.
@@ -28,10 +28,10 @@ pub(crate) struct Patient {
 
 impl Patient {
     pub(crate) fn new(shaders: u32, culprits: &[u32]) -> Result<Self, Lacking> {
-        let family = Family::new(&Tools::find()?);
+        let siblings = Siblings::new(&Tools::find()?);
         let run = Driver::named("lavapipe-22.3")?.bare().passes("none");
-        let game = run.guest_line(remainders, (family.clone(), shaders, culprits.to_vec()));
-        Ok(Self { run, game, culprits: culprits.iter().map(|&index| family.id(index)).collect() })
+        let game = run.guest_line(remainders, (siblings.clone(), shaders, culprits.to_vec()));
+        Ok(Self { run, game, culprits: culprits.iter().map(|&index| siblings.id(index)).collect() })
     }
 
     /// Checks that `printed` is the one right rule, and that it cures the program.
@@ -84,7 +84,7 @@ fn two_culprits_are_both_found() {
 fn a_pattern_catches_a_fault_that_the_exit_status_hides() {
     let run = need!(Driver::named("radv-20.3")).bare().passes("none");
     let code = carry_shader("IAddCarry u8");
-    let game = run.guest_line(compile, (Family::new(&need!(Tools::find())), 1, 4, code.clone()));
+    let game = run.guest_line(compile, (Siblings::new(&need!(Tools::find())), 1, 4, code.clone()));
 
     // This run also fills the driver's cache, from which a shader comes without complaint.
     let unaided = run.vkmend(call("bisect", &game));
@@ -110,7 +110,7 @@ fn a_good_pattern_outweighs_the_exit_status() {
 #[test]
 fn a_program_that_never_exits_can_be_good() {
     let run = need!(Driver::named("lavapipe-22.3")).bare();
-    let game = run.guest_line(remainders, (Family::new(&need!(Tools::find())), 1, vec![]));
+    let game = run.guest_line(remainders, (Siblings::new(&need!(Tools::find())), 1, vec![]));
     let game = in_shell("\"$@\"; sleep 999", &game);
     let outcome = bisect_until(&run, "--good-after", &game, "the sums are", 1);
     assert!(outcome.stderr.contains("run 1 was good: it kept running"), "{outcome}");
@@ -169,22 +169,22 @@ fn a_closed_pipe_ends_the_program_along_with_the_search() {
 
 guest! {
     /// Was written against a faulty driver, and cannot bear the `right` result from one shader of four.
-    fn relies_on_the_fault((family, right): (Family, u32)) {
+    fn relies_on_the_fault((siblings, right): (Siblings, u32)) {
         let device = Device::first().unwrap();
         for index in 0..4 {
-            device.module(&family.member(index)).unwrap();
+            device.module(&siblings.member(index)).unwrap();
         }
-        assert_ne!(device.run(&family.member(2), &[-7_i32 as u32, 3, 0], 1).unwrap()[0], right);
+        assert_ne!(device.run(&siblings.member(2), &[-7_i32 as u32, 3, 0], 1).unwrap()[0], right);
     }
 }
 
 #[track_caller]
-fn assert_turns_off(pass: &str, run: &Run, family: &Family, right: u32) {
-    let game = run.guest_line(relies_on_the_fault, (family.clone(), right));
+fn assert_turns_off(pass: &str, run: &Run, siblings: &Siblings, right: u32) {
+    let game = run.guest_line(relies_on_the_fault, (siblings.clone(), right));
     let rule = only_rule(run, &run.vkmend(call("bisect", &game)).assert_success().stdout);
     assert_eq!(
         (rule.change.to_string(), rule.shaders),
-        (format!("-{pass}"), [family.id(2)].into())
+        (format!("-{pass}"), [siblings.id(2)].into())
     );
     run.vkmend(call("run --rules printed.toml", &game)).assert_success();
 }
@@ -192,14 +192,14 @@ fn assert_turns_off(pass: &str, run: &Run, family: &Family, right: u32) {
 #[test]
 fn a_default_pass_that_breaks_the_program_is_turned_off() {
     let run = imitate(need!(Driver::named("lavapipe-26.2")).bare(), &[Fault::NarrowPrecision]);
-    let family = Family::doing(&need!(Tools::find()), "x = findLSB(0x10000)");
-    assert_turns_off("precision", &run, &family, 16);
+    let siblings = Siblings::doing(&need!(Tools::find()), "x = findLSB(0x10000)");
+    assert_turns_off("precision", &run, &siblings, 16);
 }
 
 #[test]
 fn a_built_in_rule_that_breaks_the_program_is_overruled() {
     let run = need!(Driver::named("lavapipe-22.3")).bare();
-    assert_turns_off("remainder", &run, &Family::new(&need!(Tools::find())), 2);
+    assert_turns_off("remainder", &run, &Siblings::new(&need!(Tools::find())), 2);
 }
 
 #[test]
@@ -237,10 +237,10 @@ fn a_program_that_never_meets_the_layer_is_not_searched() {
 
 guest! {
     /// Cannot bear a long loop in the second of its shaders.
-    fn is_impatient(family: Family) {
+    fn is_impatient(siblings: Siblings) {
         let device = Device::first().unwrap();
-        device.module(&family.member(0)).unwrap();
-        assert!(device.run(&family.member(1), &[0, 100_000, 0], 1).unwrap()[0] < 100_000);
+        device.module(&siblings.member(0)).unwrap();
+        assert!(device.run(&siblings.member(1), &[0, 100_000, 0], 1).unwrap()[0] < 100_000);
     }
 }
 
@@ -248,12 +248,12 @@ guest! {
 fn a_lossy_cure_comes_last_with_its_value_and_a_note() {
     let run = need!(Driver::named("lavapipe-26.2")).bare().passes("none");
     let loops = "for (int i = 0; i < y / 2; i++) x += i % 7 + 1 > 0 ? 1 : 0;".repeat(2);
-    let family = Family::doing(&need!(Tools::find()), &loops);
-    let outcome = run.vkmend(call("bisect", &run.guest_line(is_impatient, family.clone())));
+    let siblings = Siblings::doing(&need!(Tools::find()), &loops);
+    let outcome = run.vkmend(call("bisect", &run.guest_line(is_impatient, siblings.clone())));
     let rule = only_rule(&run, &outcome.assert_success().stdout);
     assert_eq!(
         (rule.change.to_string(), rule.shaders),
-        ("+cap-loops=65536".into(), [family.id(1)].into())
+        ("+cap-loops=65536".into(), [siblings.id(1)].into())
     );
     assert!(rule.note.contains("lossy"), "{outcome}");
     let run_of = |title| outcome.stderr.find(title).unwrap();

@@ -13,7 +13,7 @@ use vkmend_gpu::{Device, vk};
 use vkmend_host::record;
 use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need, read_spirv, vkmend};
 
-use crate::program::{Family, compile, crasher};
+use crate::program::{Siblings, compile, crasher};
 use crate::{bisect_until, call, in_shell};
 
 /// The ids that a report lists.
@@ -33,7 +33,7 @@ fn follow(run: &Run, report: &str, verb: &str) -> Outcome {
 #[test]
 fn one_crash_among_ten_thousand_shaders_is_named_on_the_first_run() {
     let run = need!(Driver::named("radv-20.3")).bare().passes("none");
-    let game = run.guest_line(compile, (Family::new(&need!(Tools::find())), 1, 9_999, crasher()));
+    let game = run.guest_line(compile, (Siblings::new(&need!(Tools::find())), 1, 9_999, crasher()));
     let outcome = run.vkmend(call("run", &game));
     assert!(outcome.crashed(), "{outcome}");
     assert_eq!(named(&outcome.stderr), [ShaderId::of(&crasher())], "{outcome}");
@@ -43,7 +43,7 @@ fn one_crash_among_ten_thousand_shaders_is_named_on_the_first_run() {
 #[test]
 fn the_suggested_commands_lead_to_the_code_and_the_cure() {
     let run = need!(Driver::named("radv-20.3")).bare();
-    let game = run.guest_line(compile, (Family::new(&need!(Tools::find())), 1, 5, crasher()));
+    let game = run.guest_line(compile, (Siblings::new(&need!(Tools::find())), 1, 5, crasher()));
     // A launcher that changes folder, hides the crash, and needs quoting.
     let launcher = in_shell("cd / && \"$@\"; test $? = 0 # it's $(odd)", &game);
     let first = run.vkmend(call("run --passes none", &launcher));
@@ -64,9 +64,21 @@ fn the_suggested_commands_lead_to_the_code_and_the_cure() {
 }
 
 #[test]
+fn the_report_says_what_had_changed_the_shader_and_how_to_try_without() {
+    let run = need!(Driver::named("radv-20.3")).bare();
+    let game = run.guest_line(compile, (Siblings::new(&need!(Tools::find())), 1, 0, crasher()));
+    let report =
+        run.vkmend(call("run --passes no-optimization,strip-debug,zero-init", &game)).stderr;
+    let changed = format!("vkmend had changed {}: ", ShaderId::of(&crasher()));
+    assert!(report.contains(&changed) && report.contains("no-optimization.\n"), "{report}");
+    assert!(report.contains("without:\n  VKMEND_DISABLE=1 vkmend run --passes no-"), "{report}");
+    assert!(!run.vkmend(call("run --passes none", &game)).stderr.contains("had changed"));
+}
+
+#[test]
 fn the_culprit_alone_is_named_when_many_threads_compile() {
     let run = need!(Driver::named("radv-20.3")).bare().passes("none");
-    let game = run.guest_line(compile, (Family::new(&need!(Tools::find())), 8, 40, crasher()));
+    let game = run.guest_line(compile, (Siblings::new(&need!(Tools::find())), 8, 40, crasher()));
     let shaders = named(&run.vkmend(call("run", &game)).stderr);
     assert_eq!(shaders, [ShaderId::of(&crasher())]);
 }
@@ -74,7 +86,7 @@ fn the_culprit_alone_is_named_when_many_threads_compile() {
 #[test]
 fn under_steam_the_report_is_saved_for_doctor_and_gives_launch_options() {
     let run = need!(Driver::named("radv-20.3")).bare().env("SteamAppId", "480");
-    let game = run.guest_line(compile, (Family::new(&need!(Tools::find())), 1, 0, crasher()));
+    let game = run.guest_line(compile, (Siblings::new(&need!(Tools::find())), 1, 0, crasher()));
     // Proton exits with 0 whatever became of the game.
     run.vkmend(call("run --passes none", &in_shell("\"$@\"; true", &game))).assert_success();
 
@@ -140,7 +152,7 @@ fn stay_inside_the_driver(device: &Device, code: &[u32], inside: &Barrier) {
     unsafe { device.raw().create_shader_module(&info, Some(&allocator)) }.unwrap();
 }
 
-const INNOCENT: &str = "nothing points at the shader compiler\n";
+const UNTRACED: &str = "outside any call that compiles. A driver may also compile later";
 
 #[test]
 fn a_compile_on_another_thread_is_not_blamed_for_an_exit_or_a_crash() {
@@ -151,7 +163,7 @@ fn a_compile_on_another_thread_is_not_blamed_for_an_exit_or_a_crash() {
             run.vkmend(call("run", &in_shell(launcher, &game))).stderr
         };
         assert_eq!(said("exit"), "");
-        assert!(said("fault").ends_with(INNOCENT), "{}", said("fault"));
+        assert!(said("fault").contains(UNTRACED), "{}", said("fault"));
     }
 }
 
@@ -160,14 +172,15 @@ fn a_compile_on_another_thread_is_not_blamed_for_a_hang() {
     let run = need!(Driver::named("radv-22.3")).bare();
     let game = run.guest_line(end_beside_a_compile, (crasher(), "hang".into()));
     let report = interrupt(start_hanging(&run, &game));
-    assert!(report.ends_with(INNOCENT) && named(&report).is_empty(), "{report}");
+    assert!(report.contains(UNTRACED) && named(&report).is_empty(), "{report}");
 }
 
 #[test]
 fn a_crash_elsewhere_blames_no_shader_and_leaves_nothing_behind() {
     let run = need!(Driver::named("radv-22.3")).mended();
     let outcome = run.guest(crash_after_compiling, crasher());
-    assert!(outcome.crashed() && outcome.stderr.ends_with(INNOCENT), "{outcome}");
+    assert!(outcome.crashed() && outcome.stderr.contains(UNTRACED), "{outcome}");
+    assert!(outcome.stderr.contains("vkmend had changed 1 of its shaders"), "{outcome}");
     assert_eq!(run.command(["find", ".local/state", "-name", "*.record"]).stdout, "");
 }
 

@@ -13,9 +13,9 @@ const SALT: u32 = 0x5a17_0000;
 
 /// Any number of shaders that differ in one constant.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Family(Vec<u32>);
+pub(crate) struct Siblings(Vec<u32>);
 
-impl Family {
+impl Siblings {
     /// All have a signed remainder.
     pub(crate) fn new(tools: &Tools) -> Self {
         Self::doing(tools, "x %= y")
@@ -55,13 +55,13 @@ pub(crate) fn crasher() -> Vec<u32> {
 guest! {
     /// Loads `count` shaders, and fails unless each of `checked` makes 2 of -7 mod 3, as `OpSMod`
     /// should. Lavapipe 22.3 does not.
-    pub(crate) fn remainders((family, count, checked): (Family, u32, Vec<u32>)) {
+    pub(crate) fn remainders((siblings, count, checked): (Siblings, u32, Vec<u32>)) {
         let device = Device::first().unwrap();
         for index in 0..count {
-            device.module(&family.member(index)).unwrap();
+            device.module(&siblings.member(index)).unwrap();
         }
         let is_right = |&index: &u32| {
-            device.run(&family.member(index), &[-7_i32 as u32, 3, 0], 1).unwrap()[0] == 2
+            device.run(&siblings.member(index), &[-7_i32 as u32, 3, 0], 1).unwrap()[0] == 2
         };
         let all_right = checked.iter().all(is_right);
         println!("the sums are {}", if all_right { "right" } else { "wrong" });
@@ -71,11 +71,11 @@ guest! {
     }
 
     /// Compiles `count` pipelines on each of `threads` threads. The first does `last` after its own.
-    pub(crate) fn compile((family, threads, count, last): (Family, u32, u32, Vec<u32>)) {
+    pub(crate) fn compile((siblings, threads, count, last): (Siblings, u32, u32, Vec<u32>)) {
         let device = Device::first().unwrap();
         let work = |thread: u32| {
             for index in thread * count..(thread + 1) * count {
-                device.compute_pipeline(&family.member(index)).unwrap();
+                device.compute_pipeline(&siblings.member(index)).unwrap();
             }
         };
         thread::scope(|scope| {

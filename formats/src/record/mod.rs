@@ -51,6 +51,8 @@ pub struct Process {
     pub calls: Vec<Call>,
     /// Every shader that it sent.
     pub shaders: BTreeSet<ShaderId>,
+    /// Those that vkmend changed. Versions 1 and 2 do not say.
+    pub changed: BTreeSet<ShaderId>,
     /// The layer saw a fatal signal arrive, on whichever thread. The program may have handled it.
     pub saw_fault: bool,
     /// The file of the layer that it loaded. Version 1 does not say.
@@ -118,6 +120,7 @@ impl Process {
             Event::Device(device) => self.devices.push(device),
             Event::Shader(id) => _ = self.shaders.insert(id),
             Event::Changed { alias, id, changes } => {
+                self.changed.insert(id);
                 for call in self.calls.iter_mut().filter(|call| call.shaders.contains(&alias)) {
                     call.shaders.iter_mut().filter(|it| **it == alias).for_each(|it| *it = id);
                     call.changes.insert(id, changes.clone());
