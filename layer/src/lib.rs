@@ -1,7 +1,7 @@
 //! The Vulkan layer. It knows no opcode: [`vkmend_passes`] does the rewriting.
 //!
 //! Its folders are floors, declared here from the top down. No import goes up or in a circle, and
-//! no feature imports another: `tests/layer/floors.rs` reads this order and checks that.
+//! no feature imports another: `tests/floors.rs` checks that.
 //!
 //! Each hook is `unsafe` on Vulkan's own terms: its arguments are valid as the specification
 //! demands. The `SAFETY` comments call that "valid usage".
@@ -15,6 +15,8 @@ mod state;
 mod features;
 
 mod shader;
+
+mod commands;
 
 mod objects;
 

@@ -1,24 +1,40 @@
-//! When a pipeline that was swapped out can be destroyed.
+//! When a pipeline that was swapped out can be destroyed, and what a command buffer has bound.
 //!
-//! A command buffer can hold only what was on the board at some time during its recording, and
-//! holds that until it is recorded again or freed. So binds need note nothing.
+//! A command buffer can hold only what was in service at some time during its recording, and
+//! holds that until it is recorded again or freed. So as a rule binds note nothing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use ash::vk;
 
-use super::board::now;
+use super::clock::now;
 
-pub(super) struct Recordings<T> {
+pub(crate) struct Recordings<T> {
     buffers: HashMap<vk::CommandBuffer, Buffer>,
-    /// Each with the time for which it was on the board.
+    /// Each with the time for which it was in service.
     retired: Vec<(T, Range<u64>)>,
 }
 
 struct Buffer {
     pool: vk::CommandPool,
     recorded: Range<u64>,
+    bound: BTreeMap<Point, Bind>,
+}
+
+/// Where a pipeline or a shader object is bound.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Point {
+    Pipeline(vk::PipelineBindPoint),
+    Stage(vk::ShaderStageFlags),
+}
+
+/// The handle that the application bound, and the one that the driver got for it.
+#[derive(Clone, Copy)]
+pub(crate) struct Bind {
+    pub point: Point,
+    pub asked: u64,
+    pub given: u64,
 }
 
 impl<T> Default for Recordings<T> {
@@ -28,32 +44,44 @@ impl<T> Default for Recordings<T> {
 }
 
 impl<T> Recordings<T> {
-    pub(super) fn allocate(&mut self, pool: vk::CommandPool, buffers: &[vk::CommandBuffer]) {
-        self.buffers.extend(buffers.iter().map(|&it| (it, Buffer { pool, recorded: 0..0 })));
+    pub(crate) fn allocate(&mut self, pool: vk::CommandPool, buffers: &[vk::CommandBuffer]) {
+        let new = || Buffer { pool, recorded: 0..0, bound: BTreeMap::new() };
+        self.buffers.extend(buffers.iter().map(|&it| (it, new())));
     }
 
-    pub(super) fn free(&mut self, buffers: &[vk::CommandBuffer]) {
+    pub(crate) fn free(&mut self, buffers: &[vk::CommandBuffer]) {
         buffers.iter().for_each(|buffer| _ = self.buffers.remove(buffer));
     }
 
-    pub(super) fn free_pool(&mut self, pool: vk::CommandPool) {
+    pub(crate) fn free_pool(&mut self, pool: vk::CommandPool) {
         self.buffers.retain(|_, buffer| buffer.pool != pool);
     }
 
-    pub(super) fn begin(&mut self, buffer: vk::CommandBuffer) {
-        self.buffers.entry(buffer).and_modify(|it| it.recorded = now()..u64::MAX);
+    pub(crate) fn begin(&mut self, buffer: vk::CommandBuffer) {
+        self.buffers
+            .entry(buffer)
+            .and_modify(|it| (it.recorded, it.bound) = (now()..u64::MAX, BTreeMap::new()));
     }
 
-    pub(super) fn end(&mut self, buffer: vk::CommandBuffer) {
+    pub(crate) fn bind(&mut self, buffer: vk::CommandBuffer, bind: Bind) {
+        self.buffers.entry(buffer).and_modify(|it| _ = it.bound.insert(bind.point, bind));
+    }
+
+    /// The latest bind that was noted at each point.
+    pub(crate) fn bound(&self, buffer: vk::CommandBuffer) -> Vec<Bind> {
+        self.buffers.get(&buffer).iter().flat_map(|it| it.bound.values().copied()).collect()
+    }
+
+    pub(crate) fn end(&mut self, buffer: vk::CommandBuffer) {
         self.buffers.entry(buffer).and_modify(|it| it.recorded.end = now() + 1);
     }
 
-    pub(super) fn retire(&mut self, object: T, on_the_board: Range<u64>) {
-        self.retired.push((object, on_the_board));
+    pub(crate) fn retire(&mut self, object: T, in_service: Range<u64>) {
+        self.retired.push((object, in_service));
     }
 
     /// Takes out what no command buffer can hold.
-    pub(super) fn sweep(&mut self) -> Vec<T> {
+    pub(crate) fn sweep(&mut self) -> Vec<T> {
         if self.retired.is_empty() {
             return Vec::new();
         }
@@ -73,7 +101,7 @@ impl<T> Recordings<T> {
 mod tests {
     use ash::vk::Handle;
 
-    use super::super::board::tick;
+    use super::super::clock::tick;
     use super::*;
 
     #[test]

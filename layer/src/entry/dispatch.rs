@@ -6,7 +6,7 @@ use ash::vk;
 
 use crate::features::code;
 use crate::hooks::{
-    commands, device, instance, kept, modules, offers, pipelines, saved, shader_objects,
+    commands, device, generated, instance, kept, modules, offers, pipelines, saved, shader_objects,
 };
 use crate::state::device::DEVICES;
 use crate::state::instance::INSTANCES;
@@ -102,6 +102,10 @@ hooks! {
         c"vkEndCommandBuffer" => commands::end as vk::PFN_vkEndCommandBuffer,
         c"vkCmdBindPipeline" => commands::bind_pipeline as vk::PFN_vkCmdBindPipeline,
         c"vkCmdBindShadersEXT" => commands::bind_shaders as vk::PFN_vkCmdBindShadersEXT,
+        c"vkGetGeneratedCommandsMemoryRequirementsEXT" => generated::get_room as newer::PFN_vkGetGeneratedCommandsMemoryRequirementsEXT,
+        c"vkCmdPreprocessGeneratedCommandsEXT" => generated::preprocess as newer::PFN_vkCmdPreprocessGeneratedCommandsEXT,
+        c"vkCmdExecuteGeneratedCommandsEXT" => generated::execute as newer::PFN_vkCmdExecuteGeneratedCommandsEXT,
+        c"vkCmdExecuteGeneratedCommandsNV" => generated::execute_nv as vk::PFN_vkCmdExecuteGeneratedCommandsNV,
         c"vkQueueSubmit" => commands::submit as vk::PFN_vkQueueSubmit,
         c"vkQueueSubmit2" => commands::submit2 as vk::PFN_vkQueueSubmit2,
         c"vkQueueSubmit2KHR" => commands::submit2_khr as vk::PFN_vkQueueSubmit2,

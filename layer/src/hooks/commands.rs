@@ -15,7 +15,7 @@ use crate::vulkan::functions::DeviceFunctions;
 /// # Safety
 /// `handle` is alive for `'a`.
 #[inline]
-unsafe fn with_live<'a, F>(
+pub(super) unsafe fn with_live<'a, F>(
     handle: impl vk::Handle,
     pick: impl FnOnce(&DeviceFunctions) -> Option<F>,
 ) -> Option<(Option<&'a Live>, F)> {
@@ -31,7 +31,11 @@ pub(crate) unsafe extern "system" fn bind_pipeline(
     // SAFETY: valid usage. A variant lives for as long as a command buffer can hold it.
     unsafe {
         let Some((live, next)) = with_live(commands, |next| next.bind_pipeline) else { return };
-        next(commands, point, live.map_or(pipeline, |live| live.bind_pipeline(pipeline)));
+        next(
+            commands,
+            point,
+            live.map_or(pipeline, |live| live.bind_pipeline(commands, point, pipeline)),
+        );
     }
 }
 

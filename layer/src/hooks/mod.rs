@@ -2,6 +2,7 @@
 
 pub(crate) mod commands;
 pub(crate) mod device;
+pub(crate) mod generated;
 pub(crate) mod instance;
 pub(crate) mod kept;
 pub(crate) mod modules;

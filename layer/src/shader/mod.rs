@@ -103,14 +103,14 @@ impl Mender {
         install: impl Install,
     ) -> VkResult<Seen> {
         // A thread that is ended inside `malloc` leaves its lock held. But a tool may take minutes.
-        let mut undisturbed = Some(SignalsBlocked::new());
+        let mut blocked = Some(SignalsBlocked::new());
         self.account.count(shader, purpose);
         let attempt = catch(|| {
             let request = match purpose {
                 Purpose::Rebuild(rebuild) => Cow::Borrowed(rebuild.request),
                 _ => Cow::Owned(self.first_request(shader)),
             };
-            undisturbed.take_if(|_| !(request.with_experiment() & PassSet::TOOLS).is_empty());
+            blocked.take_if(|_| !(request.with_experiment() & PassSet::TOOLS).is_empty());
             let outcome = self.rewriter.rewrite(shader, &request, place)?;
             Ok(self.deliver(shader, outcome, place, purpose, install))
         });

@@ -98,6 +98,45 @@ pub const PIPELINE_CREATE_2_INDIRECT_BINDABLE_EXT: vk::PipelineCreateFlags2KHR =
 pub const SHADER_CREATE_INDIRECT_BINDABLE_EXT: vk::ShaderCreateFlagsEXT =
     vk::ShaderCreateFlagsEXT::from_raw(1 << 7);
 
+tagged! {
+    GeneratedCommandsMemoryRequirementsInfoEXT = 1_000_572_002 {
+        indirect_execution_set: u64,
+        indirect_commands_layout: u64,
+        max_sequence_count: u32,
+        max_draw_count: u32,
+    }
+    GeneratedCommandsInfoEXT = 1_000_572_004 {
+        shader_stages: vk::ShaderStageFlags,
+        indirect_execution_set: u64,
+        indirect_commands_layout: u64,
+        indirect_address: vk::DeviceAddress,
+        indirect_address_size: vk::DeviceSize,
+        preprocess_address: vk::DeviceAddress,
+        preprocess_size: vk::DeviceSize,
+        max_sequence_count: u32,
+        sequence_count_address: vk::DeviceAddress,
+        max_draw_count: u32,
+    }
+    GeneratedCommandsPipelineInfoEXT = 1_000_572_013 { pipeline: vk::Pipeline }
+    GeneratedCommandsShaderInfoEXT = 1_000_572_014 {
+        shader_count: u32,
+        p_shaders: *const vk::ShaderEXT,
+    }
+}
+
+pub type PFN_vkGetGeneratedCommandsMemoryRequirementsEXT = unsafe extern "system" fn(
+    vk::Device,
+    *const GeneratedCommandsMemoryRequirementsInfoEXT,
+    *mut vk::MemoryRequirements2<'_>,
+);
+pub type PFN_vkCmdPreprocessGeneratedCommandsEXT = unsafe extern "system" fn(
+    vk::CommandBuffer,
+    *const GeneratedCommandsInfoEXT,
+    vk::CommandBuffer,
+);
+pub type PFN_vkCmdExecuteGeneratedCommandsEXT =
+    unsafe extern "system" fn(vk::CommandBuffer, Bool32, *const GeneratedCommandsInfoEXT);
+
 // VK_KHR_pipeline_binary
 
 pub const KHR_PIPELINE_BINARY_NAME: &CStr = c"VK_KHR_pipeline_binary";

@@ -1,6 +1,7 @@
 //! Live work. Each guest is the program and, through the program's own socket, the command too.
 
 mod files;
+mod generated;
 mod overrides;
 pub(crate) mod stand_in;
 mod stress;

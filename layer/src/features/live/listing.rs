@@ -8,7 +8,6 @@ use vkmend_formats::ShaderId;
 use vkmend_formats::live::ShaderUse;
 use vkmend_spirv::Stage;
 
-use super::company::Company;
 use super::pipeline::{AppHandle, LiveStage};
 use super::rebuilder::Rebuilder;
 use super::shader::InUse;
@@ -37,8 +36,8 @@ impl BindCount {
         let binds = |key| Some((key, rebuilder.slot(key)?.binds()));
         let before =
             rebuilder.pipelines().iter().filter_map(|pipeline| binds(pipeline.key)).collect();
-        for board in [&rebuilder.pipelines, &rebuilder.objects] {
-            board.counters.fetch_add(1, Relaxed);
+        for table in [&rebuilder.pipelines, &rebuilder.objects] {
+            table.counters.fetch_add(1, Relaxed);
         }
         Self { before, frames: rebuilder.frames() }
     }
@@ -47,8 +46,8 @@ impl BindCount {
 impl Listing {
     /// Adds a device's shaders, and ends its count if one was begun.
     pub(super) fn add(&mut self, rebuilder: &Rebuilder, count: Option<BindCount>) {
-        for board in count.iter().flat_map(|_| [&rebuilder.pipelines, &rebuilder.objects]) {
-            board.counters.fetch_sub(1, Relaxed);
+        for table in count.iter().flat_map(|_| [&rebuilder.pipelines, &rebuilder.objects]) {
+            table.counters.fetch_sub(1, Relaxed);
         }
         for pipeline in rebuilder.pipelines() {
             let slot = rebuilder.slot(pipeline.key);
@@ -70,18 +69,16 @@ impl Listing {
             }
             self.note_together(&stages, binds > 0);
         }
-        let groups = lock(&rebuilder.company).groups.clone();
+        let groups = lock(&rebuilder.groups).clone();
         for group in groups {
-            let pipelines = Vec::from_iter(
-                group.iter().filter_map(|&it| rebuilder.pipeline(AppHandle::Object(it))),
-            );
+            let pipelines = Vec::from_iter(group.iter().filter_map(|&it| rebuilder.pipeline(it)));
             self.note_together(
                 &Vec::from_iter(pipelines.iter().flat_map(|pipeline| &pipeline.stages)),
                 true,
             );
         }
         if !rebuilder.objects.is_counting() {
-            *lock(&rebuilder.company) = Company::default();
+            lock(&rebuilder.groups).clear();
         }
     }
 

@@ -6,30 +6,30 @@
 //!
 //! One [session] serves the process, and one [`Live`] each device.
 
-mod board;
-mod company;
+mod binds;
 mod listing;
 mod pipeline;
 mod queue;
 mod rebuilder;
-mod recordings;
 mod server;
 mod session;
 mod shader;
+mod swaps;
 mod threads;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
+use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_host::env;
 use vkmend_spirv::reflect::features::Feature;
 
 pub(crate) use self::pipeline::AppHandle;
 use self::pipeline::{LivePipeline, LiveStage, Swap, Variant, Version};
 use self::rebuilder::Rebuilder;
-use self::recordings::Recordings;
 use self::session::Session;
+use crate::commands::Recordings;
 use crate::objects::Layout;
 use crate::process::guard::lock;
 use crate::shader::Mender;
@@ -45,6 +45,10 @@ const UNSEEN: &str = "the layer has not seen all of its pipeline";
 pub(crate) struct Live {
     rebuilder: Arc<Rebuilder>,
     session: &'static Session,
+    /// Generated commands name what is bound, so on such a device binds are noted,
+    has_generated_commands: bool,
+    /// from the first that got a variant.
+    has_bound_variant: AtomicBool,
 }
 
 /// What the application made an object from.
@@ -62,20 +66,13 @@ impl Live {
     pub(crate) fn new(mender: Arc<Mender>, request: &DeviceRequest) -> Option<Self> {
         let settings = mender.rewriter.gpu.settings;
         let session = Session::get(settings)?;
-        for name in
+        let has_generated_commands =
             [newer::EXT_DEVICE_GENERATED_COMMANDS_NAME, vk::NV_DEVICE_GENERATED_COMMANDS_NAME]
-        {
-            if request.has_extension(name) {
-                let (variable, name) = (env::LIVE, name.to_string_lossy());
-                settings.warn_once(format_args!(
-                    "{variable}: generated commands do not follow a changed pipeline, and may \
-                     fail with it: add hide-extension={name} to the passes"
-                ));
-            }
-        }
+                .into_iter()
+                .any(|name| request.has_extension(name));
         let rebuilder = session.join(mender);
         server::start_once(session);
-        Some(Self { rebuilder, session })
+        Some(Self { rebuilder, session, has_generated_commands, has_bound_variant: false.into() })
     }
 
     /// Whether the device is from before a fork. Our threads are not here, and may have left the
@@ -220,31 +217,10 @@ impl Live {
     pub(crate) fn release(&self, key: AppHandle) -> bool {
         if self.is_inherited() {
             // The driver may use the handle again.
-            self.rebuilder.board(key).remove(key.raw());
+            self.rebuilder.swaps_of(key).remove(key.raw());
             return false;
         }
         self.rebuilder.remove(key).is_some_and(|pipeline| pipeline.library.is_some())
-    }
-
-    #[inline]
-    pub(crate) fn bind_pipeline(&self, pipeline: vk::Pipeline) -> vk::Pipeline {
-        Handle::from_raw(self.rebuilder.pipelines.bind(pipeline.as_raw()))
-    }
-
-    /// Puts in `objects` those that the driver should get.
-    #[inline]
-    pub(crate) fn bind_objects(
-        &self,
-        commands: vk::CommandBuffer,
-        stages: &[vk::ShaderStageFlags],
-        objects: &mut [vk::ShaderEXT],
-    ) {
-        if self.rebuilder.objects.is_counting() && !self.is_inherited() {
-            lock(&self.rebuilder.company).note(commands, stages, objects);
-        }
-        for object in objects {
-            *object = Handle::from_raw(self.rebuilder.objects.bind(object.as_raw()));
-        }
     }
 
     pub(crate) fn allocated(&self, pool: vk::CommandPool, buffers: &[vk::CommandBuffer]) {

@@ -31,7 +31,7 @@ pub(crate) enum AppHandle {
 }
 
 impl AppHandle {
-    pub(super) fn raw(self) -> u64 {
+    pub(crate) fn raw(self) -> u64 {
         match self {
             Self::Pipeline(handle) => handle.as_raw(),
             Self::Object(handle) => handle.as_raw(),

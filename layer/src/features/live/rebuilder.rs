@@ -10,13 +10,12 @@ use std::thread::{self, JoinHandle};
 
 use vkmend_formats::live::{Problem, Progress};
 
-use super::board::{self, Board, Slot};
-use super::company::Company;
 use super::pipeline::{AppHandle, LivePipeline, Variant, Version};
 use super::queue::Queue;
-use super::recordings::Recordings;
 use super::shader::{LiveShader, Requests};
+use super::swaps::{Slot, SwapTable};
 use super::threads::spawn;
+use crate::commands::{Recordings, clock};
 use crate::process::guard::{guard, lock};
 use crate::shader::Mender;
 use crate::shader::seen::Seen;
@@ -25,10 +24,11 @@ use crate::shader::seen::Seen;
 /// recordings, never after.
 pub(super) struct Rebuilder {
     pub mender: Arc<Mender>,
-    pub pipelines: Board,
-    pub objects: Board,
+    pub pipelines: SwapTable,
+    pub objects: SwapTable,
     pub recordings: Mutex<Recordings<Arc<Variant>>>,
-    pub company: Mutex<Company>,
+    /// The shader objects that were bound together while binds were counted.
+    pub groups: Mutex<HashSet<Vec<AppHandle>>>,
     pub presents: AtomicU64,
     pub submissions: AtomicU64,
     shaders: Mutex<Shaders>,
@@ -50,10 +50,10 @@ impl Rebuilder {
     pub(super) fn new(mender: Arc<Mender>, requests: Requests) -> Self {
         Self {
             mender,
-            pipelines: Board::new(),
-            objects: Board::new(),
+            pipelines: SwapTable::new(),
+            objects: SwapTable::new(),
             recordings: Mutex::default(),
-            company: Mutex::default(),
+            groups: Mutex::default(),
             presents: 0.into(),
             submissions: 0.into(),
             shaders: Shaders { requests, tracked: HashMap::new() }.into(),
@@ -65,7 +65,7 @@ impl Rebuilder {
         }
     }
 
-    pub(super) fn board(&self, key: AppHandle) -> &Board {
+    pub(super) fn swaps_of(&self, key: AppHandle) -> &SwapTable {
         match key {
             AppHandle::Pipeline(_) => &self.pipelines,
             AppHandle::Object(_) => &self.objects,
@@ -74,11 +74,11 @@ impl Rebuilder {
 
     /// `None` for a library, which is never bound.
     pub(super) fn slot(&self, key: AppHandle) -> Option<&Slot> {
-        self.board(key).slot(key.raw())
+        self.swaps_of(key).slot(key.raw())
     }
 
     fn is_recent(&self, key: AppHandle) -> bool {
-        self.slot(key).is_some_and(|slot| self.board(key).is_recent(slot))
+        self.slot(key).is_some_and(|slot| self.swaps_of(key).is_recent(slot))
     }
 
     fn is_in_use(&self, pipeline: &LivePipeline) -> bool {
@@ -125,7 +125,7 @@ impl Rebuilder {
     /// does not expect to wait, or if it might mean compiling a library.
     pub(super) fn add(self: &Arc<Self>, pipeline: Arc<LivePipeline>, may_compile: bool) {
         if pipeline.library.is_none() {
-            self.board(pipeline.key).insert(pipeline.key.raw());
+            self.swaps_of(pipeline.key).insert(pipeline.key.raw());
         }
         let _replaced = lock(&self.by_handle).insert(pipeline.key, pipeline.clone());
         if !pipeline.has(&|shader| lock(&shader.asked).may_differ) {
@@ -144,7 +144,7 @@ impl Rebuilder {
         if pipeline.library.is_none() {
             let mut state = lock(&pipeline.state);
             state.is_destroyed = true;
-            self.board(key).remove(key.raw());
+            self.swaps_of(key).remove(key.raw());
             lock(&self.queue).swaps.remove(&key);
             // The application has seen to it that nothing in flight uses the object.
             let variant = state.version.variant.take();
@@ -224,7 +224,7 @@ impl Rebuilder {
             {
                 let old = mem::replace(&mut state.version, version);
                 if let Some(slot) = self.slot(pipeline.key) {
-                    let since = mem::replace(&mut state.since, board::now());
+                    let since = mem::replace(&mut state.since, clock::now());
                     let swapped = slot.point_to(state.version.raw(pipeline));
                     lock(&self.queue).swaps.insert(pipeline.key, swapped);
                     if let Some(variant) = old.variant {

@@ -14,10 +14,10 @@ use vkmend_formats::rules::{Plan, Policy};
 use vkmend_mend::Experiment;
 use vkmend_passes::{PassKind, PassSet};
 
-use super::board;
 use super::rebuilder::Rebuilder;
 use super::shader::Requests;
 use super::threads::spawn;
+use crate::commands::clock;
 use crate::process::fork::PerProcess;
 use crate::process::guard::{guard, lock};
 use crate::process::replacements::Replacements;
@@ -96,7 +96,7 @@ impl Session {
     fn watch(&self) {
         let (mut next_look, mut was_noticed) = (Instant::now(), false);
         loop {
-            board::tick();
+            clock::tick();
             guard(|| {
                 let (mut state, start) = (lock(&self.state), Instant::now());
                 if start >= next_look && !state.rebuilders.is_empty() {

@@ -1,31 +1,19 @@
 //! From the handle that the application binds to the one that the driver gets, without a lock.
 
 use std::iter;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
-use std::sync::{LazyLock, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use crate::commands::clock::{now, tick};
 
 const FREE: u64 = 0;
 const BUCKET_BITS: u32 = 15;
 
-/// Microseconds, as of the last tick. A bind reads this in place of the system's clock.
-static CLOCK: AtomicU64 = AtomicU64::new(1);
-
-pub(super) fn now() -> u64 {
-    CLOCK.load(SeqCst)
-}
-
-/// Returns a time later than any that was read before.
-pub(super) fn tick() -> u64 {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    CLOCK.fetch_max(START.elapsed().as_micros() as u64, SeqCst);
-    CLOCK.fetch_add(1, SeqCst) + 1
-}
-
 /// A hash table whose slots are reused and never freed. Unless binds are being counted, a bind
 /// writes only once in each tick, so threads that bind one pipeline share its cache line.
-pub(super) struct Board {
+pub(super) struct SwapTable {
     buckets: Box<[Slot]>,
     /// When anything was last bound.
     latest: AtomicU64,
@@ -43,7 +31,7 @@ pub(super) struct Slot {
     rest: OnceLock<Box<Self>>,
 }
 
-impl Board {
+impl SwapTable {
     pub(super) fn new() -> Self {
         let buckets = iter::repeat_with(Slot::default).take(1 << BUCKET_BITS).collect();
         Self { buckets, latest: 0.into(), counters: 0.into() }
@@ -73,6 +61,11 @@ impl Board {
         if let Some(slot) = self.slot(handle) {
             slot.key.store(FREE, SeqCst);
         }
+    }
+
+    /// What a bind would get now.
+    pub(super) fn target(&self, handle: u64) -> u64 {
+        self.slot(handle).map_or(handle, |slot| slot.target.load(SeqCst))
     }
 
     #[inline]
@@ -123,20 +116,20 @@ mod tests {
 
     #[test]
     fn handles_that_share_buckets_stay_apart_and_start_afresh() {
-        let (board, handles) = (Board::new(), (1..100_000).map(|n| n * 64));
-        handles.clone().for_each(|handle| board.insert(handle));
+        let (table, handles) = (SwapTable::new(), (1..100_000).map(|n| n * 64));
+        handles.clone().for_each(|handle| table.insert(handle));
         for handle in handles.clone() {
-            let slot = board.slot(handle).unwrap();
-            assert_eq!(board.bind(handle), handle);
+            let slot = table.slot(handle).unwrap();
+            assert_eq!(table.bind(handle), handle);
             let since = slot.point_to(handle + 1);
             assert!(slot.is_bound_since(0) && !slot.is_bound_since(since));
         }
         for handle in handles {
-            assert_eq!(board.bind(handle), handle + 1);
-            board.remove(handle);
-            board.insert(handle);
-            assert!(!board.slot(handle).unwrap().is_bound_since(0) && board.bind(handle) == handle);
+            assert_eq!(table.bind(handle), handle + 1);
+            table.remove(handle);
+            table.insert(handle);
+            assert!(!table.slot(handle).unwrap().is_bound_since(0) && table.bind(handle) == handle);
         }
-        assert_eq!([board.bind(0), board.bind(7)], [0, 7]);
+        assert_eq!([table.bind(0), table.bind(7)], [0, 7]);
     }
 }
