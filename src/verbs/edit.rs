@@ -88,13 +88,19 @@ fn replace_folder(client: &mut Client, asked: Option<PathBuf>) -> Result<PathBuf
         ensure!(is_same, "the program follows {}, and no other folder", own.display());
         return Ok(own);
     }
-    let name = one_line(live::file_name(&client.program));
+    let name = folder_name(live::file_name(&client.program));
     let usual = || Some(client.config_dir()?.join("edits").join(name));
     let folder = asked.or_else(usual).context("no home folder: give --replace")?;
     std::fs::create_dir_all(&folder)
         .with_context(|| format!("cannot make {}", folder.display()))?;
     client.use_replace_folder(&folder)?;
     Ok(folder)
+}
+
+/// A program may call itself anything.
+fn folder_name(program: &str) -> String {
+    let name = one_line(program);
+    if matches!(&*name, "" | "." | "..") { format!("_{name}") } else { name }
 }
 
 /// Has the program take up a save. The inner error is its refusal.
@@ -115,4 +121,9 @@ fn show(client: &mut Client, shader: &Listed) -> std::io::Result<Result<String>>
         false => "it shows in the program",
     };
     Ok(Ok(joined([fate].into_iter().chain(refusals.map(|it| &*it.text)), "\n")))
+}
+
+#[test]
+fn no_program_has_its_edits_outside_their_folder() {
+    assert_eq!(["..", ".", "", "..a"].map(folder_name), ["_..", "_.", "_", "..a"]);
 }

@@ -2,6 +2,7 @@
 
 mod beside;
 mod fix;
+mod harmless;
 mod import;
 mod install;
 mod passes;
