@@ -10,7 +10,7 @@ use crate::rules::Target;
 use crate::{ShaderId, Subject};
 
 /// Of these messages. A program's first line is its own, and a client leaves if that differs.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// Each is described at the method of [`Client`](super::Client) that sends it.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -71,7 +71,7 @@ fn the_report_says_what_had_changed_the_shader_and_how_to_try_without() {
         run.vkmend(call("run --passes no-optimization,strip-debug,zero-init", &game)).stderr;
     let changed = format!("vkmend had changed {}: ", ShaderId::of(&crasher()));
     assert!(report.contains(&changed) && report.contains("no-optimization.\n"), "{report}");
-    assert!(report.contains("without:\n  VKMEND_DISABLE=1 vkmend run --passes no-"), "{report}");
+    assert!(report.contains("without:\n  DISABLE_VKMEND=1 vkmend run --passes no-"), "{report}");
     assert!(!run.vkmend(call("run --passes none", &game)).stderr.contains("had changed"));
 }
 

@@ -1,6 +1,6 @@
 //! Times the calls of a running process from outside, since it cannot note when it is killed.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -16,11 +16,18 @@ use crate::process::Task;
 const NOTEWORTHY: Duration = Duration::from_secs(1);
 
 /// Notes which processes are alive now, so that [`super::read`] knows for how long a call had lasted.
+/// Of those that have exited and listed no shader, one of each kind tells all that there is to tell.
 pub fn take_pulse(folder: &Path) -> io::Result<()> {
+    let mut kinds = Vec::new();
     for path in records_in(folder)? {
         let Ok(record) = File::options().read(true).write(true).open(&path) else { continue };
         if is_running(&record) {
             pulse(&record, &path)?;
+        } else if let Some(it) = read_process(&path)?.filter(|it| it.exited && it.shaders.is_empty()) {
+            match (it.library, it.devices) {
+                kind if kinds.contains(&kind) => fs::remove_file(path)?,
+                kind => kinds.push(kind),
+            }
         }
     }
     Ok(())

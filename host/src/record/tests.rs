@@ -139,3 +139,14 @@ fn a_pulse_counts_only_while_a_long_calls_thread_lives() {
         assert_eq!(path.metadata().unwrap().modified().unwrap() > long_ago, counts);
     }
 }
+
+#[test]
+fn of_many_processes_that_have_exited_one_record_stays() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = || Writer::create(folder.path(), "test").unwrap();
+    (0..5).for_each(|_| writer().exit().unwrap());
+    drop([writer(), writer()]);
+    take_pulse(folder.path()).unwrap();
+    let processes = read(folder.path()).unwrap();
+    assert_eq!((processes.len(), processes.iter().filter(|it| it.exited).count()), (3, 1));
+}

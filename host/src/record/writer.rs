@@ -5,6 +5,8 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use vkmend_formats::record::{Event, MAGIC, Slots, this_thread_is_compiling};
@@ -20,6 +22,8 @@ pub struct Writer {
     detail: Detail,
     /// The lines so far, since a program may send one shader, or create one device, many times.
     written: Mutex<HashSet<Vec<u8>>>,
+    /// The latest aliases, each at its remainder. To keep them all would take memory without end.
+    aliases: Box<[AtomicU64]>,
 }
 
 impl Writer {
@@ -40,7 +44,8 @@ impl Writer {
 
         let every_shader = folder.join(EVERY_SHADER).exists();
         let detail = if every_shader { Detail::EveryShader } else { Detail::Compiling };
-        let writer = Self { file, path, detail, written: Mutex::default() };
+        let aliases = (0..4096).map(|_| AtomicU64::default()).collect();
+        let writer = Self { file, path, detail, written: Mutex::default(), aliases };
         writer.append(&Event::Start { pid, executable: executable.into() })?;
         Ok(writer)
     }
@@ -78,8 +83,13 @@ impl Writer {
 
     /// Notes what changed a shader. Returns the alias by which it is to stand in a slot.
     pub fn changed(&self, id: ShaderId, changes: Changes) -> io::Result<ShaderId> {
-        let alias = BuildHasherDefault::<DefaultHasher>::new().hash_one((id, &changes)).into();
-        self.append(&Event::Changed { alias, id, changes }).map(|()| alias)
+        let alias = BuildHasherDefault::<DefaultHasher>::new().hash_one((id, &changes));
+        let latest = &self.aliases[alias as usize % self.aliases.len()];
+        if latest.load(Relaxed) != alias {
+            (&self.file).write_all(&line(&Event::Changed { alias: alias.into(), id, changes })?)?;
+            latest.store(alias, Relaxed);
+        }
+        Ok(alias.into())
     }
 
     /// To be called by the thread that exits. Some compilers call `exit` on a fatal error.
@@ -88,8 +98,7 @@ impl Writer {
     }
 
     fn append(&self, event: &Event) -> io::Result<()> {
-        let mut line = serde_json::to_vec(event)?;
-        line.push(b'\n');
+        let line = line(event)?;
         let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
         if !written.contains(&line) {
             (&self.file).write_all(&line)?;
@@ -97,4 +106,8 @@ impl Writer {
         }
         Ok(())
     }
+}
+
+fn line(event: &Event) -> io::Result<Vec<u8>> {
+    Ok([serde_json::to_vec(event)?, b"\n".into()].concat())
 }

@@ -18,4 +18,4 @@ pub use service::{read_polyfill, serve};
 pub use source::{Glsl, assemble, decompile, disassemble, glsl_stage};
 pub(crate) use source::{translate, undefined_name};
 pub use text::{Language, Source, read_source};
-pub use validator::validate;
+pub use validator::{first_fault, validate};

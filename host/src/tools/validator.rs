@@ -56,6 +56,15 @@ pub fn validate(code: &[u32], original: &[u32]) -> Result<(), String> {
     Ok(())
 }
 
+/// What the validator has against `code`: which instruction, from 1 or else 0, and why. Fails with
+/// the reason why it cannot tell.
+pub fn first_fault(code: &[u32]) -> Result<Option<(usize, String)>, String> {
+    match Case::default().first_fault(code).map_err(|failure| failure.to_string())? {
+        Some(it) if it.is_unreadable() => Err("it has something newer than spirv-val".into()),
+        fault => Ok(fault.map(|it| (it.instruction, it.text))),
+    }
+}
+
 /// With the validator that this process can see.
 pub(super) fn judge(code: &[u32], original: &[u32]) -> Verdict {
     let mut case = Case { code: code.into(), original: original.into(), ..Case::default() };
@@ -114,6 +123,17 @@ impl Case {
     }
 
     fn first_fault(&self, code: &[u32]) -> Result<Option<Fault>, Failure> {
+        // A default pass lowers these operations. Only a validator that knows the flag minds them.
+        const ANY_WIDTH: &str = "--allow-vulkan-32-bit-bitwise";
+        match self.first_fault_with(code, None)? {
+            Some(fault) if fault.text.contains(ANY_WIDTH) => {
+                self.first_fault_with(code, Some(ANY_WIDTH))
+            }
+            other => Ok(other),
+        }
+    }
+
+    fn first_fault_with(&self, code: &[u32], flag: Option<&str>) -> Result<Option<Fault>, Failure> {
         let minor = code.get(1).map_or(0, |version| version >> 8 & 0xff);
         let target = match (minor, self.skips_vulkans_rules) {
             (minor, true) => &format!("spv1.{minor}"),
@@ -122,7 +142,7 @@ impl Case {
         };
         let layout =
             if self.skips_layout_rules { "--skip-block-layout" } else { "--scalar-block-layout" };
-        let arguments = ["--target-env", target, layout, "--allow-localsizeid"];
+        let arguments = ["--target-env", target, layout, "--allow-localsizeid"].into_iter().chain(flag);
         // Its status is lost in a program that reaps every child, so what it prints decides.
         let (printed, failure) = match SPIRV_VAL.run(arguments, bytemuck::cast_slice(code)) {
             Ok(printed) => (String::from_utf8_lossy(&printed).into(), None),

@@ -100,6 +100,7 @@ impl Rewriter {
                 capabilities,
                 matrices,
                 output_components,
+                forbids_device_scope: self.enabled.forbids_device_scope(),
                 ..Context::default()
             };
             let site = Site { context, lowering: Some(&self.lowering), check };

@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 
+use spirv::Capability;
 use vkmend_spirv::reflect::features::{self, CORE_FEATURES, Feature, Flag, Way};
 
 use super::chain::walk;
@@ -49,6 +50,12 @@ impl Enabled {
     /// `None` for one that Vulkan's registry does not know.
     pub(crate) fn spirv_extension(&self, name: &str) -> Option<bool> {
         Some(features::ways_to_extension(name)?.iter().any(|way| self.allows(way)))
+    }
+
+    /// VUID 06265.
+    pub(crate) fn forbids_device_scope(&self) -> bool {
+        let is_on = |it: Capability| self.capability(it as u32) == Some(true);
+        is_on(Capability::VulkanMemoryModel) && !is_on(Capability::VulkanMemoryModelDeviceScope)
     }
 
     /// The n of the newest SPIR-V 1.n.

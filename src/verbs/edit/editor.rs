@@ -36,7 +36,8 @@ pub(super) fn attend(
     }
 
     // The variable may hold arguments too.
-    let script = OsString::from_iter([editor.as_os_str(), " \"$1\"".as_ref()]);
+    let parts = ["trap : INT QUIT; ".as_ref(), editor.as_os_str(), " \"$1\"".as_ref()];
+    let script = OsString::from_iter(parts);
     let mut command = Command::new("sh");
     command.arg("-c").arg(script).arg("sh").arg(path::absolute(source)?);
     // The terminal sends these to the editor too, and while that runs they are meant for it.

@@ -83,6 +83,7 @@ guest! {
             assert_eq!(problems(&mut client), [""; 0]);
             save(&path, &code);
             let problems = problems(&mut client);
+            assert!(!problems.is_empty(), "{why}");
             assert!(matches!(&problems[..], [one] if one.contains(&why)), "{problems:?}");
             let later = Made::new(&device, Route::ALL[1], &shaders, 10);
             assert_eq!([made.run().0, later.run().0], [77; 2]);

@@ -43,7 +43,7 @@ fn the_command_validates_for_a_layer_that_has_no_tools_and_the_verdict_is_rememb
     let original = tools.glsl("comp", &giving("7"));
     run.write(file(&original, "spv"), bytes(&mistyped(&tools)));
     let call = "run -- env PATH=/nowhere".split(' ').map(Into::into);
-    let outcome = run.vkmend(call.chain(run.guest_line(values, vec![original.clone()])));
+    let outcome = run.vkmend(call.chain(run.guest_line(values, vec![original.clone()]).split_off(1)));
     assert!(outcome.assert_success().stderr.contains("is not valid: Expected int"), "{outcome}");
     assert!(gives(&with_only(&run, &[]), &original, 7).contains("is not valid: Expected int"));
 }
@@ -54,10 +54,10 @@ fn the_originals_fault_is_excused_and_hides_no_other() {
     let source = "#version 450
         in float gl_ClipDistance[1]; layout(location = 0) flat in int i; layout(location = 0) out float c;
         layout(binding = 0) uniform U { float u, v; };
-        void main() { c = gl_ClipDistance[0] * 3 + i + v; }";
+        void main() { c = gl_ClipDistance[0] * 3 + i + dFdxFine(v); }";
     let text = tools.disassemble(&tools.glsl("frag", source));
     let faults = [
-        ("OpCapability ClipDistance", "", "ClipDistance"),
+        ("OpCapability DerivativeControl", "", "DerivativeControl"),
         ("OpDecorate %i Flat", "", "Flat"),
         ("1 Offset 4", "1 Offset 6", "layout rules"),
         ("OriginUpperLeft", "OriginLowerLeft", "Origin"),

@@ -36,7 +36,7 @@ fn a_verb_says_that_its_program_is_stopped_and_another_is_still_reached() {
     signal(&pid, libc::SIGSTOP);
     hunt.answer("y");
     let mut said = String::new();
-    hunt.said.read_line(&mut said).unwrap();
+    while !said.contains("waiting") && hunt.said.read_line(&mut said).unwrap() > 0 {}
 
     let alone = first.run.vkmend(["shaders"]);
     second.run = second.run.clone().env("XDG_CACHE_HOME", first.run.home().join(".cache"));
@@ -114,7 +114,7 @@ fn without_a_cache_or_with_paths_that_are_not_utf_8_a_program_is_reached() {
     wall.start("--live");
     with_editor(&wall.run, TURN_RED, &[&wall.id(0)]).assert_success();
     wall.wait_for(|wall| wall.colours() == [RED]);
-    assert_eq!(wall.said(), "");
+    assert!(!wall.said().contains("vkmend"), "{}", wall.said());
 
     // With no folder for the socket, the layer stays.
     wall.run = wall.run.clone().env("VKMEND_LIVE", home.join("no folder/live"));

@@ -56,7 +56,7 @@ pub(super) fn check(
 ) -> Result<Fit, String> {
     let verdict = match place {
         Some(place) => judge.in_pipeline(shader, replacement, offered, place).map(|()| Fit::Yes),
-        None => judge.on_device(shader, replacement).map(|()| Fit::AwaitsPipeline),
+        None => judge.on_device(shader, replacement),
     };
     if matches!(verdict, Ok(Fit::Yes)) {
         replacement.confirm();
@@ -77,11 +77,18 @@ struct Candidates {
 }
 
 impl Judge<'_> {
-    fn on_device(self, shader: &Shader, replacement: &Replacement) -> Result<(), String> {
+    /// One that asks for no more than the original, and gives as much, fits wherever that does.
+    fn on_device(self, shader: &Shader, replacement: &Replacement) -> Result<Fit, String> {
         let all = Interface::each(&replacement.code).map_err(|why| why.to_string())?;
         let originals = Interface::each(shader.code()).unwrap_or_default();
-        let Some((new, original)) = all.first().zip(originals.first()) else { return Ok(()) };
-        new.beyond(original).try_for_each(|item| offers::check_device(self.enabled, item))
+        if let Some((new, original)) = all.first().zip(originals.first()) {
+            new.beyond(original).try_for_each(|item| offers::check_device(self.enabled, item))?;
+        }
+        let is_alike = |(new, original): (&Interface, &Interface)| {
+            new.beyond(original).chain(new.lost(original)).next().is_none()
+        };
+        let fits = all.len() == originals.len() && all.iter().zip(&originals).all(is_alike);
+        Ok(if fits { Fit::Yes } else { Fit::AwaitsPipeline })
     }
 
     fn in_pipeline(
