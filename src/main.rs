@@ -25,6 +25,8 @@ use crate::verbs::*;
 enum Verb {
     /// Run a program under the layer, with nothing installed
     Run(run::Args),
+    /// Name the instruction that goes wrong in a program's shaders, and its cure
+    Check(check::Args),
     /// Install the layer, for VKMEND=1 to turn on
     Install(Prefix),
     /// Remove the installed layer
@@ -97,6 +99,7 @@ fn run() -> Result<ExitCode> {
     };
     match verb {
         Verb::Run(args) => run::run(args),
+        Verb::Check(args) => check::run(args),
         Verb::Install(args) => install::run(args),
         Verb::Uninstall(args) => uninstall::run(args),
         Verb::Fix(args) => fix::run(args),

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod changes;
+pub mod check;
 mod digest;
 pub mod dump;
 mod id;

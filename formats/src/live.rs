@@ -12,7 +12,7 @@ use crate::{ShaderId, Subject};
 /// Of these messages. A program's first line is its own, and a client leaves if that differs.
 pub const VERSION: u32 = 2;
 
-/// Each is described at the method of [`Client`](super::Client) that sends it.
+/// Each is described at the method of the client that sends it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
     Program,
@@ -110,12 +110,12 @@ pub struct Override {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Effect {
-    /// See [`paint`](super::paint).
     Paint,
-    /// See [`hide`](super::hide).
     Hide,
     /// A list such as `+idiv,-carry`, applied after the rules.
     Passes(String),
+    /// The [check](crate::check) in the folder of this name, which is beside the program's socket.
+    Check(String),
 }
 
 /// How far the latest change has come. "Pipelines" include shader objects.

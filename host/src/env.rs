@@ -31,6 +31,8 @@ pub const CODE: &str = "VKMEND_CODE";
 pub const RECORD: &str = "VKMEND_RECORD";
 /// `1` has changes take effect in the running program. A path also says where its socket goes.
 pub const LIVE: &str = "VKMEND_LIVE";
+/// The folder of the check that `vkmend check` is making.
+pub const CHECK: &str = "VKMEND_CHECK";
 /// How many seconds an outside tool may take.
 pub const TOOL_TIMEOUT: &str = "VKMEND_TOOL_TIMEOUT";
 /// The socket at which the command runs outside tools for the layer.

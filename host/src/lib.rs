@@ -1,5 +1,6 @@
 //! The operating system, for the layer and the command alike: files, sockets, processes and tools.
 
+pub mod check;
 pub mod dump;
 pub mod env;
 pub mod files;

@@ -19,19 +19,23 @@ pub use lowering::{Lowering, Offered};
 pub use offline::Offline;
 pub use request::{Experiment, Instrument, ShaderRequest};
 use vkmend_formats::Changes;
+use vkmend_host::check::Check;
 use vkmend_host::replacement::Replacement;
 use vkmend_host::tools;
 use vkmend_passes::{Mended, Pass, PassSet};
 use vkmend_spirv::{Context, Damage};
 
 /// Where a shader stands: its device and, once that is known, its pipeline.
+#[expect(clippy::type_complexity, reason = "a name would say no more")]
 pub struct Site<'a> {
     /// The polyfill is the request's to give.
     pub context: Context<'a>,
     /// `None` where there is no device.
     pub lowering: Option<&'a Lowering>,
     /// Fails with a whole sentence.
-    pub check: &'a dyn Fn(&Replacement) -> Result<Fit, String>,
+    pub fits: &'a dyn Fn(&Replacement) -> Result<Fit, String>,
+    /// Has code report to a buffer of the device's.
+    pub instrument: &'a dyn Fn(&'static Check, &[u32]) -> Option<Vec<u32>>,
 }
 
 /// The verdict on a replacement that is not refused.
@@ -78,7 +82,8 @@ pub fn mend(original: &[u32], request: &ShaderRequest, site: &Site) -> Result<Ou
     outcome.run_passes(original, request, site)?;
     if let Some(instrument) = request.experiment.instrument {
         let added = instrument.add(outcome.code.as_deref().unwrap_or(original), site);
-        outcome.instrument = Some((instrument, added.map(|code| outcome.code = Some(code))));
+        outcome.instrument = added.map(|it| (instrument, it.map(|code| outcome.code = Some(code))));
+        outcome.awaits_pipeline |= site.context.pipeline.is_none();
     }
     Ok(outcome)
 }
@@ -86,7 +91,7 @@ pub fn mend(original: &[u32], request: &ShaderRequest, site: &Site) -> Result<Ou
 impl Outcome {
     fn replace(&mut self, offered: &[Arc<Replacement>], site: &Site) {
         for replacement in offered {
-            match (site.check)(replacement) {
+            match (site.fits)(replacement) {
                 Ok(Fit::Yes) => self.replacement = Some(replacement.clone()),
                 Ok(Fit::AwaitsPipeline) => self.awaits_pipeline = true,
                 Err(refusal) => {

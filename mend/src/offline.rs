@@ -33,7 +33,8 @@ impl Offline<'_> {
         let capabilities =
             &Vec::from_iter(passes.iter().flat_map(|it| it.needs.capabilities).copied());
         let context = Context { pipeline, capabilities, ..Context::default() };
-        let site = Site { context, lowering: None, check: &|_| Ok(Fit::Yes) };
+        let site =
+            Site { context, lowering: None, fits: &|_| Ok(Fit::Yes), instrument: &|_, _| None };
         let polyfill = self.polyfill.cloned();
         crate::mend(code, &ShaderRequest { passes, polyfill, ..ShaderRequest::default() }, &site)
     }

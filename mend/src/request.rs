@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use vkmend_formats::rules::{Change, Plan, Shader};
+use vkmend_host::check::Check;
 use vkmend_host::replacement::Replacement;
 use vkmend_passes::{Pass, PassSet};
 use vkmend_spirv::Polyfill;
@@ -28,10 +29,11 @@ pub struct Experiment {
 }
 
 /// Code that is added after the passes, so that a user can see a shader at work.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Instrument {
     Paint,
     Hide,
+    Check(&'static Check),
 }
 
 impl ShaderRequest {
@@ -70,15 +72,18 @@ impl Instrument {
         match self {
             Self::Paint => "painted",
             Self::Hide => "hidden",
+            Self::Check(_) => "checked",
         }
     }
 
-    pub(crate) fn add(self, code: &[u32], site: &Site) -> Result<Vec<u32>, String> {
+    /// `None` if the code stays as it is, and the device has said why itself.
+    pub(crate) fn add(self, code: &[u32], site: &Site) -> Option<Result<Vec<u32>, String>> {
+        let mark = match self {
+            Self::Paint => vkmend_passes::paint,
+            Self::Hide => vkmend_passes::hide,
+            Self::Check(check) => return (site.instrument)(check, code).map(Ok),
+        };
         let entry = site.context.pipeline.and_then(|pipeline| pipeline.entry);
-        let (stage, _) = entry.ok_or("its stage is not known")?;
-        match self {
-            Self::Paint => vkmend_passes::paint(code, stage),
-            Self::Hide => vkmend_passes::hide(code, stage),
-        }
+        Some(entry.ok_or("its stage is not known".into()).and_then(|(stage, _)| mark(code, stage)))
     }
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod case;
+pub mod check;
 mod cures;
 mod extensions;
 mod marks;

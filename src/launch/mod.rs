@@ -2,9 +2,11 @@
 
 pub(crate) mod bundle;
 pub(crate) mod child;
+pub(crate) mod hints;
 pub(crate) mod layer;
 pub(crate) mod live;
 pub(crate) mod load_check;
+pub(crate) mod program;
 pub(crate) mod report;
 pub(crate) mod settings;
 pub(crate) mod shaders;

@@ -150,7 +150,8 @@ pub(crate) fn sweep() {
 impl Launch {
     /// Of an end that came while no call was compiling.
     fn untraced(&self, processes: &[Process], end: &str) -> String {
-        let changed: usize = processes.iter().filter(|it| !it.exited).map(|it| it.changed.len()).sum();
+        let changed: usize =
+            processes.iter().filter(|it| !it.exited).map(|it| it.changed.len()).sum();
         let mut lines = vec![format!(
             "the program {end} outside any call that compiles. A driver may also compile later, \
              at a draw or a dispatch or on a thread of its own, so its compiler is not ruled out"

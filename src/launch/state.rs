@@ -20,7 +20,7 @@ pub(crate) fn state_dir(name: impl AsRef<Path>) -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub(super) fn is_from_steam() -> bool {
+pub(crate) fn is_from_steam() -> bool {
     std::env::var_os("SteamAppId").is_some()
 }
 
@@ -39,7 +39,7 @@ pub(crate) fn warn(message: &str) {
     eprintln!("vkmend: {message}");
 }
 
-pub(super) fn save_report(report: &str) -> Result<()> {
+pub(crate) fn save_report(report: &str) -> Result<()> {
     let path = state_dir("")?.join(LAST_REPORT);
     write_atomically(&path, printable(report).as_bytes()).cannot("write", &path)
 }

@@ -207,6 +207,9 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> Result<ExitCode> {
             let left_out = PassSet::EVERY.iter().filter(|pass| !pass.rewrites());
             let left_out = joined(left_out.map(|pass| pass.name), ", ");
             eprintln!("vkmend: it does not try {left_out}; see `vkmend passes`");
+            eprintln!(
+                "vkmend: `vkmend check` looks inside the shaders for the instruction at fault"
+            );
             if !suspects.is_empty() {
                 eprintln!("vkmend: the bad run ended while the driver was compiling:");
                 list(suspects);

@@ -1,6 +1,7 @@
 //! The verbs, one file or folder each.
 
 pub(crate) mod bisect;
+pub(crate) mod check;
 pub(crate) mod code;
 pub(crate) mod cts;
 pub(crate) mod doctor;

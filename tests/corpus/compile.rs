@@ -1,4 +1,4 @@
-//! Compiles each module on RADV, as shipped and under `all`, and compares the times.
+//! Compiles each module on RADV, as shipped and rewritten, and compares the times.
 
 use std::ffi::CString;
 use std::path::PathBuf;
@@ -8,14 +8,21 @@ use ash::vk;
 use vkmend_gpu::{Device, Extension, Instance};
 use vkmend_mend::Offline;
 use vkmend_passes::PassSet;
+use vkmend_passes::check::{Fault, Faults};
 use vkmend_spirv::Stage;
 use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Driver, guest, read_spirv};
 
+use crate::check::instrumented;
 use crate::layout::bindings;
 
-const MOST_AT_THE_MEDIAN: f64 = 1.5;
-const MOST_AT_WORST: f64 = 5.0;
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Rewrite {
+    All,
+    /// For every kind but races.
+    Check,
+}
+
 const CPU_SECONDS: u32 = 60;
 
 const SHADER_OBJECT: Extension = Extension::new(vk::EXT_SHADER_OBJECT_NAME)
@@ -23,14 +30,17 @@ const SHADER_OBJECT: Extension = Extension::new(vk::EXT_SHADER_OBJECT_NAME)
 
 guest! {
     /// Seconds of CPU: the least of a few tries, while they are short.
-    fn compile((path, is_mended): (PathBuf, bool)) -> Option<f64> {
+    fn compile((path, rewrite): (PathBuf, Option<Rewrite>)) -> Option<f64> {
         static DEVICE: LazyLock<Device> = LazyLock::new(|| {
             Instance::new().unwrap().first_adapter().unwrap().open_with(&[SHADER_OBJECT]).unwrap()
         });
-        let mut code = read_spirv(path);
-        if is_mended {
-            code = Offline::default().mend(&code, PassSet::ALL).unwrap().code.unwrap_or(code);
-        }
+        let code = read_spirv(path);
+        let faults = Faults::ALL.iter().filter(|&it| it != Fault::Race).collect();
+        let code = match rewrite {
+            None => code,
+            Some(Rewrite::All) => Offline::default().mend(&code, PassSet::ALL).unwrap().code.unwrap_or(code),
+            Some(Rewrite::Check) => instrumented(&code, faults).map_or(code, |it| it.code),
+        };
         let first = compile_once(&DEVICE, &code)?;
         let again = (0..2).take_while(|_| first < 0.005).filter_map(|_| compile_once(&DEVICE, &code));
         Some(again.fold(first, f64::min))
@@ -86,11 +96,15 @@ fn cpu_seconds() -> f64 {
 }
 
 /// Returns whether all is within the limits.
-pub(crate) fn compare(paths: &[PathBuf]) -> bool {
+pub(crate) fn compare(paths: &[PathBuf], rewrite: Rewrite) -> bool {
+    let (most_at_the_median, most_at_worst) = match rewrite {
+        Rewrite::All => (1.5, 5.0),
+        Rewrite::Check => (3.0, f64::MAX),
+    };
     let driver = Driver::named("radv-25.0").unwrap();
     // By turns, so that both meet the same load on the machine.
     let times = |paths: &[PathBuf]| {
-        let both = |path: &PathBuf| [false, true].map(|is_mended| (path.clone(), is_mended));
+        let both = |path: &PathBuf| [None, Some(rewrite)].map(|rewrite| (path.clone(), rewrite));
         let inputs = Vec::from_iter(paths.iter().flat_map(both));
         let run = driver
             .bare()
@@ -104,13 +118,16 @@ pub(crate) fn compare(paths: &[PathBuf]) -> bool {
     for (path, [bare, mut mended]) in paths.iter().zip(times(paths)) {
         let Some(bare) = bare else { continue };
         // A long compile is timed once, and a busy machine can double it.
-        if mended.is_some_and(|mended| mended / bare > MOST_AT_WORST) {
+        if mended.is_some_and(|mended| mended / bare > most_at_worst) {
             let again = times(&vec![path.clone(); 3]).into_iter().filter_map(|[_, mended]| mended);
             mended = again.chain(mended).reduce(f64::min);
         }
         let ratio = mended.map_or(f64::INFINITY, |mended| mended / bare);
-        if ratio > MOST_AT_WORST {
-            eprintln!("{}: {bare:.4} s as shipped, and {mended:.4?} under all", path.display());
+        if ratio > most_at_worst {
+            eprintln!(
+                "{}: {bare:.4} s as shipped, and {mended:.4?} under {rewrite:?}",
+                path.display()
+            );
         }
         ratios.push(ratio);
     }
@@ -120,7 +137,7 @@ pub(crate) fn compare(paths: &[PathBuf]) -> bool {
         return false;
     };
     let (count, compiled) = (ratios.len(), ratios.iter().filter(|it| it.is_finite()).count());
-    println!("\n{driver} compiles {count} as shipped, and {compiled} of them under all,");
+    println!("\n{driver} compiles {count} as shipped, and {compiled} of them under {rewrite:?},");
     println!("in {median:.2} times the time at the median and {worst:.2} at worst");
-    median <= MOST_AT_THE_MEDIAN && worst <= MOST_AT_WORST
+    median <= most_at_the_median && worst <= most_at_worst
 }

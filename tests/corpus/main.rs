@@ -1,7 +1,8 @@
 //! Runs each pass, and all together, over shipped shaders. `scripts/corpus` fetches them and calls this.
 //!
-//! Arguments choose among the passes, `all` and `compile`.
+//! Arguments choose among the passes, `all`, `compile`, `check` and `compile-checked`. `EVERY=10` takes every tenth module.
 
+mod check;
 mod compile;
 mod layout;
 
@@ -11,6 +12,8 @@ use vkmend_mend::Offline;
 use vkmend_passes::PassSet;
 use vkmend_spirv::{HEADER_WORDS, Module};
 use vkmend_testbed::{Tools, read_spirv};
+
+use crate::compile::Rewrite;
 
 #[derive(Default)]
 struct Tally {
@@ -54,6 +57,8 @@ fn main() -> ExitCode {
     let chosen = Vec::from_iter(std::env::args().skip(1));
     let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|it| it == name);
     let (tools, paths) = (Tools::find().unwrap(), vkmend_testbed::corpus().unwrap());
+    let every = std::env::var("EVERY").map_or(1, |it| it.parse().expect("EVERY is a number"));
+    let paths = Vec::from_iter(paths.into_iter().step_by(every));
     let corpus: Vec<Vec<u32>> = paths.iter().map(read_spirv).collect();
     let valid: Vec<bool> = corpus.iter().map(|code| validate(&tools, code).is_ok()).collect();
     let valid_count = valid.iter().filter(|&&valid| valid).count();
@@ -91,7 +96,15 @@ fn main() -> ExitCode {
         }
         println!("| `{name}` | {} | {} | {} |", total.rewritten, total.sites, total.stood_aside);
     }
-    if is_chosen("compile") && !compile::compare(&paths) {
+    let sound = paths.iter().zip(&corpus).zip(&valid).filter(|it| *it.1).map(|it| it.0);
+    if is_chosen("check") && !check::stay_valid(sound.clone(), |code| validate(&tools, code)) {
+        status = ExitCode::FAILURE;
+    }
+    let checked = Vec::from_iter(sound.map(|it| it.0.clone()));
+    if is_chosen("compile-checked") && !compile::compare(&checked, Rewrite::Check) {
+        status = ExitCode::FAILURE;
+    }
+    if is_chosen("compile") && !compile::compare(&paths, Rewrite::All) {
         status = ExitCode::FAILURE;
     }
     status

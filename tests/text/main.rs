@@ -1,10 +1,13 @@
 //! Each file in a pass's folder holds a shader, what the pass makes of it, and what it computes.
 //! docs/testing.md describes them.
 
+mod checked;
 mod directives;
 mod file;
 mod output;
 mod partners;
+#[path = "../check/planted.rs"]
+mod planted;
 mod values;
 
 use std::panic::{self, AssertUnwindSafe};

@@ -14,7 +14,7 @@ use crate::{partners, report};
 const PATIENCE: u32 = 20;
 const PATIENCE_WITH_FAILURES: u32 = 2;
 
-fn job(tools: &Tools, file: &File) -> (String, Job) {
+pub(crate) fn job(tools: &Tools, file: &File) -> (String, Job) {
     let directives = &file.directives;
     let entry = CString::new(directives.entry.as_str()).unwrap();
     let shader = Shader { code: file.code.clone(), entry, constants: directives.constants.clone() };

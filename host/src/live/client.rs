@@ -26,6 +26,8 @@ pub struct Client {
     pub program: Program,
     /// Its pid as we know it, if we can.
     pub pid: u32,
+    /// That of its socket, which both can reach.
+    pub folder: PathBuf,
     flatpak: Option<Flatpak>,
     /// When to say that the driver is slow with the pipelines in use, while it has any to compile.
     slow_compile: Option<Option<Instant>>,
@@ -41,13 +43,23 @@ macro_rules! ask {
 }
 
 impl Client {
-    pub(super) fn greet(stream: UnixStream, flatpak: Option<Flatpak>) -> io::Result<Self> {
+    pub(super) fn greet(
+        stream: UnixStream,
+        folder: PathBuf,
+        flatpak: Option<Flatpak>,
+    ) -> io::Result<Self> {
         let mut channel = Channel::new(Connection::new(stream)?);
         if channel.receive::<u32>()? != VERSION {
             return Err(io::Error::other("its program runs under another release of vkmend"));
         }
-        let mut client =
-            Self { channel, program: Program::default(), pid: 0, flatpak, slow_compile: None };
+        let mut client = Self {
+            channel,
+            program: Program::default(),
+            pid: 0,
+            folder,
+            flatpak,
+            slow_compile: None,
+        };
         client.program = ask!(client, Request::Program, Reply::Program(it) => it)?;
         client.pid = client.channel.stream().pid.map_or(client.program.pid, i32::cast_unsigned);
         client.on_delay(|_| {});

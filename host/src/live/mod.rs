@@ -55,7 +55,8 @@ fn folders() -> BTreeMap<PathBuf, Option<Flatpak>> {
 /// Connects to each live program, or says why that one does not answer. None waits for another.
 pub fn programs() -> Vec<io::Result<Client>> {
     let greet = |path: PathBuf, stream: io::Result<_>, flatpak| {
-        let error = match stream.and_then(|stream| Client::greet(stream, flatpak)) {
+        let folder = path.with_file_name("");
+        let error = match stream.and_then(|stream| Client::greet(stream, folder, flatpak)) {
             Ok(client) => return Some(Ok(client)),
             Err(error) => error,
         };

@@ -23,7 +23,9 @@ pub fn take_pulse(folder: &Path) -> io::Result<()> {
         let Ok(record) = File::options().read(true).write(true).open(&path) else { continue };
         if is_running(&record) {
             pulse(&record, &path)?;
-        } else if let Some(it) = read_process(&path)?.filter(|it| it.exited && it.shaders.is_empty()) {
+        } else if let Some(it) =
+            read_process(&path)?.filter(|it| it.exited && it.shaders.is_empty())
+        {
             match (it.library, it.devices) {
                 kind if kinds.contains(&kind) => fs::remove_file(path)?,
                 kind => kinds.push(kind),

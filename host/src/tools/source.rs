@@ -177,6 +177,12 @@ pub fn disassemble(code: &[u32]) -> Result<String, Failure> {
     Ok(String::from_utf8_lossy(&SPIRV_DIS.run(["--no-color"], bytemuck::cast_slice(code))?).into())
 }
 
+/// Each instruction ends in a comment with its place, in bytes.
+pub fn disassemble_with_offsets(code: &[u32]) -> Result<String, Failure> {
+    let text = SPIRV_DIS.run(["--no-color", "--offsets"], bytemuck::cast_slice(code))?;
+    Ok(String::from_utf8_lossy(&text).into())
+}
+
 impl super::program::Program {
     /// Runs a program that writes SPIR-V.
     pub(crate) fn module<S: AsRef<std::ffi::OsStr>>(

@@ -142,7 +142,8 @@ impl Case {
         };
         let layout =
             if self.skips_layout_rules { "--skip-block-layout" } else { "--scalar-block-layout" };
-        let arguments = ["--target-env", target, layout, "--allow-localsizeid"].into_iter().chain(flag);
+        let arguments =
+            ["--target-env", target, layout, "--allow-localsizeid"].into_iter().chain(flag);
         // Its status is lost in a program that reaps every child, so what it prints decides.
         let (printed, failure) = match SPIRV_VAL.run(arguments, bytemuck::cast_slice(code)) {
             Ok(printed) => (String::from_utf8_lossy(&printed).into(), None),

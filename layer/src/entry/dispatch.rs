@@ -114,7 +114,7 @@ hooks! {
 }
 
 hooks! {
-    /// Only for the code store.
+    /// Only for the code store, and for a check.
     fn code_hook {
         c"vkDestroyShaderEXT" => shader_objects::destroy as vk::PFN_vkDestroyShaderEXT,
         c"vkGetShaderBinaryDataEXT" => shader_objects::get_binary as vk::PFN_vkGetShaderBinaryDataEXT,
@@ -138,8 +138,9 @@ pub(crate) unsafe extern "system" fn get_instance_proc_addr(
             let hook = instance.settings.and(physical_device_hook(name).or(device_hook(name)));
             let live = instance.settings.and_then(|it| it.live.as_ref());
             let hook = hook.or_else(|| live.and(live_hook(name)));
-            let hook =
-                hook.or(instance.settings.and(code_hook(name)).filter(|_| code::is_wanted()));
+            let sees_binaries =
+                instance.settings.filter(|it| it.check.is_some() || code::is_wanted());
+            let hook = hook.or(sees_binaries.and(code_hook(name)));
             let hook = hook.or(instance_upkeep(name)).or(device_upkeep(name));
             choose(hook, (instance.link.get_instance_proc_addr)(handle, p_name))
         })
@@ -168,7 +169,8 @@ pub(crate) unsafe extern "system" fn get_device_proc_addr(
         let (device, name) = (DEVICES.get(handle)?, CStr::from_ptr(p_name));
         let hook = device.mender.as_ref().and(device_hook(name)).or(device_upkeep(name));
         let hook = hook.or_else(|| device.live.as_ref().and(live_hook(name)));
-        let hook = hook.or_else(|| device.code.as_ref().and(code_hook(name)));
+        let is_checked = device.mender.as_ref().is_some_and(|it| it.is_checked());
+        let hook = hook.or_else(|| code_hook(name).filter(|_| is_checked || device.code.is_some()));
         choose(hook, (device.get_proc_addr)(handle, p_name))
     }
 }

@@ -82,6 +82,7 @@ pub(crate) unsafe extern "system" fn destroy(
     }
     guard(|| device.code.as_ref().map(CodeStore::close));
     guard(|| device.live.as_ref().map(Live::close));
+    guard(|| device.mender.as_deref().map(Mender::close));
     if let Some(destroy) = device.next.functions.destroy_device {
         // SAFETY: valid usage.
         unsafe { destroy(handle, allocator) };

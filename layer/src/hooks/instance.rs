@@ -52,8 +52,11 @@ pub(crate) unsafe extern "system" fn create(
             info = info.enabled_extension_names(&extensions);
         }
 
-        let raised = application.api_version(code::OLDEST_API_VERSION);
-        if settings.is_some() && application.api_version < raised.api_version && code::is_wanted() {
+        // Pipeline binaries and device addresses need Vulkan 1.1, which takes nothing away.
+        let raised = application.api_version(vk::API_VERSION_1_1);
+        let is_raised = application.api_version < raised.api_version
+            && settings.is_some_and(|it| it.may_check() || code::is_wanted());
+        if is_raised {
             info = info.application_info(&raised);
         }
 
@@ -70,7 +73,10 @@ pub(crate) unsafe extern "system" fn create(
                     find(handle, name).or_else(|| find_newer(name))
                 }),
                 settings,
-                api_version: application.api_version.max(vk::API_VERSION_1_0),
+                api_version: application.api_version.max(match is_raised {
+                    true => raised.api_version,
+                    false => vk::API_VERSION_1_0,
+                }),
                 application: text(application.p_application_name),
                 engine: text(application.p_engine_name),
                 adapters: Mutex::default(),

@@ -65,6 +65,7 @@ pub(crate) unsafe extern "system" fn create_compute(
     unsafe {
         create(handle, pick, infos, out, |device, next, batch| {
             let allocator = device.allocator(allocator).cast();
+            let cache = device.mender.as_ref().map_or(cache, |mender| mender.cache(cache));
             let call = code::Call { next, device: handle, cache, allocator };
             code::create(device.code.as_ref(), call, batch, out)
         })
@@ -85,6 +86,7 @@ pub(crate) unsafe extern "system" fn create_graphics(
     unsafe {
         create(handle, pick, infos, out, |device, next, batch| {
             let allocator = device.allocator(allocator).cast();
+            let cache = device.mender.as_ref().map_or(cache, |mender| mender.cache(cache));
             let call = code::Call { next, device: handle, cache, allocator };
             code::create(device.code.as_ref(), call, batch, out)
         })

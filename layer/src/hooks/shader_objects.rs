@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 use std::ffi::c_void;
+use std::slice;
 
 use ash::vk;
 
 use super::NO_NEXT;
 use crate::features::live::AppHandle;
 use crate::process::guard::guard;
+use crate::shader::spoil;
 use crate::state::device::with_next;
 use crate::vulkan::chain::{array, fill};
 
@@ -82,6 +84,12 @@ pub(crate) unsafe extern "system" fn get_binary(
         };
         let given =
             device.code.as_ref().and_then(|code| code.give_original(shader, &mut *size, out));
-        given.unwrap_or_else(|| next(handle, shader, size, out))
+        let result = given.unwrap_or_else(|| next(handle, shader, size, out));
+        // It holds an address of this run's. A driver turns it down by its header, and gets the SPIR-V.
+        let is_checked = device.mender.as_ref().is_some_and(|it| it.is_checked());
+        if is_checked && result == vk::Result::SUCCESS && !out.is_null() {
+            spoil(slice::from_raw_parts_mut(out.cast(), vk::UUID_SIZE.min(*size)));
+        }
+        result
     }
 }

@@ -7,5 +7,7 @@ pub(crate) mod record;
 pub(crate) mod replacements;
 pub(crate) mod settings;
 pub(crate) mod signals;
+pub(crate) mod tables;
+pub(crate) mod threads;
 pub(crate) mod total;
 pub(crate) mod watch;

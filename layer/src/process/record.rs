@@ -14,6 +14,7 @@ use vkmend_formats::record::{Compiling, Slots};
 use vkmend_host::record::Writer;
 
 use crate::process::fork::{self, PerProcess, Withheld};
+use crate::process::tables;
 
 const FATAL: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 
@@ -108,6 +109,7 @@ extern "C-unwind" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context
     type Informed = extern "C-unwind" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
     SLOTS.get().inspect(|slots| slots.fault(this_thread()));
+    tables::save_all();
     let index = FATAL.iter().position(|&fatal| fatal == number);
     let Some(earlier) = index.and_then(|index| EARLIER_ACTIONS.get()?.get(index)) else { return };
     // SAFETY: the calls are async-signal-safe, and an action's flags say which type its handler has.

@@ -11,6 +11,7 @@ use std::{fs, io, process};
 use vkmend_formats::ShaderId;
 use vkmend_formats::record::Compiling;
 use vkmend_formats::rules::{Plan, Policy};
+use vkmend_host::check::Check;
 use vkmend_host::dump::Dump;
 use vkmend_host::env;
 use vkmend_host::record::Detail;
@@ -22,7 +23,7 @@ use crate::process::record::Record;
 use crate::process::replacements::Replacements;
 use crate::process::signals::{SignalsBlocked, without_write_signals};
 use crate::process::watch::Watch;
-use crate::process::{logging, total};
+use crate::process::{logging, tables, total};
 
 static SETTINGS: PerProcess<Settings> = PerProcess::new();
 
@@ -32,6 +33,8 @@ pub(crate) struct Settings {
     pub executable: String,
     pub replacements: Option<Arc<Replacements>>,
     pub live: Option<Watch>,
+    /// The one that `vkmend check` makes of the whole run.
+    pub check: Option<Check>,
     pub dump: Option<Output<Dump>>,
     record: Option<Output<Record>>,
     pub birth: Birth,
@@ -73,6 +76,7 @@ impl Settings {
                 .flatten()
                 .map(Arc::new),
             live,
+            check: open(env::CHECK, Check::open),
             dump: Output::open(env::DUMP, Dump::open),
             record: Output::open(env::RECORD, |folder| Record::create(folder, &executable)),
             executable,
@@ -83,11 +87,16 @@ impl Settings {
         }
     }
 
-    /// Whether the user is dumping, bisecting or working live, so that no warm cache may hide a shader.
+    /// Whether shaders may be instrumented for a check, now or later.
+    pub(crate) fn may_check(&self) -> bool {
+        self.check.is_some() || self.live.is_some()
+    }
+
+    /// Whether the user is looking at shaders, so that no warm cache may hide one.
     pub(crate) fn wants_every_shader(&self) -> bool {
         let bisecting = |record: &Record| record.writer.detail() == Detail::EveryShader;
         self.dump.is_some()
-            || self.live.is_some()
+            || self.may_check()
             || self.record.as_ref().is_some_and(|it| bisecting(&it.inner))
     }
 
@@ -143,6 +152,7 @@ extern "C" fn at_exit() {
             if let Some(record) = &settings.record {
                 record.write(Record::exit);
             }
+            tables::save_all();
             total::log_all();
             settings.report_unmatched();
         });

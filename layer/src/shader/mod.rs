@@ -6,6 +6,7 @@
 
 mod account;
 pub(crate) mod batch;
+mod checker;
 pub(crate) mod gpu;
 pub(crate) mod replace;
 pub(crate) mod rewriter;
@@ -18,6 +19,7 @@ use std::slice;
 use std::sync::Arc;
 
 use ash::prelude::VkResult;
+use ash::vk;
 use vkmend_formats::Digest;
 use vkmend_formats::rules::Shader;
 use vkmend_mend::{Failure, Outcome, ShaderRequest};
@@ -52,11 +54,32 @@ pub(crate) trait Install: FnOnce(Vec<u32>) -> Result<(), UnknownStruct> {}
 impl<T: FnOnce(Vec<u32>) -> Result<(), UnknownStruct>> Install for T {}
 
 impl Mender {
-    pub(crate) fn new(rewriter: Rewriter, table: Arc<Table>, next: Next, has_store: bool) -> Self {
+    pub(crate) fn new(
+        mut rewriter: Rewriter,
+        table: Arc<Table>,
+        next: Next,
+        has_store: bool,
+    ) -> Self {
+        rewriter.checker.next = next;
         let gpu = &rewriter.gpu;
         let account = Account::open(gpu, rewriter.lowering.passes(gpu.plan.usual()));
         let needs_digests = has_store || gpu.settings.live.is_some();
         Self { rewriter, modules: Modules::default(), account, table, next, needs_digests }
+    }
+
+    /// Before the device is destroyed, and after all that was made on it.
+    pub(crate) fn close(&self) {
+        self.rewriter.checker.close();
+    }
+
+    /// Whether the application's own objects hold addresses that mean nothing in its next run.
+    pub(crate) fn is_checked(&self) -> bool {
+        self.settings().check.is_some()
+    }
+
+    /// The application's, if what is compiled may go there.
+    pub(crate) fn cache(&self, cache: vk::PipelineCache) -> vk::PipelineCache {
+        if self.is_checked() { vk::PipelineCache::null() } else { cache }
     }
 
     fn settings(&self) -> &'static Settings {
@@ -135,7 +158,12 @@ impl Mender {
     /// What the settings of the start ask, by which the application's own objects are made.
     fn first_request(&self, shader: &Shader) -> ShaderRequest {
         let replacements = replace::at_start(self.settings(), shader);
-        ShaderRequest { replacements, ..ShaderRequest::of(&self.rewriter.gpu.plan, shader) }
+        let experiment = self.rewriter.experiment();
+        ShaderRequest {
+            replacements,
+            experiment,
+            ..ShaderRequest::of(&self.rewriter.gpu.plan, shader)
+        }
     }
 
     /// Adds the settings of the stage, and hands the code over once it is written down.

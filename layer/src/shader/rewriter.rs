@@ -5,10 +5,11 @@ use std::sync::Arc;
 use spirv::Capability;
 use vkmend_formats::rules::Shader;
 use vkmend_host::replacement::Replacement;
-use vkmend_mend::{Failure, Fit, Lowering, Outcome, ShaderRequest, Site};
+use vkmend_mend::{Experiment, Failure, Fit, Instrument, Lowering, Outcome, ShaderRequest, Site};
 use vkmend_passes::{Pass, PassSet};
 use vkmend_spirv::{Context, Pipeline};
 
+use super::checker::Checker;
 use super::gpu::Gpu;
 use super::replace::{self, Judge, Place};
 use super::seen::Tuning;
@@ -32,6 +33,9 @@ pub(crate) struct Rewriter {
     pub gpu: Arc<Gpu>,
     pub lowering: Lowering,
     pub enabled: Enabled,
+    /// Without what only passes and live work turn on, so that an edit holds at any later start.
+    for_edits: Enabled,
+    pub(super) checker: Checker,
     /// Whether any shader may get a pass or a setting that looks at its pipeline,
     pub needs_pipelines: bool,
     /// and at its layout.
@@ -52,6 +56,12 @@ impl Rewriter {
         let may_replace = is_live || gpu.settings.replacements.is_some();
         let possible = if is_live { PassSet::EVERY } else { gpu.plan.possible() };
         let mut capabilities = Vec::new();
+        for &capability in if may_replace { FOR_EDITS } else { &[] } {
+            let is_on =
+                Need::of(capability).is_some_and(|it| it.request(&gpu.physical, request).is_ok());
+            capabilities.extend(is_on.then_some(capability));
+        }
+        let for_edits = Enabled::new(&gpu.physical, request);
         for pass in possible.iter() {
             for &capability in pass.needs.capabilities {
                 let Some(need) = Need::of(capability) else { continue };
@@ -61,21 +71,35 @@ impl Rewriter {
                 }
             }
         }
-        for &capability in if may_replace { FOR_EDITS } else { &[] } {
-            let is_on =
-                Need::of(capability).is_some_and(|it| it.request(&gpu.physical, request).is_ok());
-            capabilities.extend(is_on.then_some(capability));
-        }
         let size_control = match possible.contains(Pass::SUBGROUP_SIZE) {
             true => SizeControl::request(&gpu.physical, request),
             false => Err("its feature is not on".into()),
         };
-        let needs_layouts = may_replace || possible.iter().any(|pass| pass.needs.layout);
+        let checker = Checker::negotiate(&gpu, request);
+        let needs_layouts = may_replace
+            || gpu.settings.check.is_some()
+            || possible.iter().any(|pass| pass.needs.layout);
         let needs_pipelines = needs_layouts
             || Tuning::is_among(possible)
             || possible.iter().any(|pass| pass.needs.pipeline);
         let enabled = Enabled::new(&gpu.physical, request);
-        Self { gpu, lowering, enabled, needs_pipelines, needs_layouts, capabilities, size_control }
+        Self {
+            gpu,
+            lowering,
+            enabled,
+            for_edits,
+            checker,
+            needs_pipelines,
+            needs_layouts,
+            capabilities,
+            size_control,
+        }
+    }
+
+    /// The one for the whole run.
+    pub(crate) fn experiment(&self) -> Experiment {
+        let instrument = self.gpu.settings.check.as_ref().map(Instrument::Check);
+        Experiment { instrument, ..Experiment::default() }
     }
 
     /// Takes a shader along the path, and accounts for nothing.
@@ -86,7 +110,7 @@ impl Rewriter {
         place: Option<Place>,
     ) -> Result<Outcome, Failure> {
         let (capabilities, matrices) = (&self.capabilities[..], self.lowering.matrices.as_ref());
-        let check =
+        let fits =
             &|replacement: &_| self.check(shader, (replacement, &request.replacements), place);
         let limits = &self.gpu.physical.properties.limits;
         let output_components = [
@@ -103,7 +127,15 @@ impl Rewriter {
                 forbids_device_scope: self.enabled.forbids_device_scope(),
                 ..Context::default()
             };
-            let site = Site { context, lowering: Some(&self.lowering), check };
+            let instrument = &|check, code: &_| {
+                self.checker.instrument(
+                    (&self.gpu, &self.enabled),
+                    check,
+                    (shader, code),
+                    pipeline.zip(place),
+                )
+            };
+            let site = Site { context, lowering: Some(&self.lowering), fits, instrument };
             vkmend_mend::mend(shader.code(), request, &site)
         };
         match place.filter(|_| self.needs_pipelines) {
@@ -118,7 +150,8 @@ impl Rewriter {
         among: (&Replacement, &[Arc<Replacement>]),
         place: Option<Place>,
     ) -> Result<Fit, String> {
-        let judge = Judge { enabled: &self.enabled, limits: &self.gpu.physical.properties.limits };
+        let judge =
+            Judge { enabled: &self.for_edits, limits: &self.gpu.physical.properties.limits };
         replace::check(judge, shader, among, place)
     }
 

@@ -1,5 +1,6 @@
 //! Vulkan itself: chains, newer structs, function tables and copies of create infos.
 
+pub(crate) mod buffer;
 pub(crate) mod chain;
 pub(crate) mod enabled;
 pub(crate) mod functions;

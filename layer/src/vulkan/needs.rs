@@ -31,6 +31,14 @@ impl Need {
         Self(&[Way::Feature(Feature::SUBGROUP_SIZE_CONTROL)]);
     pub(crate) const FULL_SUBGROUPS: Self = Self(&[Way::Feature(Feature::COMPUTE_FULL_SUBGROUPS)]);
 
+    pub(crate) const VERTEX_STORES: Self =
+        Self(&[Way::Feature(Feature::VERTEX_PIPELINE_STORES_AND_ATOMICS)]);
+    pub(crate) const FRAGMENT_STORES: Self =
+        Self(&[Way::Feature(Feature::FRAGMENT_STORES_AND_ATOMICS)]);
+    pub(crate) const WIDE_ATOMICS: Self =
+        Self(&[Way::Feature(Feature::SHADER_BUFFER_INT64_ATOMICS)]);
+    pub(crate) const HOST_MEMORY: Self = Self(&[Way::Extension(ext::external_memory_host::NAME)]);
+
     /// `None` for a capability that Vulkan does not know.
     pub(crate) fn of(capability: Capability) -> Option<Self> {
         ways_to_capability(capability as u32).map(Self)

@@ -76,6 +76,13 @@ impl Physical {
         }
     }
 
+    pub(super) fn memory_types(&self) -> Vec<vk::MemoryType> {
+        let mut memory = vk::PhysicalDeviceMemoryProperties::default();
+        // SAFETY: the instance is alive.
+        self.next.get_memory.map(|get| unsafe { get(self.handle, &mut memory) });
+        memory.memory_types_as_slice().into()
+    }
+
     /// With the fewest invocations that a subgroup can have. All zero under Vulkan 1.0.
     pub(crate) fn subgroups(&self) -> (vk::PhysicalDeviceSubgroupProperties<'static>, u32) {
         let mut plain = vk::PhysicalDeviceSubgroupProperties::default();

@@ -34,8 +34,28 @@ pub(super) const PASS: Pass = Pass {
 fn run(editor: &mut Editor) -> Result<()> {
     let flow = Flow::of(editor.module)?;
     let synchronized = loops_with_barriers(&flow)?;
-    let counted = counted::loops(editor, &flow)?;
-    let mut counters = [None; 2];
+    let (mut counters, limit) = ([None; 2], editor.task.value);
+    cap_each(editor, &flow, |editor, header| {
+        let counter = match &mut counters[usize::from(synchronized[header])] {
+            Some(counter) => *counter,
+            none => *none.insert(editor.private_variable(Type::U32)?),
+        };
+        Ok(Some(move |b: &mut Builder| {
+            let turns = b.load_value(counter, Type::U32);
+            let turns = b.iadd(turns, 1);
+            b.store(counter, turns.id);
+            b.ult(turns, limit)
+        }))
+    })
+}
+
+/// Offers `guard` the header of each loop that may not end, and [caps](cap) it with what that returns.
+pub(crate) fn cap_each<Allows: FnOnce(&mut Builder) -> Value>(
+    editor: &mut Editor,
+    flow: &Flow,
+    mut guard: impl FnMut(&mut Editor, usize) -> Result<Option<Allows>>,
+) -> Result<()> {
+    let counted = counted::loops(editor, flow)?;
     let headers = || flow.order().iter().copied().filter(|&it| flow[it].continue_target.is_some());
 
     // What follows a loop that had no way out can now run, other loops included.
@@ -49,17 +69,8 @@ fn run(editor: &mut Editor) -> Result<()> {
 
     for header in headers().filter(|&it| !counted.contains(&flow.label(it))) {
         let Some(latch) = flow.latch(header).filter(|&it| may_run(it)) else { continue };
-        let counter = match &mut counters[usize::from(synchronized[header])] {
-            Some(counter) => *counter,
-            none => *none.insert(editor.private_variable(Type::U32)?),
-        };
-        let limit = editor.task.value;
-        cap(editor, &flow, [header, latch], |b| {
-            let turns = b.load_value(counter, Type::U32);
-            let turns = b.iadd(turns, 1);
-            b.store(counter, turns.id);
-            b.ult(turns, limit)
-        })?;
+        let Some(allows) = guard(editor, header)? else { continue };
+        cap(editor, flow, [header, latch], allows)?;
         editor.count_site()?;
     }
     for &block in flow.order().iter().filter(|&&it| !flow[it].reachable && may_run(it)) {

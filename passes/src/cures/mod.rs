@@ -3,10 +3,11 @@
 mod accurate_trig;
 mod bfloat16;
 mod bitops;
-mod cap_loops;
+pub(crate) mod cap_loops;
 mod cap_tessellation;
 mod carry;
 mod clamp_descriptors;
+mod clamp_domains;
 mod clamp_indices;
 mod coherent;
 mod constant_tables;
@@ -45,6 +46,7 @@ mod soft_frexp;
 mod specialize;
 mod strip_debug;
 mod zero_init;
+mod zero_wins;
 
 use crate::pass::Pass;
 
@@ -90,6 +92,8 @@ pub(crate) const REGISTRY: &[Pass] = &[
     point_size::PASS,
     cap_tessellation::PASS,
     fake_subgroup_size::PASS,
+    clamp_domains::PASS,
+    zero_wins::PASS,
     accurate_trig::PASS,
     finite_rsqrt::PASS,
     finite_outputs::PASS,

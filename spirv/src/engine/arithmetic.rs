@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
         iadd = Op::IAdd, isub = Op::ISub, imul = Op::IMul, sdiv = Op::SDiv, umod = Op::UMod,
         and = Op::BitwiseAnd, or = Op::BitwiseOr, xor = Op::BitwiseXor,
         shl = Op::ShiftLeftLogical, shr = Op::ShiftRightLogical, sar = Op::ShiftRightArithmetic,
-        umin = Glsl::UMin, smin = Glsl::SMin, smax = Glsl::SMax,
+        umin = Glsl::UMin, umax = Glsl::UMax, smin = Glsl::SMin, smax = Glsl::SMax,
         fadd = Op::FAdd, fsub = Op::FSub, fmul = Op::FMul, fdiv = Op::FDiv,
         fmin = Glsl::FMin, fmax = Glsl::FMax,
         both = Op::LogicalAnd, either = Op::LogicalOr,
@@ -40,9 +40,9 @@ impl Builder<'_, '_> {
 
     binary! { |ty: Type| ty.of(Type::BOOL);
         ieq = Op::IEqual, ine = Op::INotEqual,
-        ult = Op::ULessThan, uge = Op::UGreaterThanEqual,
+        ult = Op::ULessThan, ugt = Op::UGreaterThan, uge = Op::UGreaterThanEqual,
         slt = Op::SLessThan, sge = Op::SGreaterThanEqual,
-        flt = Op::FOrdLessThan, fle = Op::FOrdLessThanEqual,
+        feq = Op::FOrdEqual, flt = Op::FOrdLessThan, fle = Op::FOrdLessThanEqual,
         fgt = Op::FOrdGreaterThan, fge = Op::FOrdGreaterThanEqual,
     }
 

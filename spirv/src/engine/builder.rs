@@ -36,10 +36,14 @@ macro_rules! integer_operands {
 }
 integer_operands!(i32, u32, i64, u64);
 
-/// For 32- and 64-bit floats.
+/// For floats.
 impl Operand for f64 {
     fn like(self, b: &mut Builder, ty: Type) -> Value {
-        let bits = if ty.bits == 64 { self.to_bits() } else { (self as f32).to_bits().into() };
+        let bits = match ty.bits {
+            64 => self.to_bits(),
+            32 => (self as f32).to_bits().into(),
+            _ => half::f16::from_f64(self).to_bits().into(),
+        };
         b.constant(ty, bits)
     }
 }

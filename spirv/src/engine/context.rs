@@ -47,7 +47,7 @@ pub struct MatrixType {
 }
 
 /// How a pipeline, or a shader object, uses the module. The default is no use in particular.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Hash)]
 pub struct Pipeline<'a> {
     /// The entry point's stage and name.
     pub entry: Option<(Stage, &'a [u8])>,

@@ -54,7 +54,7 @@ mod splice;
 pub use aggregates::{Chain, Contents, Form, Pointer};
 pub use bodies::{Block, Bodies, Function};
 pub use bounds::Length;
-pub use builder::Builder;
+pub use builder::{Builder, Operand};
 pub use capabilities::{AnyOf, capabilities, capability_numbers};
 pub use context::{Binding, Context, DeviceMatrices, Mapping, MatrixType, Pipeline, Validator};
 pub use decorations::Annotations;

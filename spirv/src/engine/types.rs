@@ -1,8 +1,10 @@
 //! Scalar and vector types, by structure rather than by id.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Id, Op};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
     Bool,
     Unsigned,
@@ -12,7 +14,7 @@ pub enum Kind {
 }
 
 /// A scalar of 8, 16, 32 or 64 bits, or a vector of up to four.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Type {
     pub kind: Kind,
     pub bits: u32,

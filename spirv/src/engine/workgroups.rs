@@ -59,13 +59,23 @@ impl Rank {
 
     /// Finds or adds the variable, which an entry point may have only once, and lists it in each.
     pub fn variable(&mut self, editor: &mut Editor, entries: &[Entry]) -> Result<(Id, Type)> {
+        self.variable_as(editor, entries, Type::U32)
+    }
+
+    /// As [`Self::variable`], for a built-in of type `wanted`, or of its other signedness.
+    pub fn variable_as(
+        &mut self,
+        editor: &mut Editor,
+        entries: &[Entry],
+        wanted: Type,
+    ) -> Result<(Id, Type)> {
         let (module, which) = (editor.module, self.which);
         let is_it = |&id: &Id| self.declared.binary_search(&(id, None)).is_ok();
         let mut listed = entries.iter().flat_map(|it| it.interface).copied().filter(is_it);
         let odd = || Error::unsupported(format!("{which:?} is not one plain variable"));
         let add = || {
-            let uint = editor.type_id(Type::U32);
-            let variable = editor.global_variable(StorageClass::Input, uint).id;
+            let ty = editor.type_id(wanted);
+            let variable = editor.global_variable(StorageClass::Input, ty).id;
             editor.decorate(variable, Decoration::BuiltIn, &[which as u32]);
             variable
         };
@@ -73,10 +83,13 @@ impl Rank {
             _ if self.declared.iter().any(|(_, member)| member.is_some()) => return Err(odd()),
             Some(variable) if listed.all(|it| it == variable) => {
                 let ty = module.simple_type(module.pointee(variable)?.ok_or_else(odd)?)?;
-                (variable, ty.filter(|ty| matches!(*ty, Type::U32 | Type::I32)).ok_or_else(odd)?)
+                (
+                    variable,
+                    ty.filter(|ty| ty.as_unsigned() == wanted.as_unsigned()).ok_or_else(odd)?,
+                )
             }
             Some(_) => return Err(odd()),
-            None => (*self.added.get_or_insert_with(add), Type::U32),
+            None => (*self.added.get_or_insert_with(add), wanted),
         };
         for entry in entries.iter().filter(|entry| !entry.interface.contains(&variable)) {
             editor.list(entry, variable);

@@ -136,7 +136,7 @@ fn survey<'a>(client: &mut Client, shaders: impl Iterator<Item = &'a ShaderUse>)
             replacements.find(&Shader::new(&original)).into_iter().find_map(Result::ok);
         let code = replacement.filter(|_| shader.is_replaced).map_or(original, |it| it.code);
         let chosen = shader.chosen.parse::<Change>()?.apply(PassSet::NONE);
-        survey.add_shader(shader.id, &code, &[chosen], offline);
+        survey.add_shader((shader.id, shader.subject()), &code, &[chosen], offline);
     }
     Ok(survey)
 }

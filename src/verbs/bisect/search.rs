@@ -106,6 +106,9 @@ impl<'a> Search<'a> {
         if bad.good {
             return Ok(Conclusion::AlreadyGood);
         }
+        if let Some(cure) = self.try_suggestions()? {
+            return Ok(Conclusion::Cure(cure));
+        }
         // Looked up and not replayed, since an earlier release came to it by other trials.
         let Some(index) = self.runs.iter().position(|run| run.good) else {
             let untried = self.seek_good(thorough)?;
@@ -116,6 +119,24 @@ impl<'a> Search<'a> {
         let passes = self.fewest_passes(good.switch(), &good.passes)?;
         let shaders = self.fewest_shaders(good.switch(), &passes, &bad.suspects)?;
         Ok(Conclusion::Cure(Trial::new(&passes, good.switch(), &shaders)))
+    }
+
+    /// Tries each pass that `check` has suggested, on the shaders that it named.
+    fn try_suggestions(&mut self) -> Result<Option<Trial>, Next> {
+        for Candidate { name, .. } in self.active(Switch::On) {
+            let shaders = Vec::from_iter(self.reach(name).flat_map(|it| it.suggested.clone()));
+            let mut is_good = |shaders: &[ShaderId], left| {
+                let run = self.run(Trial::new(&[name], Switch::On, shaders), left);
+                let titled =
+                    |next: Next| Next { title: next.title + ", as `check` suggested", ..next };
+                run.map(|run| run.good).map_err(titled)
+            };
+            if !shaders.is_empty() && is_good(&shaders, runs_for(shaders.len()))? {
+                let fewest = minimise(&shaders, usize::MAX, is_good)?.unwrap_or(shaders);
+                return Ok(Some(Trial::new(&[name], Switch::On, &fewest)));
+            }
+        }
+        Ok(None)
     }
 
     /// Asks for the next trial that might be good, while none has been. Once there is no other, it
@@ -224,8 +245,10 @@ impl<'a> Search<'a> {
     }
 
     fn tried(&self, pass: &str, switch: Switch) -> bool {
+        let everywhere = Trial::default().key().shaders;
         let mut trials = self.runs[..self.replayed].iter().map(|run| &run.trial);
-        trials.any(|trial| trial.switch() == switch && trial.passes.contains(pass))
+        trials
+            .any(|it| it.switch() == switch && it.passes.contains(pass) && it.shaders == everywhere)
     }
 
     fn is_surveyed(&self, pass: &str) -> bool {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use vkmend_formats::ShaderId;
 use vkmend_formats::record::Process;
 use vkmend_formats::rules::{Plan, Shader};
+use vkmend_formats::{ShaderId, Subject};
 use vkmend_host::dump;
 use vkmend_host::files::{ReadError, read_module};
 use vkmend_host::replacement::Folder;
@@ -16,6 +16,7 @@ use vkmend_passes::{Pass, PassSet};
 use super::search::tier;
 use super::trial::{Names, Reach, Run};
 use super::variants::Variants;
+use crate::launch::hints;
 use crate::launch::settings::Settings;
 
 pub(super) struct Survey {
@@ -72,7 +73,8 @@ impl Survey {
                 let code = replacement.as_ref().unwrap_or(&original);
                 let chosen: Vec<_> = plans.iter().map(|plan| plan.passes(&shader)).collect();
                 let offline = Offline { polyfill: plans.first().and_then(Plan::polyfill) };
-                self.add_shader(variants.identify(id, &shader), code, &chosen, offline);
+                let subject = Subject::widest(id, shader.source_name());
+                self.add_shader((variants.identify(id, &shader), subject), code, &chosen, offline);
             }
         }
         Ok(())
@@ -81,17 +83,21 @@ impl Survey {
     /// `chosen` has the caller's passes for the shader, on each device.
     pub(super) fn add_shader(
         &mut self,
-        id: ShaderId,
+        (id, subject): (ShaderId, Subject),
         code: &[u32],
         chosen: &[PassSet],
         offline: Offline,
     ) {
         let with_values = chosen.iter().fold(self.passes, |all, &it| all | (it & self.passes));
+        let suggested = hints::of(subject);
         for (pass, weight) in effects(offline, code, with_values) {
             let reach = self.reach.entry(pass.name.into()).or_default();
             reach.weight = reach.weight.max(weight);
             for passes in chosen {
                 (if passes.contains(pass) { &mut reach.on } else { &mut reach.off }).insert(id);
+            }
+            if suggested.contains(pass) && reach.off.contains(&id) {
+                reach.suggested.insert(id);
             }
         }
     }

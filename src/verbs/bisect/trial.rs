@@ -120,6 +120,9 @@ pub(super) struct Reach {
     pub off: BTreeSet<ShaderId>,
     /// The most words that it adds to one shader, or takes away.
     pub weight: usize,
+    /// Those of `off` for which `check` has suggested it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub suggested: BTreeSet<ShaderId>,
 }
 
 impl Reach {

@@ -139,7 +139,7 @@ const COMPUTE: &[(Text, &str)] = &[
         ("layout(constant_id = 7) const uint N = 1; shared uint s[N + 1];", "s[y] = 1"),
         "4000004 bytes of shared",
     ),
-    (("#extension GL_EXT_shader_realtime_clock : require\n", "y = clockRealtime2x32EXT().x"), "it needs "),
+    (("", "y = uint(sqrt(double(y)))"), "it needs shaderFloat64"),
 ];
 
 fn compile(tools: &Tools, stage: &str, (declarations, statement): Text) -> Vec<u32> {

@@ -43,7 +43,8 @@ fn the_command_validates_for_a_layer_that_has_no_tools_and_the_verdict_is_rememb
     let original = tools.glsl("comp", &giving("7"));
     run.write(file(&original, "spv"), bytes(&mistyped(&tools)));
     let call = "run -- env PATH=/nowhere".split(' ').map(Into::into);
-    let outcome = run.vkmend(call.chain(run.guest_line(values, vec![original.clone()]).split_off(1)));
+    let outcome =
+        run.vkmend(call.chain(run.guest_line(values, vec![original.clone()]).split_off(1)));
     assert!(outcome.assert_success().stderr.contains("is not valid: Expected int"), "{outcome}");
     assert!(gives(&with_only(&run, &[]), &original, 7).contains("is not valid: Expected int"));
 }

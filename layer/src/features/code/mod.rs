@@ -38,9 +38,6 @@ use crate::shader::gpu::Gpu;
 use crate::vulkan::owned::Next;
 use crate::vulkan::request::DeviceRequest;
 
-/// Pipeline binaries need Vulkan 1.1, so an instance that asks for less is given that. It takes nothing away.
-pub(crate) const OLDEST_API_VERSION: u32 = vk::API_VERSION_1_1;
-
 pub(crate) fn is_wanted() -> bool {
     env::path(env::CODE).is_some()
 }
@@ -58,6 +55,9 @@ impl Prepared {
     pub(crate) fn new(gpu: &Gpu, request: &mut DeviceRequest<'_>) -> Option<Self> {
         let store = Store::new(settings::folder(env::CODE)?);
         let prepared = request.attempt(|request| {
+            if gpu.settings.check.is_some() {
+                return Err("checked shaders serve for one run only".into());
+            }
             let card = identity::Card::of(gpu)?;
             let choice = Choice::request(gpu, request)?;
             Ok(Self { store, driver: card.driver(choice.route()), choice, settings: gpu.settings })

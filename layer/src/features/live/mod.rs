@@ -15,7 +15,6 @@ mod server;
 mod session;
 mod shader;
 mod swaps;
-mod threads;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;

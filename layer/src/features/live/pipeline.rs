@@ -227,13 +227,12 @@ impl LiveStage {
     /// Whether what is asked is likely to give other code than the application's object has.
     fn would_change(&self, rewriter: &Rewriter) -> bool {
         let (shader, request) = (self.shader.source.shader(), self.shader.request());
+        if request.experiment.instrument.is_some() {
+            return true;
+        }
         let Ok(outcome) = rewriter.rewrite(&shader, &request, None) else { return false };
-        if outcome.awaits_pipeline
-            || Tuning::is_among(outcome.chosen)
-            || outcome.instrument.is_some()
-        {
-            return outcome.instrument.is_some()
-                || !request.replacements.is_empty()
+        if outcome.awaits_pipeline || Tuning::is_among(outcome.chosen) {
+            return !request.replacements.is_empty()
                 || outcome.chosen != rewriter.lowering.passes(rewriter.gpu.plan.passes(&shader));
         }
         let code = outcome.code.as_deref().unwrap_or(shader.code());

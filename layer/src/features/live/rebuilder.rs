@@ -14,9 +14,9 @@ use super::pipeline::{AppHandle, LivePipeline, Variant, Version};
 use super::queue::Queue;
 use super::shader::{LiveShader, Requests};
 use super::swaps::{Slot, SwapTable};
-use super::threads::spawn;
 use crate::commands::{Recordings, clock};
 use crate::process::guard::{guard, lock};
+use crate::process::threads::spawn;
 use crate::shader::Mender;
 use crate::shader::seen::Seen;
 

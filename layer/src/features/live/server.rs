@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{process, thread};
@@ -12,6 +12,7 @@ use vkmend_formats::live::{
 };
 use vkmend_formats::rules::Change;
 use vkmend_formats::{ShaderId, Subject};
+use vkmend_host::check::Check;
 use vkmend_host::env;
 use vkmend_host::files::FileId;
 use vkmend_host::socket::{Channel, Listener};
@@ -19,10 +20,10 @@ use vkmend_mend::{Experiment, Instrument};
 
 use super::listing::{BindCount, Listing};
 use super::session::Session;
-use super::threads::spawn;
 use crate::process::fork::Withheld;
 use crate::process::guard::{catch, guard, lock};
 use crate::process::signals::SignalsBlocked;
+use crate::process::threads::spawn;
 
 pub(super) fn start_once(session: &'static Session) {
     let _blocked = SignalsBlocked::new();
@@ -80,8 +81,10 @@ fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, Str
         }
         Request::Reload => lock(&session.state).reload(),
         Request::Override(overrides) => {
-            let overrides = overrides.into_iter().map(parse).collect::<Result<_, _>>()?;
             let mut state = lock(&session.state);
+            let folder = state.watch.folder.as_ref()?;
+            let overrides = overrides.into_iter().map(|it| parse(it, folder));
+            let overrides = overrides.collect::<Result<_, _>>()?;
             state.overrides.insert(client, overrides);
             state.apply_overrides();
         }
@@ -100,10 +103,18 @@ fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, Str
     Ok(Reply::Done)
 }
 
-fn parse(Override { shaders, effect }: Override) -> Result<(Vec<Subject>, Experiment), String> {
+fn parse(
+    Override { shaders, effect }: Override,
+    sockets: &Path,
+) -> Result<(Vec<Subject>, Experiment), String> {
     let (change, instrument) = match effect {
         Effect::Paint => (Change::default(), Some(Instrument::Paint)),
         Effect::Hide => (Change::default(), Some(Instrument::Hide)),
+        Effect::Check(name) => {
+            let check = Check::open(&sockets.join(name)).map_err(|why| why.to_string())?;
+            // A command buffer may hold its shaders for as long as the process lives.
+            (Change::default(), Some(Instrument::Check(Box::leak(check.into()))))
+        }
         Effect::Passes(list) => (list.parse::<Change>().map_err(|bad| bad.to_string())?, None),
     };
     Ok((shaders, Experiment { change, instrument }))

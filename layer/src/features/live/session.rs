@@ -16,12 +16,12 @@ use vkmend_passes::{PassKind, PassSet};
 
 use super::rebuilder::Rebuilder;
 use super::shader::Requests;
-use super::threads::spawn;
 use crate::commands::clock;
 use crate::process::fork::PerProcess;
 use crate::process::guard::{guard, lock};
 use crate::process::replacements::Replacements;
 use crate::process::settings::Settings;
+use crate::process::threads::spawn;
 use crate::process::watch::Watch;
 use crate::shader::Mender;
 

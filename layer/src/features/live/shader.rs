@@ -100,7 +100,7 @@ impl LiveShader {
                 ShaderRequest { replacements, ..ShaderRequest::of(&requests.plan, &shader) };
         }
         let experiment = requests.experiment(self);
-        asked.request.experiment = experiment.unwrap_or_default();
+        asked.request.experiment = rewriter.experiment().then(experiment.unwrap_or_default());
         asked.may_differ = requests.edition > 0 || experiment.is_some();
         let mut current = lock(&self.asked);
         !mem::replace(&mut *current, asked).request.is_like(&current.request)

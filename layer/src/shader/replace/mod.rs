@@ -11,7 +11,7 @@ use vkmend_host::replacement::{Replacement, refusal};
 use vkmend_mend::Fit;
 use vkmend_passes::Pass;
 use vkmend_spirv::Context;
-use vkmend_spirv::reflect::Interface;
+use vkmend_spirv::reflect::{Interface, Role};
 
 use self::links::Version;
 use self::offers::Offers;
@@ -28,6 +28,24 @@ pub(crate) struct Place<'a> {
     pub neighbours: &'a dyn Fn() -> Vec<Neighbour<'a>>,
     /// Empty where they are dynamic, or in another library.
     pub attributes: &'a [vk::VertexInputAttributeDescription],
+}
+
+impl Place<'_> {
+    /// The locations that the next stage reads, if that is known.
+    pub(super) fn consumed(self) -> Option<Vec<u32>> {
+        let rank = |usage: &Usage| links::rank(stage_of(usage.stage));
+        let (own, neighbours) = (rank(self.usage)?, (self.neighbours)());
+        let later = neighbours.iter().filter(|it| rank(&it.usage) > Some(own));
+        let next =
+            later.min_by_key(|it| rank(&it.usage)).filter(|it| it.replacements.is_empty())?;
+        let next = as_specialized(&next.source.code, &next.usage).ok()?;
+        let locations = next.used().filter_map(|it| match it.role {
+            Role::Input(varying) => Some(Some(varying.location)),
+            Role::Unknown(_) => Some(None),
+            _ => None,
+        });
+        locations.collect()
+    }
 }
 
 pub(crate) struct Neighbour<'a> {

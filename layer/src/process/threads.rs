@@ -2,15 +2,13 @@
 
 use std::thread::{self, JoinHandle};
 
-use vkmend_host::env;
-
 use crate::process::guard::guard;
 use crate::process::signals::SignalsBlocked;
 
 /// Starts a thread that gets none of the application's signals, with room for a driver's compiler.
-pub(super) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
+pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Option<JoinHandle<()>> {
     let _inherited = SignalsBlocked::new();
     let started =
         thread::Builder::new().name(name.into()).stack_size(8 << 20).spawn(|| _ = guard(work));
-    started.inspect_err(|error| log::warn!("{}: cannot start a thread: {error}", env::LIVE)).ok()
+    started.inspect_err(|error| log::warn!("cannot start the thread {name}: {error}")).ok()
 }

@@ -1,0 +1,59 @@
+//! What `vkmend check` asks of the layer, and what the layer notes for it. None of it outlives a check.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use vkmend_passes::check::Faults;
+use vkmend_spirv::Stage;
+
+use crate::rules::Shader;
+use crate::{Digest, ShaderId};
+
+/// A program may have another release's layer, which then refuses.
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub version: u32,
+    pub faults: Faults,
+    /// The starts of ids or of names, in lower case. With none, every shader is checked.
+    pub shaders: Vec<String>,
+    /// `None` leaves it to the device's kind.
+    pub hang_after: Option<Duration>,
+}
+
+impl Request {
+    pub fn wants(&self, shader: &Shader) -> bool {
+        let name = || shader.summary()?.name.as_ref().map(|it| it.to_lowercase());
+        let is_meant = |start: &String| {
+            shader.id().to_string().starts_with(start.trim_start_matches("0x"))
+                || name().is_some_and(|name| name.starts_with(start))
+        };
+        self.shaders.is_empty() || self.shaders.iter().any(is_meant)
+    }
+}
+
+/// One form in which a device got a shader.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Note {
+    pub executable: String,
+    /// Of the application's own code.
+    pub shader: ShaderId,
+    pub name: Option<String>,
+    /// Of the code after any replacement and the passes, and before the instrumentation.
+    pub code: Digest,
+    /// `None` for a module that no pipeline has used yet.
+    pub stage: Option<Stage>,
+    pub variant: Option<Variant>,
+    /// What is not looked for, and why.
+    pub unchecked: Vec<String>,
+}
+
+/// The instrumented code for one specialization and layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Variant {
+    /// What the device's table knows it by.
+    pub number: u16,
+    /// Of its list of sites.
+    pub sites: Digest,
+}

@@ -1,0 +1,109 @@
+//! The tables that checked shaders report to. A thread keeps their clocks, and copies each to its file.
+
+use std::fs::File;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::time::Duration;
+use std::{io, ptr, slice, thread};
+
+use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
+use vkmend_passes::check::table::{CLOCK, REPORTS, WORDS};
+
+use crate::process::fork::PerProcess;
+use crate::process::guard::lock;
+use crate::process::threads::spawn;
+
+pub(crate) const TICK: Duration = Duration::from_millis(20);
+/// A driver imports whole pages, of any size that Linux has.
+pub(crate) const BYTES: usize = (4 * WORDS).next_multiple_of(64 << 10);
+
+type Words = &'static [AtomicU32];
+
+/// What the shaders write, and its file. The two may be the same memory.
+static TABLES: PerProcess<Mutex<Vec<(Words, Words)>>> = PerProcess::new();
+
+/// A file of [`BYTES`], mapped.
+pub(crate) struct MappedFile(Words);
+
+impl MappedFile {
+    pub(crate) fn new(file: &File) -> io::Result<Self> {
+        let access = ProtFlags::READ | ProtFlags::WRITE;
+        // SAFETY: a new mapping, which is lent only for as long as `self` lives.
+        unsafe {
+            let start = mmap(ptr::null_mut(), BYTES, access, MapFlags::SHARED, file, 0)?;
+            Ok(Self(slice::from_raw_parts(start.cast(), BYTES / 4)))
+        }
+    }
+
+    pub(crate) fn words(&self) -> &[AtomicU32] {
+        self.0
+    }
+}
+
+impl Drop for MappedFile {
+    fn drop(&mut self) {
+        // SAFETY: nothing borrows it any more.
+        _ = unsafe { munmap(self.0.as_ptr().cast_mut().cast(), BYTES) };
+    }
+}
+
+/// While this lives, a table's clock runs and its file is kept up to date.
+pub(crate) struct Running(Words, Words);
+
+impl Running {
+    /// # Safety
+    /// `table` and `file` outlive the result.
+    pub(crate) unsafe fn start(table: &[AtomicU32], file: &MappedFile) -> Self {
+        // SAFETY: the caller's promise.
+        let table = unsafe { &*ptr::from_ref(table) };
+        table[CLOCK].store(1, Relaxed);
+        let tables = TABLES.get_or_init(|| {
+            spawn("vkmend-clock", keep_time);
+            Mutex::default()
+        });
+        lock(tables).push((table, file.0));
+        Self(table, file.0)
+    }
+
+    pub(crate) fn has_reports(&self) -> bool {
+        self.0[REPORTS].load(Relaxed) != 0
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        TABLES.get().inspect(|all| lock(all).retain(|it| !ptr::eq(it.0, self.0)));
+        save(self.0, self.1);
+    }
+}
+
+/// It counts ticks and not seconds, so a process that was stopped does not seem to have hung.
+fn keep_time() {
+    loop {
+        thread::sleep(TICK);
+        for &(table, file) in TABLES.get().map(lock).iter().flat_map(|all| all.iter()) {
+            table[CLOCK].fetch_add(1, Relaxed);
+            save(table, file);
+        }
+    }
+}
+
+fn save(table: Words, file: Words) {
+    let reports = table[REPORTS].load(Acquire);
+    if !ptr::addr_eq(table, file) && reports != file[REPORTS].load(Relaxed) {
+        let words = table.iter().zip(file).skip(REPORTS + 1);
+        words.for_each(|(from, to)| to.store(from.load(Relaxed), Relaxed));
+        file[REPORTS].store(reports, Relaxed);
+    }
+}
+
+/// For when the process ends. A signal handler may call this, so it waits only briefly for the lock.
+pub(crate) fn save_all() {
+    let Some(tables) = TABLES.get() else { return };
+    let attempt =
+        |_| tables.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(1))).ok();
+    if let Some(all) = (0..50).find_map(attempt) {
+        all.iter().for_each(|&(table, file)| save(table, file));
+    }
+}

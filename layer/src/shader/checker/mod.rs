@@ -1,0 +1,189 @@
+//! The step that instruments a device's shaders for `vkmend check`, and notes each for the command.
+
+mod device;
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::{io, mem, ptr};
+
+use ash::vk::MemoryPropertyFlags as Property;
+use vkmend_formats::check::{Note, Variant};
+use vkmend_formats::rules::Shader;
+use vkmend_host::check::{Check, Writer};
+use vkmend_passes::check::table::RACE_BYTES;
+use vkmend_passes::check::{self, Checked, Fault};
+use vkmend_spirv::Pipeline;
+
+use self::device::Support;
+use super::gpu::Gpu;
+use super::replace::Place;
+use crate::process::guard::{catch, lock};
+use crate::process::signals::without_write_signals;
+use crate::process::tables::{self, MappedFile, Running};
+use crate::vulkan::buffer::{Backing, Buffer};
+use crate::vulkan::enabled::Enabled;
+use crate::vulkan::owned::Next;
+use crate::vulkan::request::DeviceRequest;
+use crate::vulkan::usage::stage_of;
+
+pub(crate) struct Checker {
+    pub next: Next,
+    support: Support,
+    /// One for each check so far, since a command buffer may still hold the shaders of an earlier one.
+    sessions: Mutex<Vec<Arc<Session>>>,
+    /// All checks share it. `None` if it could not be had.
+    races: Mutex<Option<Buffer>>,
+}
+
+/// One check on one device.
+struct Session {
+    check: &'static Check,
+    writer: Writer,
+    table: OnceLock<Result<Table, String>>,
+    /// By a hash of all that the instrumented code depends on.
+    numbers: Mutex<HashMap<u64, usize>>,
+    noted: Mutex<HashSet<Note>>,
+}
+
+/// Its fields go in this order.
+struct Table {
+    running: Running,
+    buffer: Buffer,
+    _file: MappedFile,
+}
+
+impl Checker {
+    /// If a check may come, adds its features to `request`.
+    pub(super) fn negotiate(gpu: &Gpu, request: &mut DeviceRequest) -> Self {
+        let (next, sessions, races) = Default::default();
+        Self { next, support: Support::request(gpu, request), sessions, races }
+    }
+
+    /// Instruments `code`, which is what has become of `shader`. With `None`, the check's notes say
+    /// why not.
+    pub(super) fn instrument(
+        &self,
+        (gpu, enabled): (&Gpu, &Enabled),
+        check: &'static Check,
+        (shader, code): (&Shader, &[u32]),
+        place: Option<(Pipeline, Place)>,
+    ) -> Option<Vec<u32>> {
+        let attempt = || -> io::Result<_> {
+            let session = self.session(check)?;
+            let mut note = Note {
+                executable: gpu.settings.executable.clone(),
+                shader: shader.id(),
+                name: shader.summary().and_then(|it| it.name.clone()),
+                code: check.keep_code(code)?,
+                stage: place.map(|(_, place)| stage_of(place.usage.stage)),
+                variant: None,
+                unchecked: Vec::new(),
+            };
+            let needs_instrument = check.request.faults.iter().any(|it| it != Fault::Invalid);
+            let place = place.filter(|_| needs_instrument);
+            let build =
+                |place| catch(|| self.build((gpu, enabled), &session, code, place)).flatten();
+            let mut instrumented = None;
+            match place.map(build) {
+                Some(Ok((number, Checked { code, sites, unchecked }))) => {
+                    note.variant = Some(Variant { number, sites: check.keep_sites(&sites)? });
+                    (note.unchecked, instrumented) = (unchecked, Some(code));
+                }
+                Some(Err(why)) => note.unchecked.push(why),
+                None => {}
+            }
+            let mut noted = lock(&session.noted);
+            if !noted.contains(&note) {
+                session.writer.note(&note)?;
+                noted.insert(note);
+            }
+            Ok(instrumented)
+        };
+        let warn =
+            |why: &_| gpu.settings.warn_once(format_args!("some shaders go unchecked: {why}"));
+        let is_wanted = check.request.wants(shader);
+        is_wanted.then(|| without_write_signals(attempt))?.inspect_err(warn).ok()?
+    }
+
+    fn session(&self, check: &'static Check) -> io::Result<Arc<Session>> {
+        let mut sessions = lock(&self.sessions);
+        if let Some(known) = sessions.iter().find(|it| ptr::eq(it.check, check)) {
+            return Ok(known.clone());
+        }
+        let (table, numbers, noted) = Default::default();
+        let new = Session { check, writer: check.add_device()?, table, numbers, noted };
+        Ok(sessions.push_mut(new.into()).clone())
+    }
+
+    /// With the number of the variant.
+    fn build(
+        &self,
+        (gpu, enabled): (&Gpu, &Enabled),
+        session: &Session,
+        code: &[u32],
+        (pipeline, place): (Pipeline, Place),
+    ) -> Result<(u16, Checked), String> {
+        let (request, support) = (&session.check.request, &self.support);
+        support.allows(place.usage.stage)?;
+        let table = session.table.get_or_init(|| self.table(gpu, session)).as_ref()?;
+        let consumed = place.consumed();
+        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((code, pipeline, &consumed));
+        let number = {
+            let mut numbers = lock(&session.numbers);
+            let next = numbers.len() + 1;
+            *numbers.entry(key).or_insert(next)
+        };
+        let variant = u16::try_from(number).map_err(|_| "the device has had 65,535 shaders")?;
+        let check = check::Check {
+            faults: request.faults,
+            table: table.buffer.address,
+            races: self.races(gpu, request.faults.has(Fault::Race) && support.has_wide_atomics),
+            variant,
+            hang_after: device::hang_after(gpu, request),
+            is_robust: device::is_robust(enabled),
+            has_votes: support.has_votes(place.usage.stage),
+            shared_memory: device::shared_memory(gpu, place.usage.stage),
+            consumed: consumed.as_deref(),
+        };
+        Ok((variant, check::instrument(code, pipeline, &check)?))
+    }
+
+    fn table(&self, gpu: &Gpu, session: &Session) -> Result<Table, String> {
+        let file = session.writer.create_table(tables::BYTES).and_then(|it| MappedFile::new(&it));
+        let file = file.map_err(|why| format!("there is no file for its reports: {why}"))?;
+        let backing = match self.support.shares_pages {
+            true => Backing::Host(file.words()),
+            false => Backing::New(tables::BYTES, Property::HOST_CACHED),
+        };
+        // SAFETY: the table drops its parts in the right order, and `close` drops the table.
+        unsafe {
+            let buffer = Buffer::new(&self.next, &gpu.physical, backing)
+                .map_err(|why| format!("the driver gives no buffer for its reports: VK_{why:?}"))?;
+            Ok(Table { running: Running::start(buffer.words(), &file), buffer, _file: file })
+        }
+    }
+
+    fn races(&self, gpu: &Gpu, is_wanted: bool) -> Option<u64> {
+        let mut races = is_wanted.then(|| lock(&self.races))?;
+        if races.is_none() {
+            let backing = Backing::New(RACE_BYTES, Property::DEVICE_LOCAL);
+            // SAFETY: `close` drops it.
+            *races = unsafe { Buffer::new(&self.next, &gpu.physical, backing) }.ok();
+        }
+        races.as_ref().map(|it| it.address)
+    }
+
+    pub(super) fn close(&self) {
+        let (sessions, _races) = (mem::take(&mut *lock(&self.sessions)), lock(&self.races).take());
+        for session in sessions {
+            if session
+                .table
+                .get()
+                .is_some_and(|it| it.as_ref().is_ok_and(|it| !it.running.has_reports()))
+            {
+                session.writer.remove_table();
+            }
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Which pass is made for a finding.
+
+use super::site::{Fault, Number, Reach, Site, Source};
+use crate::Pass;
+
+/// The one for what was seen at `site`. It may yet find nothing to do in that shader.
+pub fn cure(site: &Site, operands: &[Number], reach: Reach) -> Option<&'static Pass> {
+    let value = |number: &Number| match *number {
+        Number::Integer(it) => it as f64,
+        Number::Float(it) => it.into(),
+        Number::Double(it) => it,
+    };
+    let has = |holds: fn(f64) -> bool| operands.iter().map(value).any(holds);
+    let all_zero = !operands.is_empty() && !has(|it| it != 0.0);
+    let name = match (site.fault, &*site.instruction, site.source) {
+        (Fault::Undefined, "OpUDiv" | "OpSDiv" | "OpUMod" | "OpSRem" | "OpSMod", _) => {
+            "guard-division"
+        }
+        (Fault::Undefined, name, _) if name.starts_with("OpShift") => "mask-shifts",
+        (Fault::Undefined, "OpConvertFToU" | "OpConvertFToS", _) => "saturate-casts",
+        (Fault::Undefined, "FMin" | "FMax", _) => "nan-minmax",
+        (Fault::Undefined, "FClamp", _) if has(f64::is_nan) => "nan-minmax",
+        (Fault::Undefined, ..) => "clamp-domains",
+        (Fault::Nan, "OpFDiv", _) if all_zero => "clamp-domains",
+        (Fault::Nan, "OpFMul" | "OpDot" | "OpVectorTimesScalar" | "Fma" | "FMix", _)
+            if has(|it| it == 0.0) && has(f64::is_infinite) =>
+        {
+            "zero-wins"
+        }
+        (Fault::Nan, ..) if matches!(reach, Reach::Output(_)) => "finite-outputs",
+        (Fault::Uninitialized, ..) => "zero-init",
+        (Fault::Index, _, Source::Descriptors) => "clamp-descriptors",
+        (Fault::Index, _, Source::Local | Source::Shared(_)) => "clamp-indices",
+        (Fault::Race, _, Source::Shared(_)) => "shared-barriers",
+        (Fault::NonUniform, ..) => "force-non-uniform",
+        (Fault::Hang, ..) => "cap-loops",
+        (Fault::Invalid, ..) => "repair",
+        _ => return None,
+    };
+    Pass::named(name).ok()
+}

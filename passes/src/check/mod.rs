@@ -1,0 +1,92 @@
+//! Instruments a shader so that it reports what it does that is undefined, and where that matters.
+//!
+//! Beside each value runs a [tag](tags) that says where its trouble was born. A tag that reaches an
+//! output, a store, an address or a branch is noted in the invocation's [ledger], which is written
+//! to the [table] once, as the invocation ends. Faults of control (races, barriers, hangs) are noted
+//! there too.
+//!
+//! All calls are inlined first, as a driver would, so every pointer leads back to its variable.
+
+mod barriers;
+mod checker;
+mod cure;
+mod domains;
+mod ledger;
+mod lines;
+mod loops;
+mod memory;
+mod outputs;
+mod places;
+mod prepare;
+mod races;
+mod shadows;
+mod site;
+pub mod table;
+mod tags;
+mod values;
+mod walk;
+mod workgroup;
+
+pub use cure::cure;
+pub use lines::{DebugLine, debug_line, marked};
+pub use site::{Fault, Faults, Number, Reach, Site, Source, name_of};
+use vkmend_spirv::{Editor, Error, Module, Pipeline, Task};
+
+/// What to look for in one shader of one pipeline, and what the device allows there.
+#[derive(Clone, Copy, Debug)]
+pub struct Check<'a> {
+    pub faults: Faults,
+    /// The device address of the [table].
+    pub table: u64,
+    /// That of [`table::RACE_BYTES`] more, which the host never reads. `None` without 64-bit atomics.
+    pub races: Option<u64>,
+    /// Tells this shader's reports from the others' in the table.
+    pub variant: u16,
+    /// In ticks of [`table::CLOCK`].
+    pub hang_after: u32,
+    /// Whether an overrun of a buffer is defined.
+    pub is_robust: bool,
+    /// Whether the stage has subgroup votes, and so SPIR-V 1.3.
+    pub has_votes: bool,
+    /// The bytes of workgroup memory that the stage may have.
+    pub shared_memory: u32,
+    /// The locations that the next stage or the attachments take, where that is known.
+    pub consumed: Option<&'a [u32]>,
+}
+
+pub struct Checked {
+    pub code: Vec<u32>,
+    /// By [`table::Report::site`].
+    pub sites: Vec<Site>,
+    /// What is not looked for in this shader, and why.
+    pub unchecked: Vec<String>,
+}
+
+/// Fails with the reason why nothing can be checked.
+pub fn instrument(code: &[u32], pipeline: Pipeline, check: &Check) -> Result<Checked, String> {
+    let attempt = || {
+        let original = Module::new(code)?;
+        original.check()?;
+        let flat = prepare::flatten(&original, pipeline)?;
+        let module = Module::new(&flat)?;
+        let mut editor = Editor::new(&module, Task::default());
+        editor.task.context.pipeline = Some(pipeline);
+        walk::instrument(&mut editor, &original, check)
+    };
+    attempt().map_err(|error: Error| error.to_string())
+}
+
+/// Of one shader's reports, drops those that another explains. A hang strands barriers, a stray
+/// barrier lets invocations race, and a race lets one read what another has yet to write.
+pub fn drop_consequences(sites: &[Site], reports: &mut Vec<table::Report>) {
+    let causes = Vec::from_iter(reports.iter().filter_map(|it| sites.get(it.site)));
+    let explains = |cause: &Site, effect: &Site| match (cause.fault, effect.fault, effect.source) {
+        (Fault::Hang, Fault::Barrier | Fault::Race, _) | (Fault::Barrier, Fault::Race, _) => true,
+        (Fault::Hang | Fault::Barrier, Fault::Uninitialized, Source::Shared(_)) => true,
+        (Fault::Race, Fault::Uninitialized, Source::Shared(_)) => cause.source == effect.source,
+        _ => false,
+    };
+    reports.retain(|it| {
+        sites.get(it.site).is_some_and(|site| !causes.iter().any(|cause| explains(cause, site)))
+    });
+}

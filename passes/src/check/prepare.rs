@@ -1,0 +1,86 @@
+//! Brings a module into the one shape that is instrumented: one entry point, plain constants, no
+//! calls, one return. An `OpLine` before each instruction says where it stood in the original.
+
+use vkmend_spirv::{
+    Context, Editor, Error, Function, Module, Op, Pipeline, Result, Section, Task, encode_string,
+};
+
+use crate::{Pass, PassSet, mend};
+
+pub(super) fn flatten(original: &Module, pipeline: Pipeline) -> Result<Vec<u32>> {
+    let mut editor = Editor::new(original, Task::default());
+    number_instructions(&mut editor)?;
+    let bodies = original.bodies()?;
+    let mut entries = Vec::from_iter(original.entries()?.iter().map(|it| it.function));
+    entries.sort_unstable();
+    entries.dedup();
+    for entry in entries {
+        wrap_if_it_returns_early(&mut editor, &bodies.functions[bodies.function(entry)?])?;
+    }
+    let numbered = editor.finish()?.ok_or_else(|| Error::unsupported("it is empty"))?.code;
+
+    let passes: PassSet = ["specialize", "inline"].into_iter().flat_map(Pass::named).collect();
+    let context = Context { pipeline: Some(pipeline), ..Context::default() };
+    let mended = mend(&numbered, passes, &context)?;
+    match mended.skipped.first() {
+        Some((pass, why)) => Err(Error::unsupported(format!("{pass} cannot prepare it: {why}"))),
+        None => Ok(mended.code.unwrap_or(numbered)),
+    }
+}
+
+fn number_instructions(editor: &mut Editor) -> Result<()> {
+    let (module, file) = (editor.module, editor.fresh_id());
+    let is_before_strings = |op: Op| {
+        use Op::*;
+        matches!(
+            op,
+            Capability
+                | Extension
+                | ExtInstImport
+                | MemoryModel
+                | SamplerImageAddressingModeNV
+                | EntryPoint
+                | ExecutionMode
+                | ExecutionModeId
+        )
+    };
+    let head = module.globals().take_while(|it| it.op().is_some_and(is_before_strings)).last();
+    let head = head.ok_or_else(|| Error::unsupported("it is empty"))?;
+    editor.insert(head.end(), |b| {
+        b.instruction(Op::String, &[&[file], &encode_string("")[..]].concat())
+    });
+
+    let is_line = |it: vkmend_spirv::Instruction| it.is(Op::Line) || it.is(Op::NoLine);
+    for instruction in module.instructions_from(head.end()).filter(|&it| is_line(it)) {
+        editor.remove(instruction);
+    }
+    for block in &module.bodies()?.blocks {
+        for instruction in module.within(block.start..block.tail + 1).skip(1) {
+            if module.is_debug_info(instruction) {
+                editor.remove(instruction);
+            } else if !is_line(instruction) {
+                let offset = instruction.offset;
+                editor.insert(offset, |b| b.instruction(Op::Line, &[file, offset as u32, 0]));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Inlining it into a new entry function then leaves one return.
+fn wrap_if_it_returns_early(editor: &mut Editor, function: &Function) -> Result<()> {
+    let module = editor.module;
+    let blocks = &module.bodies()?.blocks[function.blocks.clone()];
+    if blocks.iter().filter(|it| module.at(it.terminator).is(Op::Return)).count() < 2 {
+        return Ok(());
+    }
+    let head = module.at(function.words.start);
+    let ([void, outer, _, signature], [inner, label, result]) = (head.take()?, editor.fresh_ids());
+    editor.substitute(head, |b| b.like(head, &[void, inner, 0, signature]));
+    editor.add(Section::Functions, Op::Function, &[&[void, outer, 0, signature]]);
+    editor.add(Section::Functions, Op::Label, &[&[label]]);
+    editor.add(Section::Functions, Op::FunctionCall, &[&[void, result, inner]]);
+    editor.add(Section::Functions, Op::Return, &[]);
+    editor.add(Section::Functions, Op::FunctionEnd, &[]);
+    Ok(())
+}

@@ -1,0 +1,184 @@
+//! From what the devices have left in a check's folder to one finding for each cause.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::thread;
+
+use anyhow::{Context, Result};
+use serde_json::{Value, json};
+use vkmend_formats::check::Note;
+use vkmend_formats::{Digest, Subject};
+use vkmend_host::check::{Check, Device};
+use vkmend_host::tools;
+use vkmend_passes::PassSet;
+use vkmend_passes::check::table::Report;
+use vkmend_passes::check::{Fault, Reach, Site, Source, drop_consequences, name_of};
+use vkmend_spirv::reflect::Summary;
+use vkmend_spirv::{HEADER_WORDS, Module, Stage};
+
+use super::finding::{Finding, Unchecked};
+use super::source;
+
+pub(super) struct Verdict {
+    /// Causes come before what may be their effects.
+    pub findings: Vec<Finding>,
+    pub unchecked: BTreeSet<Unchecked>,
+    /// How many shaders were looked at, in whole or in part.
+    pub checked: usize,
+}
+
+/// `unchecked` is what the caller knows to have been left out.
+pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdict> {
+    let devices = check.devices().context("cannot read what the check has left")?;
+    let (mut findings, mut unchecked) = (Vec::new(), BTreeSet::from_iter(unchecked));
+    for device in &devices {
+        findings.extend(reported(check, device)?);
+        if device.lost > 0 {
+            let why = "further findings, since the table of them is full".into();
+            unchecked.insert(Unchecked { why, shader: None });
+        }
+    }
+    let notes = || devices.iter().flat_map(|it| &it.notes);
+    let left_out =
+        |note: &Note, why: &String| Unchecked { why: why.clone(), shader: Some(note.shader) };
+    unchecked.extend(notes().flat_map(|note| note.unchecked.iter().map(|why| left_out(note, why))));
+    let subject = |note: &Note| Subject::widest(note.shader, note.name.as_deref());
+    let mut checked = BTreeSet::from_iter(notes().filter(|it| it.variant.is_some()).map(subject));
+
+    if check.request.faults.has(Fault::Invalid) {
+        let is_all = check.request.faults.iter().count() == 1;
+        for (note, outcome) in validated(check, notes())? {
+            checked.extend((is_all && outcome.is_ok()).then(|| subject(note)));
+            match outcome {
+                Ok(finding) => findings.extend(finding),
+                Err(why) => _ = unchecked.insert(left_out(note, &format!("invalid: {why}"))),
+            }
+        }
+    }
+
+    let mut findings = merged(findings);
+    for finding in &mut findings {
+        let code = check.code(finding.note.code)?;
+        if !finding.site.instruction.is_empty() {
+            (finding.place, finding.source) = source::line(&code, finding.site.offset);
+        }
+        finding.prescribe(&code);
+    }
+    Ok(Verdict { findings, unchecked, checked: checked.len() })
+}
+
+fn reported(check: &Check, device: &Device) -> Result<Vec<Finding>> {
+    let mut by_variant = BTreeMap::<u16, Vec<Report>>::new();
+    device.reports.iter().for_each(|it| by_variant.entry(it.variant).or_default().push(it.clone()));
+    let mut findings = Vec::new();
+    for note in &device.notes {
+        let Some(variant) = note.variant else { continue };
+        let Some(mut reports) = by_variant.remove(&variant.number) else { continue };
+        let sites = check.sites(variant.sites)?;
+        drop_consequences(&sites, &mut reports);
+        for Report { site, count, reach, is_infinity, invocation, operands, .. } in reports {
+            let site = sites[site].clone();
+            let operands =
+                operands.filter(|_| !site.operands.is_empty()).map(|it| site.decode(&it));
+            let (count, invocation) = (count.into(), Some(invocation));
+            findings.push(Finding {
+                operands,
+                invocation,
+                count,
+                reach,
+                is_infinity,
+                ..Finding::new(note, site)
+            });
+        }
+    }
+    // A stage's input is an earlier stage's output.
+    let passes_on = |it: &&Finding| matches!(it.reach, Reach::Output(_));
+    let first = findings.iter().filter(passes_on).filter_map(|it| it.note.stage).map(order).min();
+    findings.retain(|it| {
+        let is_given = (it.site.fault, it.site.source) == (Fault::Nan, Source::Input);
+        !(is_given && first.is_some() && first < it.note.stage.map(order))
+    });
+    Ok(findings)
+}
+
+fn order(stage: Stage) -> Stage {
+    if stage == Stage::Mesh { Stage::Vertex } else { stage }
+}
+
+/// Each distinct module with its fault, or with why the validator cannot tell.
+#[expect(clippy::type_complexity, reason = "a name would say no more")]
+fn validated<'a>(
+    check: &Check,
+    notes: impl Iterator<Item = &'a Note>,
+) -> Result<Vec<(&'a Note, Result<Option<Finding>, String>)>> {
+    // A module that awaited its pipeline is not what the driver compiled.
+    let notes = Vec::from_iter(notes);
+    let used =
+        BTreeSet::from_iter(notes.iter().filter(|it| it.stage.is_some()).map(|it| it.shader));
+    let notes = notes.into_iter().filter(|it| it.stage.is_some() || !used.contains(&it.shader));
+    let modules = Vec::from_iter(
+        BTreeMap::<Digest, _>::from_iter(notes.map(|it| (it.code, it))).into_values(),
+    );
+
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    let judge = |&note: &&'a Note| Ok((note, invalid(note, &check.code(note.code)?)));
+    thread::scope(|scope| {
+        let shares = modules.chunks(modules.len().div_ceil(cores).max(1));
+        let workers =
+            Vec::from_iter(shares.map(|it| scope.spawn(|| Vec::from_iter(it.iter().map(judge)))));
+        workers.into_iter().flat_map(|it| it.join()).flatten().collect()
+    })
+}
+
+fn invalid(note: &Note, code: &[u32]) -> Result<Option<Finding>, String> {
+    let Some((number, verdict)) = tools::first_fault(code)? else { return Ok(None) };
+    let module = Module::new(code).ok();
+    let blamed = module.as_ref().and_then(|module| {
+        Some((module, module.instructions_from(HEADER_WORDS).nth(number.checked_sub(1)?)?))
+    });
+    let site = Site {
+        fault: Fault::Invalid,
+        offset: blamed.map_or(0, |it| it.1.offset),
+        instruction: blamed.map(|(module, it)| name_of(module, it)).unwrap_or_default(),
+        id: blamed.and_then(|it| it.1.result()),
+        operands: Vec::new(),
+        source: Source::Computed,
+    };
+    let declared = || Some(Summary::of(code).ok()?.entry_points.first()?.stage);
+    let note = Note { stage: note.stage.or_else(declared), ..note.clone() };
+    Ok(Some(Finding { verdict: Some(verdict), ..Finding::new(&note, site) }))
+}
+
+/// Joins those of one instruction, from all pipelines, devices and processes.
+fn merged(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut causes = BTreeMap::<_, Finding>::new();
+    for mut finding in findings {
+        let Finding { site, note, .. } = &finding;
+        let is_passed_on = site.fault == Fault::Nan && site.source != Source::Computed;
+        let place = (site.id, site.id.is_none().then_some(site.offset));
+        let key = (is_passed_on, note.shader, site.fault, place, site.instruction.clone());
+        if let Some(earlier) = causes.remove(&key) {
+            let count =
+                if site.fault == Fault::Invalid { 1 } else { earlier.count + finding.count };
+            finding =
+                Finding { count, ..if earlier.operands.is_some() { earlier } else { finding } };
+        }
+        causes.insert(key, finding);
+    }
+    causes.into_values().collect()
+}
+
+impl Verdict {
+    pub(super) fn cures(&self) -> BTreeMap<Subject, PassSet> {
+        let mut cures = BTreeMap::<_, PassSet>::new();
+        for (finding, rule) in self.findings.iter().filter_map(|it| Some((it, it.rule.as_ref()?))) {
+            let passes = cures.entry(finding.subject()).or_default();
+            *passes = *passes | rule.change.enabled();
+        }
+        cures
+    }
+
+    pub(super) fn json(&self) -> Value {
+        let findings = Value::from_iter(self.findings.iter().map(Finding::json));
+        json!({ "version": 1, "findings": findings, "unchecked": self.unchecked, "checked": self.checked })
+    }
+}

@@ -1,0 +1,118 @@
+//! One cause of trouble in one shader, and its rule.
+
+use serde_json::{Value, json};
+use vkmend_formats::check::Note;
+use vkmend_formats::rules::{Change, Rule};
+use vkmend_formats::{ShaderId, Subject};
+use vkmend_mend::Offline;
+use vkmend_passes::check::{self, Fault, Number, Reach, Site};
+use vkmend_passes::{Pass, PassKind};
+use vkmend_spirv::reflect::is_source_name;
+
+pub(super) struct Finding {
+    pub note: Note,
+    pub site: Site,
+    /// The lanes of each, in one of the invocations.
+    pub operands: Option<Vec<Vec<Number>>>,
+    pub invocation: Option<[u32; 3]>,
+    /// Of invocations.
+    pub count: u64,
+    pub reach: Reach,
+    pub is_infinity: bool,
+    /// The validator's, for an invalid module.
+    pub verdict: Option<String>,
+    /// The file and the line, where the module names them.
+    pub place: Option<String>,
+    pub source: Option<String>,
+    pub rule: Option<Rule>,
+}
+
+/// A shader, or a part of the work in one, that was not looked at.
+#[derive(PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub(super) struct Unchecked {
+    pub why: String,
+    pub shader: Option<ShaderId>,
+}
+
+impl Finding {
+    pub(super) fn new(note: &Note, site: Site) -> Self {
+        let (operands, invocation, verdict, place, source, rule) = Default::default();
+        let (note, count, reach, is_infinity) = (note.clone(), 1, Reach::Itself, false);
+        Self {
+            note,
+            site,
+            operands,
+            invocation,
+            count,
+            reach,
+            is_infinity,
+            verdict,
+            place,
+            source,
+            rule,
+        }
+    }
+
+    pub(super) fn subject(&self) -> Subject {
+        Subject::widest(self.note.shader, self.note.name.as_deref())
+    }
+
+    /// Gives it the rule of the pass that is made for it, if that has work in `code`.
+    pub(super) fn prescribe(&mut self, code: &[u32]) {
+        let operands = self.operands.iter().flatten().flatten().copied();
+        let Some(pass) = check::cure(&self.site, &Vec::from_iter(operands), self.reach) else {
+            return;
+        };
+        let mended = Offline::default().mend(code, pass.into()).ok().and_then(|it| it.code);
+        let helps = match mended {
+            Some(code) if self.site.fault == Fault::Invalid => {
+                vkmend_host::tools::first_fault(&code) == Ok(None)
+            }
+            // That pass lets an infinity be.
+            Some(_) => !(self.is_infinity && pass.name == "finite-outputs"),
+            None => Offline::default().depends_on_pipeline(code, pass.into()),
+        };
+        self.rule = helps.then(|| self.rule_of(pass));
+    }
+
+    fn rule_of(&self, pass: &'static Pass) -> Rule {
+        let Note { executable, shader, name, .. } = &self.note;
+        // The rule is for sharing, and the path may have the user's name in it.
+        let executable = executable.rsplit(['/', '\\']).take(1).collect();
+        let name = name.clone().filter(|it| is_source_name(it));
+        let lossy = if pass.kind == PassKind::Lossy { ", which is lossy" } else { "" };
+        Rule {
+            note: format!("Found by vkmend check: {pass}{lossy}"),
+            executables: vec![executable],
+            shaders: name.is_none().then_some(*shader).into_iter().collect(),
+            debug_strings: Vec::from_iter(name),
+            change: Change::enable(pass.into()),
+            ..Rule::default()
+        }
+    }
+
+    pub(super) fn json(&self) -> Value {
+        // JSON has no NaN and no infinity.
+        let number = |it: &Number| it.to_string().parse().unwrap_or_else(|_| json!(it.to_string()));
+        let operand = |lanes: &Vec<Number>| match &lanes[..] {
+            [scalar] => number(scalar),
+            _ => lanes.iter().map(number).collect(),
+        };
+        let file =
+            self.rule.clone().map(|rule| vkmend_formats::rules::RulesFile::from_iter([rule]));
+        json!({
+            "kind": self.site.fault,
+            "shader": self.note.shader,
+            "name": self.note.name,
+            "stage": self.note.stage,
+            "instruction": Some(&self.site.instruction).filter(|it| !it.is_empty()),
+            "id": self.site.id,
+            "operands": self.operands.as_ref().map(|all| Value::from_iter(all.iter().map(operand))),
+            "invocation": self.invocation,
+            "count": self.count,
+            "source": self.source,
+            "rule": file.map(|it| it.to_string()),
+            "message": super::words::headline(self),
+        })
+    }
+}

@@ -1,0 +1,100 @@
+#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_EXT_nonuniform_qualifier : require
+layout(local_size_x = 16) in;
+layout(binding = 0) buffer B { uint u[16]; float f[16]; float o[]; };
+#define id gl_LocalInvocationID.x
+// It is 0 in invocation 3, and 1 in the others.
+#define one (id == 3 ? f[0] : f[1])
+
+//== sqrt
+void main() {
+    o[id] = sqrt(id == 3 ? f[3] : 1);  // undefined Sqrt at 3 of -0.25 times 1
+}
+//== sqrt, hidden by a maximum
+void main() {
+    o[id] = max(sqrt(one - 1), 0);  // undefined Sqrt at 3 of -1.0
+}
+//== log
+void main() {
+    o[id] = log(one - 0.5);  // undefined Log at 3 of -0.5
+}
+//== log of zero
+void main() {
+    o[id] = log(one);  // undefined Log at 3 of 0.0
+}
+//== pow
+void main() {
+    o[id] = pow(one - 0.5, f[4]);  // undefined Pow at 3 of -0.5,2.0
+}
+//== asin
+void main() {
+    o[id] = asin(2 - one);  // undefined Asin at 3 of 2.0
+}
+//== acos
+void main() {
+    o[id] = acos(one - 2);  // undefined Acos at 3 of -2.0
+}
+//== atan2
+void main() {
+    o[id] = atan(one, f[0]);  // undefined Atan2 at 3 of 0.0,0.0
+}
+//== normalize
+void main() {
+    o[id] = normalize(vec3(one, 0, 0)).x;  // undefined Normalize at 3 of 0.0,0.0,0.0
+}
+//== clamp
+void main() {
+    o[id] = clamp(f[4], 0.5, one);  // undefined FClamp at 3 of 2.0,0.5,0.0
+}
+//== smoothstep
+void main() {
+    o[id] = smoothstep(0.5, one, f[4]);  // undefined SmoothStep at 3 of 0.5,0.0,2.0
+}
+//== the maximum of a NaN
+void main() {
+    o[id] = max(f[id == 3 ? 6 : 1], 0);  // undefined FMax at 3 of NaN,0.0
+}
+//== division
+void main() {
+    o[id] = u[7] / (id ^ 3);  // undefined OpUDiv at 3 of 7,0 times 1
+}
+//== remainder
+void main() {
+    o[id] = -int(u[7]) % int(id ^ 3);  // undefined OpSMod at 3 of -7,0
+}
+//== the least over minus one
+void main() {
+    o[id] = int(u[1] << 31) / (id == 3 ? -1 : 1);  // undefined OpSDiv at 3 of -2147483648,-1
+}
+//== shift
+void main() {
+    o[id] = u[1] << (id == 3 ? 32 : id);  // undefined OpShiftLeftLogical at 3 of 1,32
+}
+//== bit field
+void main() {
+    o[id] = bitfieldExtract(u[9], 30, id == 3 ? 3 : 2);  // undefined OpBitFieldUExtract at 3 of 9,30,3
+}
+//== too large for its integer
+void main() {
+    o[id] = int(id == 3 ? f[7] : 1);  // undefined OpConvertFToS at 3 of 1e30
+}
+//== negative to unsigned
+void main() {
+    o[id] = uint(one - 1);  // undefined OpConvertFToU at 3 of -1.0
+}
+//== edges of the domains
+void main() {
+    o[id] = sqrt(f[0]) + asin(f[2]) + pow(f[0], f[4]) + uint(f[3]) + (u[1] << (u[15] + 16)) + clamp(one, f[1], f[1]);
+}
+//== guarded
+void main() {
+    o[id] = id != 3 ? u[7] / (id ^ 3) : 0;
+}
+//== decided by the other operand
+void main() {
+    float x = one - 0.5;
+    bool is_large = sqrt(x) > 0.5, is_safe = x >= 0;
+    if (is_safe && is_large) o[id] = 1;
+}
