@@ -72,8 +72,7 @@ impl Mended {
 
 /// What is wrong with a pass's `output`, unless its `input` was already invalid.
 fn breakage(input: &[u32], output: &[u32], context: &Context) -> Option<String> {
-    let own = cfg!(debug_assertions).then_some(verify as Validator);
-    let check = |code| own.iter().chain(&context.validator).try_for_each(|check| check(code));
+    let check = context.validator.or(cfg!(debug_assertions).then_some(verify as Validator))?;
     check(output).err().filter(|_| check(input).is_ok())
 }
 

@@ -2,7 +2,7 @@
 //!
 //! In each file here, a case starts at `//== NAME`, and what stands before the first belongs to all.
 //! A line that is to be blamed ends in `// KIND INSTRUCTION`, then perhaps `at X,Y`, `of OPERANDS`
-//! and `times COUNT`. A case with no such line must give no finding.
+//! and `times COUNT`, and last `cure PASS` if a pass cures it. A case with no such line must give no finding.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -19,10 +19,10 @@ pub(crate) struct Case {
 
 #[derive(Debug)]
 pub(crate) struct Expected {
-    pub line: u32,
+    pub source: String,
     pub kind: String,
     pub instruction: String,
-    /// By `at`, `of` and `times`.
+    /// By `at`, `of`, `times` and `cure`.
     pub details: BTreeMap<String, String>,
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn cases(tools: &Tools) -> Vec<Case> {
                 cases.push(Case {
                     name,
                     code,
-                    expected: (1..).zip(source.lines()).filter_map(expected).collect(),
+                    expected: source.lines().filter_map(expected).collect(),
                 });
             }
         }
@@ -61,7 +61,7 @@ pub(crate) fn cases(tools: &Tools) -> Vec<Case> {
     cases
 }
 
-fn expected((line, text): (u32, &str)) -> Option<Expected> {
+fn expected(text: &str) -> Option<Expected> {
     let mut words = text
         .split_once("  // ")
         .filter(|it| !it.0.trim().is_empty())?
@@ -70,5 +70,5 @@ fn expected((line, text): (u32, &str)) -> Option<Expected> {
         .map(String::from);
     let (kind, instruction) = (words.next()?, words.next()?);
     let details = std::iter::from_fn(|| words.next().zip(words.next())).collect();
-    Some(Expected { line, kind, instruction, details })
+    Some(Expected { source: text.trim().into(), kind, instruction, details })
 }

@@ -1,4 +1,5 @@
 use vkmend_passes::{PassSet, mend};
+use vkmend_spirv::Context;
 use vkmend_testbed::{Tools, need};
 
 use crate::{passes, shader};
@@ -29,7 +30,8 @@ fn memory_is_at_most_four_times_input_plus_output() {
                 let outcome = mend(
                     &code,
                     PassSet::DEFAULT | passes("idiv,saturate-casts"),
-                    &Default::default(),
+                    // As in a release build.
+                    &Context { validator: Some(|_| Ok(())), ..Context::default() },
                 )
                 .unwrap();
                 output_words = outcome.code.map_or(0, |output| output.len());

@@ -6,8 +6,6 @@ mod directives;
 mod file;
 mod output;
 mod partners;
-#[path = "../check/planted.rs"]
-mod planted;
 mod values;
 
 use std::panic::{self, AssertUnwindSafe};

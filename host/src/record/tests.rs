@@ -118,7 +118,7 @@ fn version_1_opens_and_another_is_refused() {
     assert!(process.calls[0].faulted);
     assert_eq!(process.shaders, [0xabc.into()].into());
 
-    bytes[14] = b'3';
+    bytes[14] = b'4';
     fs::write(folder.path().join("12-a.record"), &bytes).unwrap();
     assert!(read(folder.path()).unwrap_err().to_string().contains("version"));
 }

@@ -98,7 +98,7 @@ pub(super) fn rewrite(pass: &'static Pass, code: &[u32]) -> Result<Vec<u32>, Str
     let entry = Entry::at(key);
     let output = entry.module().map_or_else(|| run(pass, code, &entry), Ok)?;
     let programs = tool(pass)?.programs.iter();
-    reflect::compare(code, &output).map_err(|difference| {
+    reflect::compare(code, &output, &[]).map_err(|difference| {
         let programs = Vec::from_iter(programs.map(ToString::to_string)).join(" with ");
         format!("{programs} gave a shader that {difference}")
     })?;

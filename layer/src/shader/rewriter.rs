@@ -7,6 +7,7 @@ use vkmend_formats::rules::Shader;
 use vkmend_host::replacement::Replacement;
 use vkmend_mend::{Experiment, Failure, Fit, Instrument, Lowering, Outcome, ShaderRequest, Site};
 use vkmend_passes::{Pass, PassSet};
+use vkmend_spirv::reflect::FOR_EDITS;
 use vkmend_spirv::{Context, Pipeline};
 
 use super::checker::Checker;
@@ -18,16 +19,6 @@ use crate::vulkan::enabled::Enabled;
 use crate::vulkan::needs::Need;
 use crate::vulkan::request::DeviceRequest;
 use crate::vulkan::usage::Usage;
-
-/// What glslang declares for narrow types in memory, even where a translator's module did not.
-const FOR_EDITS: &[Capability] = &[
-    Capability::StorageBuffer8BitAccess,
-    Capability::UniformAndStorageBuffer8BitAccess,
-    Capability::StoragePushConstant8,
-    Capability::StorageBuffer16BitAccess,
-    Capability::UniformAndStorageBuffer16BitAccess,
-    Capability::StoragePushConstant16,
-];
 
 pub(crate) struct Rewriter {
     pub gpu: Arc<Gpu>,

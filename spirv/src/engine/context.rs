@@ -19,7 +19,7 @@ pub struct Context<'a> {
     /// How many output components a vertex, an evaluation and a geometry shader may have. Where
     /// this says less, every device allows 64.
     pub output_components: [u32; 3],
-    /// Judges the module after each pass, as [`verify`](crate::verify) does in any debug build.
+    /// Judges the module after each pass, in place of [`verify`](crate::verify) in a debug build.
     pub validator: Option<Validator>,
 }
 

@@ -1,16 +1,31 @@
 //! Whether a tool's output fits wherever the original did, with no pipeline to ask.
 
+use spirv::Capability;
+
+use super::features::feature;
 use super::interface::{Interface, Item, Role};
 use super::new_features;
 
-/// An error completes "a shader that...".
-pub fn compare(original: &[u32], output: &[u32]) -> Result<(), String> {
+/// What glslang declares for narrow types in memory, even where a translator's module did not.
+/// The layer turns these on wherever an edit may come.
+pub const FOR_EDITS: &[Capability] = &[
+    Capability::StorageBuffer8BitAccess,
+    Capability::UniformAndStorageBuffer8BitAccess,
+    Capability::StoragePushConstant8,
+    Capability::StorageBuffer16BitAccess,
+    Capability::UniformAndStorageBuffer16BitAccess,
+    Capability::StoragePushConstant16,
+];
+
+/// The device has the features of `granted` on. An error completes "a shader that...".
+pub fn compare(original: &[u32], output: &[u32], granted: &[Capability]) -> Result<(), String> {
     let read = |code| Interface::each(code).map_err(|why| format!("is damaged: {why}"));
     let (before, after) = (read(original)?, read(output)?);
     if before.len() != after.len() || before.iter().zip(&after).any(|(old, new)| !old.is_for(new)) {
         return Err("has other entry points".into());
     }
-    if let Some(feature) = new_features(original, output).first() {
+    let is_granted = |name: &String| granted.iter().any(|&it| feature(it).as_ref() == Some(name));
+    if let Some(feature) = new_features(original, output).iter().find(|it| !is_granted(it)) {
         return Err(format!("needs {feature}"));
     }
     before.iter().zip(&after).try_for_each(|(old, new)| compare_entry(old, new))

@@ -11,7 +11,7 @@ mod summary;
 mod workgroup;
 
 pub use adapt::{baked_offsets, take_entry_points, take_places};
-pub use compare::compare;
+pub use compare::{FOR_EDITS, compare};
 pub use features::{feature, new_features};
 pub use interface::{Descriptor, DescriptorKind, Interface, Item, Role, Varying};
 pub use structure::check_structure;

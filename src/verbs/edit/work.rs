@@ -119,7 +119,8 @@ fn as_text(code: &[u32], asm: bool) -> Result<(&'static str, String)> {
 fn as_glsl(code: &[u32]) -> Result<(&'static str, String)> {
     let (glsl, text) = (Glsl::like(code)?, tools::decompile(code)?);
     let compiled = glsl.compile(&Source::new("spirv-cross's output".as_ref(), text.clone()))?;
-    reflect::compare(code, &compiled).map_err(|why| anyhow!("it gives a shader that {why}"))?;
+    reflect::compare(code, &compiled, reflect::FOR_EDITS)
+        .map_err(|why| anyhow!("it gives a shader that {why}"))?;
     tools::validate(&compiled, code).map_err(|why| anyhow!("once compiled, {why}"))?;
     Ok((glsl.ending()?, text))
 }

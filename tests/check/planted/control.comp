@@ -12,14 +12,14 @@ shared uint parts[16], total;
 //== a missing barrier
 void main() {
     parts[id] = id;
-    o[id] = parts[id ^ 1];  // race OpLoad
+    o[id] = parts[id ^ 1];  // race OpLoad cure shared-barriers
 }
 //== a missing barrier before the next write
 void main() {
     parts[id] = id;
     barrier();
     uint other = parts[id ^ 1];
-    parts[id] = other;  // race OpStore
+    parts[id] = other;  // race OpStore cure shared-barriers
 }
 //== two writers in a buffer
 void main() {
@@ -29,14 +29,14 @@ void main() {
 void main() {
     if (id == 0) total = 0;
     barrier();
-    if (id < 2) total += 1;  // race OpStore
+    if (id < 2) total += 1;  // race OpStore cure shared-barriers
 }
 //== an atomic sum that is read early
 void main() {
     if (id == 0) total = 0;
     barrier();
     if (id < 4) atomicAdd(total, 1);
-    if (id == 5) o[0] = total;  // race OpLoad at 5
+    if (id == 5) o[0] = total;  // race OpLoad at 5 cure shared-barriers
 }
 //== a lane against its vector
 shared vec2 pairs[16];
@@ -44,7 +44,7 @@ void main() {
     pairs[id].y = 1;
     barrier();
     pairs[id].x = 1;
-    vec2 pair = pairs[id ^ 1];  // race OpLoad
+    vec2 pair = pairs[id ^ 1];  // race OpLoad cure shared-barriers
 }
 //== a reduction
 void main() {
@@ -94,21 +94,21 @@ void main() {
 //== a counter that skips its end
 void main() {
     uint i = id == 3 ? 1 : 0;
-    while (i != u[8])  // hang OpLoopMerge at 3 times 1
+    while (i != u[8])  // hang OpLoopMerge at 3 times 1 cure cap-loops
         i += 2;
     o[id] = i;
 }
 //== the outer loop
 void main() {
     float sum = 0;
-    while (sum < f[4])  // hang OpLoopMerge
+    while (sum < f[4])  // hang OpLoopMerge cure cap-loops
         for (uint i = 0; i < u[15] * 100; i++)
             sum += f[0];
     o[id] = sum;
 }
 //== the inner loop, in a call
 uint spin(uint x) {
-    while (x != 1)  // hang OpLoopMerge at 0 times 1
+    while (x != 1)  // hang OpLoopMerge at 0 times 1 cure cap-loops
         x = (x & 1) == 0 ? x / 2 : 1;
     return x;
 }
@@ -118,7 +118,7 @@ void main() {
 }
 //== no way out
 void main() {
-    for (;;)  // hang OpLoopMerge
+    for (;;)  // hang OpLoopMerge cure cap-loops
         o[id] += 1;
 }
 //== a hundred thousand turns

@@ -12,40 +12,40 @@ layout(binding = 0) buffer B { uint u[16]; float f[16]; float o[]; };
 void main() {
     float x;
     if (id != 3) x = 1;
-    o[id] = x;  // uninitialized OpLoad at 3 times 1
+    o[id] = x;  // uninitialized OpLoad at 3 times 1 cure zero-init
 }
 //== a private sum
 float sum;
 void main() {
     for (uint i = 0; i < u[2]; i++)
-        sum += f[1];  // uninitialized OpLoad times 16
+        sum += f[1];  // uninitialized OpLoad times 16 cure zero-init
     o[id] = sum;
 }
 //== an element of a long array
 void main() {
     uint many[100];
     for (uint i = 0; i < 100; i++) if (i != u[3]) many[i] = i;
-    o[id] = many[id];  // uninitialized OpLoad at 3 times 1
+    o[id] = many[id];  // uninitialized OpLoad at 3 times 1 cure zero-init
 }
 //== a lane
 void main() {
     vec4 v;
     v.xy = vec2(one);
-    o[id] = dot(v, vec4(1));  // uninitialized OpLoad
+    o[id] = dot(v, vec4(1));  // uninitialized OpLoad cure zero-init
 }
 //== workgroup memory
 shared uint parts[16];
 void main() {
     if (id != 4) parts[id] = id;
     barrier();
-    o[id] = parts[id ^ 7];  // uninitialized OpLoad at 3 times 1
+    o[id] = parts[id ^ 7];  // uninitialized OpLoad at 3 times 1 cure zero-init
 }
 //== a counter that nothing clears
 shared uint total;
 void main() {
     atomicAdd(total, 1);
     barrier();
-    o[id] = total;  // uninitialized OpLoad times 16
+    o[id] = total;  // uninitialized OpLoad times 16 cure zero-init
 }
 //== lanes that are never used
 void half_of(out vec4 v) { v.xy = vec2(one); }
@@ -59,22 +59,22 @@ void main() {
 //== past a local array
 void main() {
     float four[4] = float[](1, 2, 3, 4);
-    o[id] = four[id == 3 ? u[4] : u[1]];  // index OpLoad at 3 of 4,4 times 1
+    o[id] = four[id == 3 ? u[4] : u[1]];  // index OpLoad at 3 of 4,4 times 1 cure clamp-indices
 }
 //== a store before a local array
 void main() {
     float four[4] = float[](1, 2, 3, 4);
-    four[id == 3 ? -int(u[1]) : 0] = 5;  // index OpStore at 3 of -1,4 times 1
+    four[id == 3 ? -int(u[1]) : 0] = 5;  // index OpStore at 3 of -1,4 times 1 cure clamp-indices
     o[id] = four[u[1]];
 }
 //== far past workgroup memory
 shared uint parts[16];
 void main() {
-    parts[id == 3 ? u[1] << 28 : id] = 1;  // index OpStore at 3 of 268435456,16
+    parts[id == 3 ? u[1] << 28 : id] = 1;  // index OpStore at 3 of 268435456,16 cure clamp-indices
 }
 //== past a vector
 void main() {
-    o[id] = (vec3(one) + 1)[id == 3 ? u[3] : u[2]];  // index OpVectorExtractDynamic at 3 of 3,3
+    o[id] = (vec3(one) + 1)[id == 3 ? u[3] : u[2]];  // index OpVectorExtractDynamic at 3 of 3,3 cure clamp-indices
 }
 //== past the bound range
 void main() {
@@ -83,7 +83,7 @@ void main() {
 //== past the descriptors
 layout(set = 1, binding = 3) uniform sampler2D textures[4];
 void main() {
-    o[id] = textureLod(textures[u[4]], vec2(0), 0).y;  // index OpLoad of 4,4
+    o[id] = textureLod(textures[u[4]], vec2(0), 0).y;  // index OpLoad of 4,4 cure clamp-descriptors
 }
 //== an overrun that is not used
 void main() {
@@ -93,12 +93,12 @@ void main() {
 //== a varying texture
 layout(set = 1, binding = 3) uniform sampler2D textures[4];
 void main() {
-    o[id] = textureLod(textures[id & 3], vec2(0), 0).y;  // non-uniform OpImageSampleExplicitLod
+    o[id] = textureLod(textures[id & 3], vec2(0), 0).y;  // non-uniform OpImageSampleExplicitLod cure force-non-uniform
 }
 //== a varying buffer
 layout(set = 1, binding = 6) readonly buffer Others { uint words[]; } others[3];
 void main() {
-    o[id] = others[id & 1].words[u[1]];  // non-uniform OpLoad
+    o[id] = others[id & 1].words[u[1]];  // non-uniform OpLoad cure force-non-uniform
 }
 //== descriptors that are marked, or agree
 layout(set = 1, binding = 3) uniform sampler2D textures[4];

@@ -10,11 +10,11 @@ layout(binding = 0) buffer B { uint u[16]; float f[16]; float o[]; };
 
 //== zero over zero
 void main() {
-    o[id] = one / one;  // nan OpFDiv at 3 of 0.0,0.0 times 1
+    o[id] = one / one;  // nan OpFDiv at 3 of 0.0,0.0 times 1 cure clamp-domains
 }
 //== through a call, an array and a loop
 float ratio(float x) {
-    return x / x;  // nan OpFDiv at 3 times 1
+    return x / x;  // nan OpFDiv at 3 times 1 cure clamp-domains
 }
 void main() {
     float parts[4], sum = 0;
@@ -24,7 +24,7 @@ void main() {
 }
 //== one lane of a vector
 void main() {
-    vec3 v = vec3(1, f[5], 1) * vec3(2, one, 2);  // nan OpFMul at 3 of inf,0.0 times 1
+    vec3 v = vec3(1, f[5], 1) * vec3(2, one, 2);  // nan OpFMul at 3 of inf,0.0 times 1 cure zero-wins
     o[id] = min(v.x, v.z) + (v.y > 0 ? 0 : v.y);
 }
 //== an overflow
@@ -38,29 +38,29 @@ void main() {
 }
 //== stored as bits
 void main() {
-    float x = one / one;  // nan OpFDiv at 3
+    float x = one / one;  // nan OpFDiv at 3 cure clamp-domains
     if (id == 3) u[0] = floatBitsToUint(x);
 }
 //== in a branch
 void main() {
-    float x = one / one;  // nan OpFDiv at 3
+    float x = one / one;  // nan OpFDiv at 3 cure clamp-domains
     if (x > 0.5) o[id] = 1;
 }
 //== in an index
 void main() {
-    float x = one / one;  // nan OpFDiv at 3
+    float x = one / one;  // nan OpFDiv at 3 cure clamp-domains
     o[id] = f[int(x)];
 }
 //== through workgroup memory
 shared float parts[16];
 void main() {
-    parts[id] = one / one;  // nan OpFDiv at 3 of 0.0,0.0 times 1
+    parts[id] = one / one;  // nan OpFDiv at 3 of 0.0,0.0 times 1 cure clamp-domains
     barrier();
     if (id == 0) o[0] = parts[3] + parts[4];
 }
 //== through a subgroup
 void main() {
-    float x = one / one;  // nan OpFDiv at 3 of 0.0,0.0
+    float x = one / one;  // nan OpFDiv at 3 of 0.0,0.0 cure clamp-domains
     float sum = subgroupAdd(x);
     if (id == 0) o[0] = sum;
 }
@@ -75,12 +75,12 @@ void main() {
 //== doubles
 void main() {
     double x = double(one);
-    o[id] = float(x / x);  // nan OpFDiv at 3 of 0.0,0.0
+    o[id] = float(x / x);  // nan OpFDiv at 3 of 0.0,0.0 cure clamp-domains
 }
 //== two causes
 void main() {
-    float x = one / one;  // nan OpFDiv at 3
-    float y = sqrt(one - 1);  // undefined Sqrt at 3 of -1.0
+    float x = one / one;  // nan OpFDiv at 3 cure clamp-domains
+    float y = sqrt(one - 1);  // undefined Sqrt at 3 of -1.0 cure clamp-domains
     o[id] = x;
     o[id + 16] = y;
 }

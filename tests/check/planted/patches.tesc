@@ -5,6 +5,6 @@ layout(vertices = 3) out;
 //== a factor
 void main() {
     float x = f[gl_InvocationID ^ 1];
-    gl_TessLevelOuter[gl_InvocationID] = x / x;  // nan OpFDiv at 0,1
+    gl_TessLevelOuter[gl_InvocationID] = x / x;  // nan OpFDiv at 0,1 cure clamp-domains
     gl_TessLevelInner[0] = 1;
 }

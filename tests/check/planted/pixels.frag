@@ -10,42 +10,42 @@ layout(location = 0) out float pixel;
 
 //== sqrt
 void main() {
-    pixel = sqrt(one + f[3]) * texture(picture, uv).x;  // undefined Sqrt at 2,1 of -0.25 times 1
+    pixel = sqrt(one + f[3]) * texture(picture, uv).x;  // undefined Sqrt at 2,1 of -0.25 times 1 cure clamp-domains
 }
 //== a NaN in a coordinate
 void main() {
-    float x = one / one;  // nan OpFDiv at 2,1
+    float x = one / one;  // nan OpFDiv at 2,1 cure clamp-domains
     pixel = textureLod(picture, vec2(x), 0).x;
 }
 //== a NaN decides a discard
 void main() {
-    float x = one / one;  // nan OpFDiv at 2,1
+    float x = one / one;  // nan OpFDiv at 2,1 cure clamp-domains
     if (!(x > 0)) discard;
     pixel = 1;
 }
 //== an output on one path
 void main() {
-    if (one > 0) pixel = 1;  // uninitialized OpVariable at 2,1 times 1
+    if (one > 0) pixel = 1;  // uninitialized OpVariable at 2,1 times 1 cure zero-init
 }
 //== a local
 void main() {
     float shadow;
     if (one > 0) shadow = 1;
-    pixel = shadow;  // uninitialized OpLoad at 2,1
+    pixel = shadow;  // uninitialized OpLoad at 2,1 cure zero-init
 }
 //== an index
 void main() {
     float two[2] = float[](uv.x, uv.y);
-    pixel = two[one > 0 ? 1 : 2];  // index OpLoad at 2,1 of 2,2
+    pixel = two[one > 0 ? 1 : 2];  // index OpLoad at 2,1 of 2,2 cure clamp-indices
 }
 //== a varying texture
 void main() {
-    pixel = texture(textures[int(gl_FragCoord.x)], uv).y;  // non-uniform OpImageSampleImplicitLod
+    pixel = texture(textures[int(gl_FragCoord.x)], uv).y;  // non-uniform OpImageSampleImplicitLod cure force-non-uniform
 }
 //== a loop
 void main() {
     pixel = 0;
-    while (pixel < 1)  // hang OpLoopMerge at 2,1
+    while (pixel < 1)  // hang OpLoopMerge at 2,1 cure cap-loops
         pixel += one;
 }
 //== overwritten, discarded or demoted

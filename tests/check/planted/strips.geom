@@ -8,7 +8,7 @@ layout(location = 0) flat out float given;
 void main() {
     for (int i = 0; i < 3; i++) {
         gl_Position = gl_in[i].gl_Position;
-        given = f[i] / f[i];  // nan OpFDiv of 0.0,0.0
+        given = f[i] / f[i];  // nan OpFDiv of 0.0,0.0 cure clamp-domains
         EmitVertex();
     }
 }

@@ -10,67 +10,67 @@ layout(binding = 0) buffer B { uint u[16]; float f[16]; float o[]; };
 
 //== sqrt
 void main() {
-    o[id] = sqrt(id == 3 ? f[3] : 1);  // undefined Sqrt at 3 of -0.25 times 1
+    o[id] = sqrt(id == 3 ? f[3] : 1);  // undefined Sqrt at 3 of -0.25 times 1 cure clamp-domains
 }
 //== sqrt, hidden by a maximum
 void main() {
-    o[id] = max(sqrt(one - 1), 0);  // undefined Sqrt at 3 of -1.0
+    o[id] = max(sqrt(one - 1), 0);  // undefined Sqrt at 3 of -1.0 cure clamp-domains
 }
 //== log
 void main() {
-    o[id] = log(one - 0.5);  // undefined Log at 3 of -0.5
+    o[id] = log(one - 0.5);  // undefined Log at 3 of -0.5 cure clamp-domains
 }
 //== log of zero
 void main() {
-    o[id] = log(one);  // undefined Log at 3 of 0.0
+    o[id] = log(one);  // undefined Log at 3 of 0.0 cure clamp-domains
 }
 //== pow
 void main() {
-    o[id] = pow(one - 0.5, f[4]);  // undefined Pow at 3 of -0.5,2.0
+    o[id] = pow(one - 0.5, f[4]);  // undefined Pow at 3 of -0.5,2.0 cure clamp-domains
 }
 //== asin
 void main() {
-    o[id] = asin(2 - one);  // undefined Asin at 3 of 2.0
+    o[id] = asin(2 - one);  // undefined Asin at 3 of 2.0 cure clamp-domains
 }
 //== acos
 void main() {
-    o[id] = acos(one - 2);  // undefined Acos at 3 of -2.0
+    o[id] = acos(one - 2);  // undefined Acos at 3 of -2.0 cure clamp-domains
 }
 //== atan2
 void main() {
-    o[id] = atan(one, f[0]);  // undefined Atan2 at 3 of 0.0,0.0
+    o[id] = atan(one, f[0]);  // undefined Atan2 at 3 of 0.0,0.0 cure clamp-domains
 }
 //== normalize
 void main() {
-    o[id] = normalize(vec3(one, 0, 0)).x;  // undefined Normalize at 3 of 0.0,0.0,0.0
+    o[id] = normalize(vec3(one, 0, 0)).x;  // undefined Normalize at 3 of 0.0,0.0,0.0 cure clamp-domains
 }
 //== clamp
 void main() {
-    o[id] = clamp(f[4], 0.5, one);  // undefined FClamp at 3 of 2.0,0.5,0.0
+    o[id] = clamp(f[4], 0.5, one);  // undefined FClamp at 3 of 2.0,0.5,0.0 cure clamp-domains
 }
 //== smoothstep
 void main() {
-    o[id] = smoothstep(0.5, one, f[4]);  // undefined SmoothStep at 3 of 0.5,0.0,2.0
+    o[id] = smoothstep(0.5, one, f[4]);  // undefined SmoothStep at 3 of 0.5,0.0,2.0 cure clamp-domains
 }
 //== the maximum of a NaN
 void main() {
-    o[id] = max(f[id == 3 ? 6 : 1], 0);  // undefined FMax at 3 of NaN,0.0
+    o[id] = max(f[id == 3 ? 6 : 1], 0);  // undefined FMax at 3 of NaN,0.0 cure nan-minmax
 }
 //== division
 void main() {
-    o[id] = u[7] / (id ^ 3);  // undefined OpUDiv at 3 of 7,0 times 1
+    o[id] = u[7] / (id ^ 3);  // undefined OpUDiv at 3 of 7,0 times 1 cure guard-division
 }
 //== remainder
 void main() {
-    o[id] = -int(u[7]) % int(id ^ 3);  // undefined OpSMod at 3 of -7,0
+    o[id] = -int(u[7]) % int(id ^ 3);  // undefined OpSMod at 3 of -7,0 cure guard-division
 }
 //== the least over minus one
 void main() {
-    o[id] = int(u[1] << 31) / (id == 3 ? -1 : 1);  // undefined OpSDiv at 3 of -2147483648,-1
+    o[id] = int(u[1] << 31) / (id == 3 ? -1 : 1);  // undefined OpSDiv at 3 of -2147483648,-1 cure guard-division
 }
 //== shift
 void main() {
-    o[id] = u[1] << (id == 3 ? 32 : id);  // undefined OpShiftLeftLogical at 3 of 1,32
+    o[id] = u[1] << (id == 3 ? 32 : id);  // undefined OpShiftLeftLogical at 3 of 1,32 cure mask-shifts
 }
 //== bit field
 void main() {
@@ -78,11 +78,11 @@ void main() {
 }
 //== too large for its integer
 void main() {
-    o[id] = int(id == 3 ? f[7] : 1);  // undefined OpConvertFToS at 3 of 1e30
+    o[id] = int(id == 3 ? f[7] : 1);  // undefined OpConvertFToS at 3 of 1e30 cure saturate-casts
 }
 //== negative to unsigned
 void main() {
-    o[id] = uint(one - 1);  // undefined OpConvertFToU at 3 of -1.0
+    o[id] = uint(one - 1);  // undefined OpConvertFToU at 3 of -1.0 cure saturate-casts
 }
 //== edges of the domains
 void main() {

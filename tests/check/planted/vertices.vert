@@ -5,7 +5,7 @@ layout(location = 0) flat out float given;
 
 //== a position
 void main() {
-    gl_Position = vec4(normalize(vec2(one)), 0, 1);  // undefined Normalize at 2 of 0.0,0.0
+    gl_Position = vec4(normalize(vec2(one)), 0, 1);  // undefined Normalize at 2 of 0.0,0.0 cure clamp-domains
     given = 1;
 }
 //== an infinite varying
@@ -16,16 +16,16 @@ void main() {
 //== a varying on one path
 void main() {
     gl_Position = vec4(0, 0, 0, 1);
-    if (one > 0) given = 1;  // uninitialized OpVariable at 2
+    if (one > 0) given = 1;  // uninitialized OpVariable at 2 cure zero-init
 }
 //== an index
 void main() {
     vec2 corners[2] = vec2[](vec2(0), vec2(f[1]));
-    gl_Position = vec4(corners[gl_VertexIndex], 0, 1);  // index OpLoad at 2 of 2,2
+    gl_Position = vec4(corners[gl_VertexIndex], 0, 1);  // index OpLoad at 2 of 2,2 cure clamp-indices
     given = 1;
 }
 //== a loop
 void main() {
-    for (given = 0; given < 1; given += one) {}  // hang OpLoopMerge at 2
+    for (given = 0; given < 1; given += one) {}  // hang OpLoopMerge at 2 cure cap-loops
     gl_Position = vec4(0, 0, 0, 1);
 }

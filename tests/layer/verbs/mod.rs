@@ -1,5 +1,6 @@
 //! The verbs that work on a running program, as a user in another terminal would try them.
 
+mod check;
 pub(crate) mod edit;
 mod reach;
 mod tiles;
