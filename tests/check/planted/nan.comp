@@ -29,7 +29,7 @@ void main() {
 }
 //== an overflow
 void main() {
-    o[id] = f[7] * (id == 5 ? f[7] : 1);  // nan OpFMul at 5 of 1e30,1e30 times 1
+    o[id] = f[7] * (id == 5 ? f[7] : 1);  // nan OpFMul at 5 of 1e+30,1e+30 times 1
 }
 //== from memory
 void main() {

@@ -78,7 +78,7 @@ void main() {
 }
 //== too large for its integer
 void main() {
-    o[id] = int(id == 3 ? f[7] : 1);  // undefined OpConvertFToS at 3 of 1e30 cure saturate-casts
+    o[id] = int(id == 3 ? f[7] : 1);  // undefined OpConvertFToS at 3 of 1e+30 cure saturate-casts
 }
 //== negative to unsigned
 void main() {
