@@ -2,6 +2,7 @@
 
 mod collect;
 mod finding;
+mod json;
 mod live;
 mod source;
 mod words;
@@ -95,7 +96,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 
     let text = words::report(&verdict, args.save);
     match args.json {
-        true => println!("{:#}", verdict.json()),
+        true => println!("{:#}", json::report(&verdict)),
         false => print!("{text}"),
     }
     if state::is_from_steam() {

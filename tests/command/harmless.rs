@@ -49,8 +49,9 @@ fn a_rule_for_a_program_whose_name_is_not_utf_8_can_be_appended_to_any_file() {
     let run = need!(Driver::named("radv-20.3")).bare().passes("none");
     let mut line = run.guest_line(create_module, crate::shader_for("carry"));
     let game = run.home().join(OsStr::from_bytes(b"caf\xe9"));
-    std::fs::copy(&line[0], &game).unwrap();
-    line[0] = game.into();
+    let program = line.iter_mut().find(|it| **it == std::env::current_exe().unwrap()).unwrap();
+    std::fs::copy(&program, &game).unwrap();
+    *program = game.into();
     // It is cured once a pass changes its shader.
     let judge = "\"$@\" && ls dump/*.mended.spv";
     run.write("rules.toml", "version = 1\n# no line break");

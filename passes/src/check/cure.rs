@@ -1,7 +1,17 @@
 //! Which pass is made for a finding.
 
+use spirv::Scope;
+use vkmend_spirv::Module;
+
+use super::checker::barrier_scope;
 use super::site::{Fault, Number, Reach, Site, Source};
 use crate::Pass;
+
+/// How many barriers wait for the whole workgroup. A race is not cured unless there are more.
+pub fn workgroup_barriers(code: &[u32]) -> usize {
+    let Ok(module) = Module::new(code) else { return 0 };
+    module.functions().filter(|&it| barrier_scope(&module, it) == Ok(Some(Scope::Workgroup))).count()
+}
 
 /// The one for what was seen at `site`. It may yet find nothing to do in that shader.
 pub fn cure(site: &Site, operands: &[Number], reach: Reach) -> Option<&'static Pass> {
@@ -31,7 +41,8 @@ pub fn cure(site: &Site, operands: &[Number], reach: Reach) -> Option<&'static P
         (Fault::Uninitialized, ..) => "zero-init",
         (Fault::Index, _, Source::Descriptors) => "clamp-descriptors",
         (Fault::Index, _, Source::Local | Source::Shared(_)) => "clamp-indices",
-        (Fault::Race, _, Source::Shared(_)) => "shared-barriers",
+        // No barrier decides which of two writes is meant.
+(Fault::Race, _, Source::Shared(_)) if operands.last() != Some(&Number::Integer(1)) => "shared-barriers",
         (Fault::NonUniform, ..) => "force-non-uniform",
         (Fault::Hang, ..) => "cap-loops",
         (Fault::Invalid, ..) => "repair",

@@ -27,7 +27,7 @@ mod values;
 mod walk;
 mod workgroup;
 
-pub use cure::cure;
+pub use cure::{cure, workgroup_barriers};
 pub use lines::{DebugLine, debug_line, marked};
 pub use site::{Fault, Faults, Number, Reach, Site, Source, name_of};
 use vkmend_spirv::{Editor, Error, Module, Pipeline, Task};

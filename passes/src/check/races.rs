@@ -215,7 +215,7 @@ impl Races {
         }
 
         let (mut races, mut rival) = (b.constant(Type::BOOL, 0), who);
-        let epoch = b.load_value(self.epoch, Type::U32);
+        let (epoch, mut overwrites) = (b.load_value(self.epoch, Type::U32), races);
         for address in addresses {
             let (moved, high) = (b.iadd(address, start), b.shr(address, ADDRESS_BITS));
             let (scalar, name) =
@@ -236,8 +236,11 @@ impl Races {
             };
             let (own, mark) = (entry(b, touch), b.join_words([signed, epoch], U64));
             let before = atomic(b, Op::AtomicExchange, own, U64, &[mark]);
-            let mut rivals = Vec::from_iter((touch == Touch::Write).then_some(before));
-            if touch != Touch::Write {
+            let mut rivals = Vec::new();
+            if touch == Touch::Write {
+                let (conflicts, _) = other(b, *rivals.push_mut(before));
+                overwrites = b.either(overwrites, conflicts);
+            } else {
                 // Or a reader that goes on to write would find only its own mark.
                 let (is_shared, _) = other(b, before);
                 b.if_(is_shared, |b| {
@@ -264,8 +267,8 @@ impl Races {
         }
         let is_several = b.ieq(rival, WHO);
         let rival = b.except(rival, is_several, u32::MAX);
-        let site = c.sites.here(Fault::Race, place.source(), &[Type::I32; 2]);
-        c.ledger.fault(b, site, races, &[who, rival])
+        let site = c.sites.here(Fault::Race, place.source(), &[Type::I32; 3]);
+        c.ledger.fault(b, site, races, &[who, rival, overwrites])
     }
 }
 

@@ -115,7 +115,8 @@ pub struct Site {
     pub instruction: String,
     /// Its result, or a loop's header.
     pub id: Option<Id>,
-    /// What a report's words stand for. For an index: it, and the length. For a race: the two invocations.
+    /// What a report's words stand for. For an index: it, and the length. For a race: the two
+    /// invocations, and 1 if both write.
     pub operands: Vec<Type>,
     pub source: Source,
 }

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::thread;
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
 use vkmend_formats::check::Note;
 use vkmend_formats::{Digest, Subject};
 use vkmend_host::check::{Check, Device};
@@ -62,6 +61,9 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
             (finding.place, finding.source) = source::line(&code, finding.site.offset);
         }
         finding.prescribe(&code);
+        if let (Fault::Race, Some(operands)) = (finding.site.fault, &mut finding.operands) {
+            operands.truncate(2);
+        }
     }
     Ok(Verdict { findings, unchecked, checked: checked.len() })
 }
@@ -175,10 +177,5 @@ impl Verdict {
             *passes = *passes | rule.change.enabled();
         }
         cures
-    }
-
-    pub(super) fn json(&self) -> Value {
-        let findings = Value::from_iter(self.findings.iter().map(Finding::json));
-        json!({ "version": 1, "findings": findings, "unchecked": self.unchecked, "checked": self.checked })
     }
 }

@@ -1,11 +1,10 @@
 //! One cause of trouble in one shader, and its rule.
 
-use serde_json::{Value, json};
 use vkmend_formats::check::Note;
 use vkmend_formats::rules::{Change, Rule};
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_mend::Offline;
-use vkmend_passes::check::{self, Fault, Number, Reach, Site};
+use vkmend_passes::check::{self, Fault, Number, Reach, Site, workgroup_barriers};
 use vkmend_passes::{Pass, PassKind};
 use vkmend_spirv::reflect::is_source_name;
 
@@ -65,8 +64,11 @@ impl Finding {
         };
         let mended = Offline::default().mend(code, pass.into()).ok().and_then(|it| it.code);
         let helps = match mended {
-            Some(code) if self.site.fault == Fault::Invalid => {
-                vkmend_host::tools::first_fault(&code) == Ok(None)
+            Some(mended) if self.site.fault == Fault::Invalid => {
+                vkmend_host::tools::first_fault(&mended) == Ok(None)
+            }
+            Some(mended) if self.site.fault == Fault::Race => {
+                workgroup_barriers(&mended) > workgroup_barriers(code)
             }
             // That pass lets an infinity be.
             Some(_) => !(self.is_infinity && pass.name == "finite-outputs"),
@@ -89,30 +91,5 @@ impl Finding {
             change: Change::enable(pass.into()),
             ..Rule::default()
         }
-    }
-
-    pub(super) fn json(&self) -> Value {
-        // JSON has no NaN and no infinity.
-        let number = |it: &Number| it.to_string().parse().unwrap_or_else(|_| json!(it.to_string()));
-        let operand = |lanes: &Vec<Number>| match &lanes[..] {
-            [scalar] => number(scalar),
-            _ => lanes.iter().map(number).collect(),
-        };
-        let file =
-            self.rule.clone().map(|rule| vkmend_formats::rules::RulesFile::from_iter([rule]));
-        json!({
-            "kind": self.site.fault,
-            "shader": self.note.shader,
-            "name": self.note.name,
-            "stage": self.note.stage,
-            "instruction": Some(&self.site.instruction).filter(|it| !it.is_empty()),
-            "id": self.site.id,
-            "operands": self.operands.as_ref().map(|all| Value::from_iter(all.iter().map(operand))),
-            "invocation": self.invocation,
-            "count": self.count,
-            "source": self.source,
-            "rule": file.map(|it| it.to_string()),
-            "message": super::words::headline(self),
-        })
     }
 }

@@ -21,6 +21,12 @@ void main() {
     uint other = parts[id ^ 1];
     parts[id] = other;  // race OpStore cure shared-barriers
 }
+//== two writers
+void main() {
+    total = id;  // race OpStore
+    parts[id] = 0;
+    o[id] = parts[id];
+}
 //== two writers in a buffer
 void main() {
     o[id == 3 ? 2 : id] = id;  // race OpStore times 1
@@ -29,7 +35,7 @@ void main() {
 void main() {
     if (id == 0) total = 0;
     barrier();
-    if (id < 2) total += 1;  // race OpStore cure shared-barriers
+    if (id < 2) total += 1;  // race OpStore
 }
 //== an atomic sum that is read early
 void main() {
