@@ -53,6 +53,8 @@ fn every_route_is_checked_with_its_own_constants() {
 fn a_live_check_names_the_black_tile_and_its_saved_cure_shows() {
     let walls = [need!(Wall::new(PIPELINES, 5, 3)).on_heap(), need!(Wall::new(OBJECTS, 5, 3))];
     for mut wall in walls {
+        // That would outweigh the saved rule.
+        wall.run = wall.run.clone().env_remove("VKMEND_PASSES");
         wall.start("--live");
         let before = wall.colours();
         let mut killed = wall.run.prepare([vkmend()]);

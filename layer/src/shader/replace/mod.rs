@@ -95,7 +95,8 @@ struct Candidates {
 }
 
 impl Judge<'_> {
-    /// One that asks for no more than the original, and gives as much, fits wherever that does.
+    /// One that asks for no more than the original, and gives as much, fits wherever that does,
+    /// unless specialization has a say.
     fn on_device(self, shader: &Shader, replacement: &Replacement) -> Result<Fit, String> {
         let all = Interface::each(&replacement.code).map_err(|why| why.to_string())?;
         let originals = Interface::each(shader.code()).unwrap_or_default();
@@ -103,7 +104,9 @@ impl Judge<'_> {
             new.beyond(original).try_for_each(|item| offers::check_device(self.enabled, item))?;
         }
         let is_alike = |(new, original): (&Interface, &Interface)| {
-            new.beyond(original).chain(new.lost(original)).next().is_none()
+            let mut items = new.items.iter().chain(&original.items);
+            !items.any(|it| matches!(it.role, Role::SpecConstant(_)))
+                && new.beyond(original).chain(new.lost(original)).next().is_none()
         };
         let fits = all.len() == originals.len() && all.iter().zip(&originals).all(is_alike);
         Ok(if fits { Fit::Yes } else { Fit::AwaitsPipeline })
