@@ -149,7 +149,10 @@ impl Settings {
 
         let is_live = self.live;
         let policy = self.choice.policy()?;
-        if is_live || self.replace.is_some() || !(policy.enabled_anywhere() & PassSet::TOOLS).is_empty() {
+        if is_live
+            || self.replace.is_some()
+            || !(policy.enabled_anywhere() & PassSet::TOOLS).is_empty()
+        {
             offer_tools(command);
         }
         // A live layer follows the source. It also compiles that if the result cannot be kept.

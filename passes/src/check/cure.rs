@@ -10,7 +10,10 @@ use crate::Pass;
 /// How many barriers wait for the whole workgroup. A race is not cured unless there are more.
 pub fn workgroup_barriers(code: &[u32]) -> usize {
     let Ok(module) = Module::new(code) else { return 0 };
-    module.functions().filter(|&it| barrier_scope(&module, it) == Ok(Some(Scope::Workgroup))).count()
+    module
+        .functions()
+        .filter(|&it| matches!(barrier_scope(&module, it), Ok(Some(Scope::Workgroup))))
+        .count()
 }
 
 /// The one for what was seen at `site`. It may yet find nothing to do in that shader.
@@ -42,7 +45,9 @@ pub fn cure(site: &Site, operands: &[Number], reach: Reach) -> Option<&'static P
         (Fault::Index, _, Source::Descriptors) => "clamp-descriptors",
         (Fault::Index, _, Source::Local | Source::Shared(_)) => "clamp-indices",
         // No barrier decides which of two writes is meant.
-(Fault::Race, _, Source::Shared(_)) if operands.last() != Some(&Number::Integer(1)) => "shared-barriers",
+        (Fault::Race, _, Source::Shared(_)) if operands.last() != Some(&Number::Integer(1)) => {
+            "shared-barriers"
+        }
         (Fault::NonUniform, ..) => "force-non-uniform",
         (Fault::Hang, ..) => "cap-loops",
         (Fault::Invalid, ..) => "repair",

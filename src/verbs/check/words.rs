@@ -116,9 +116,7 @@ fn what(Finding { site, operands, verdict, .. }: &Finding) -> String {
         }
         (Fault::Index, _) => format!("{name} is out of bounds in {memory}"),
         (Fault::Race, [own, rival]) if rival != "-1" => {
-            format!(
-                "{name} in {memory} races between local invocations {own} and {rival}"
-            )
+            format!("{name} in {memory} races between local invocations {own} and {rival}")
         }
         (Fault::Race, _) => format!("{name} in {memory} races with other invocations"),
         (Fault::Barrier, _) => "not every invocation of the workgroup reaches this barrier".into(),

@@ -29,11 +29,10 @@ impl Edits {
         let calling = compute("uint f() { return 5; }", "y = f()");
         let is_function_end = |&word: &u32| word == 1 << 16 | spirv::Op::FunctionEnd as u32;
         let main_alone = calling.split_inclusive(is_function_end).next().unwrap().into();
-        let atomic = "#version 460
-            #extension GL_EXT_shader_atomic_float : require
-            layout(binding = 0) buffer B { float y; };
-            void main() { atomicAdd(y, 1); }";
-        let atomic = tools.glsl("comp", atomic);
+        let clock = "#version 460
+            #extension GL_EXT_shader_realtime_clock : require
+            layout(binding = 0) buffer B { uint y; };
+            void main() { y = clockRealtime2x32EXT().x; }";
         let bad = [
             (vec![], "this is an empty file"),
             (good[1][..good[1].len() - 1].into(), "the module is cut short"),
@@ -47,7 +46,7 @@ impl Edits {
                 compute("layout(push_constant) uniform P { uint z; };", "y = z"),
                 "it has push constants, which the original lacks",
             ),
-            (atomic, "which may be off, and so a restart"),
+            (tools.glsl("comp", clock), "which is not "),
         ];
         let bad = bad.into_iter().map(|(code, why)| (code, why.into())).collect();
         Self { shaders: counting(tools), good, bad }
@@ -83,7 +82,6 @@ guest! {
             assert_eq!(problems(&mut client), [""; 0]);
             save(&path, &code);
             let problems = problems(&mut client);
-            assert!(!problems.is_empty(), "{why}");
             assert!(matches!(&problems[..], [one] if one.contains(&why)), "{problems:?}");
             let later = Made::new(&device, Route::ALL[1], &shaders, 10);
             assert_eq!([made.run().0, later.run().0], [77; 2]);
