@@ -16,7 +16,7 @@ fn assert_cured(game: &Game, fault: &str, pass: &str) {
 }
 
 fn cure_each_fault(game: &Game, _: Dxvk) {
-    assert_cured(game, "tiles=12 nan=7", "finite-outputs");
+    assert_cured(game, "tiles=12 nan=7", "clamp-domains");
     assert_cured(game, "tiles=1 kernels=8 racy=5", "shared-barriers");
     assert_cured(game, "tiles=8 endless=2 patience=2", "cap-loops");
 }
@@ -37,5 +37,5 @@ fn steps_reach_into_the_container() {
         Some(answer.assert_success().stdout.clone()).filter(|rule| !rule.is_empty())
     });
     let rule = rule.expect("the search ends");
-    assert!(rule.contains("debug-string = \"FS_") && rule.contains("finite-outputs"), "{rule}");
+    assert!(rule.contains("debug-string = \"FS_") && rule.contains("clamp-domains"), "{rule}");
 }

@@ -148,7 +148,8 @@ fn a_new_resource_is_judged_by_the_pipelines_layout() {
             "\"extra\" at set 1, binding 1",
         ),
     ] {
-        let log = with(declaration, [20, 7]);
+        // The last good version stays.
+        let log = with(declaration, [30, 17]);
         assert!(log.contains(".comp is not used: it uses") && log.contains(cause), "{log}");
     }
 }

@@ -50,7 +50,7 @@ fn work_on_one_run(game: &Game, dxvk: Dxvk) {
 
     let bisect = game.run.vkmend(["bisect", "--live", "--judge", "! grep -qi nan tiles.txt"]);
     let rule = &bisect.assert_success().stdout;
-    assert!(rule.contains("debug-string = \"") && rule.contains("finite-outputs"), "{bisect}");
+    assert!(rule.contains("debug-string = \"") && rule.contains("clamp-domains"), "{bisect}");
     assert!(bisect.stderr.contains(" on for 1 shader\n"), "{bisect}");
     expect(game, 11, "11 0.5 nan");
     game.run.write(".config/vkmend/rules.toml", rule);
