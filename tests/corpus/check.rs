@@ -17,6 +17,7 @@ pub(crate) fn instrumented(code: &[u32], faults: Faults) -> Result<Checked, Stri
         races: Some(2 << 40),
         variant: 1,
         hang_after: 300,
+        keeps_all_operands: false,
         is_robust: false,
         has_votes: true,
         shared_memory: 64 << 10,

@@ -67,8 +67,7 @@ fn the_suggested_commands_lead_to_the_code_and_the_cure() {
 fn the_report_says_what_had_changed_the_shader_and_how_to_try_without() {
     let run = need!(Driver::named("radv-20.3")).bare();
     let game = run.guest_line(compile, (Siblings::new(&need!(Tools::find())), 1, 0, crasher()));
-    let report =
-        run.vkmend(call("run --passes no-optimization", &game)).stderr;
+    let report = run.vkmend(call("run --passes no-optimization", &game)).stderr;
     let changed = format!("vkmend had changed {}: ", ShaderId::of(&crasher()));
     assert!(report.contains(&changed) && report.contains("no-optimization.\n"), "{report}");
     assert!(report.contains("without:\n  DISABLE_VKMEND=1 vkmend run --passes no-"), "{report}");

@@ -55,7 +55,8 @@ pub(crate) unsafe extern "system" fn create(
         // Pipeline binaries, device addresses and many edits need Vulkan 1.1, which takes nothing away.
         let raised = application.api_version(vk::API_VERSION_1_1);
         let is_raised = application.api_version < raised.api_version
-            && settings.is_some_and(|it| it.may_check() || it.replacements.is_some() || code::is_wanted());
+            && settings
+                .is_some_and(|it| it.may_check() || it.replacements.is_some() || code::is_wanted());
         if is_raised {
             info = info.application_info(&raised);
         }

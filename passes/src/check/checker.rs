@@ -15,6 +15,9 @@ use super::site::{Fault, Reach, Sites, Source};
 use super::table::{self, Memory};
 use super::{Check, Checked, tags};
 
+/// The most sums and products in a shader that is not long.
+const SHORT: usize = 48;
+
 pub(super) struct Checker<'a> {
     pub(super) check: &'a Check<'a>,
     pub(super) entry: Entry<'a>,
@@ -30,6 +33,7 @@ pub(super) struct Checker<'a> {
     pub(super) casts_floats: bool,
     /// The floats whose tags are at least [`tags::FINITE`].
     pub(super) floored: FxHashSet<Id>,
+    pub(super) keeps_all_operands: bool,
     pub(super) least_minor: u32,
     unchecked: BTreeSet<String>,
 }
@@ -71,6 +75,9 @@ impl<'a> Checker<'a> {
         let casts = |it: Instruction| {
             it.is(Op::Bitcast) && it.operands().get(2).is_some_and(|&id| is_float(id))
         };
+        let is_common = |it: &Instruction| {
+            module.operation(*it).is_some_and(|it| tags::is_sum_or_product(it.operator))
+        };
         Ok(Self {
             check,
             entry,
@@ -83,6 +90,8 @@ impl<'a> Checker<'a> {
             loads: FxHashMap::default(),
             casts_floats: module.functions().any(casts),
             floored: FxHashSet::default(),
+            keeps_all_operands: check.keeps_all_operands
+                || module.functions().filter(is_common).nth(SHORT).is_none(),
             least_minor: 0,
             unchecked: BTreeSet::new(),
         })

@@ -17,7 +17,12 @@ pub fn workgroup_barriers(code: &[u32]) -> usize {
 }
 
 /// The one for what was seen at `site`. It may yet find nothing to do in that shader.
-pub fn cure(site: &Site, operands: &[Number], reach: Reach) -> Option<&'static Pass> {
+pub fn cure(
+    site: &Site,
+    operands: &[Number],
+    reach: Reach,
+    is_infinity: bool,
+) -> Option<&'static Pass> {
     let value = |number: &Number| match *number {
         Number::Integer(it) => it as f64,
         Number::Float(it) => it.into(),
@@ -34,8 +39,10 @@ pub fn cure(site: &Site, operands: &[Number], reach: Reach) -> Option<&'static P
         (Fault::Undefined, "FMin" | "FMax", _) => "nan-minmax",
         (Fault::Undefined, "FClamp", _) if has(f64::is_nan) => "nan-minmax",
         (Fault::Undefined, ..) => "clamp-domains",
+        (Fault::Nan, ..) if is_infinity => return None,
+        (Fault::Nan, "OpFMul" | "OpVectorTimesScalar", _) => "zero-wins",
         (Fault::Nan, "OpFDiv", _) if all_zero => "clamp-domains",
-        (Fault::Nan, "OpFMul" | "OpDot" | "OpVectorTimesScalar" | "Fma" | "FMix", _)
+        (Fault::Nan, "OpDot" | "Fma" | "FMix", _)
             if has(|it| it == 0.0) && has(f64::is_infinite) =>
         {
             "zero-wins"

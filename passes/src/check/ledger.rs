@@ -15,7 +15,7 @@ use super::table::{self, Memory, OPERAND_WORDS, word};
 use super::tags;
 
 /// How many births an invocation remembers the operands of. A site's number chooses the place.
-const BIRTHS: u32 = 8;
+const BIRTHS: u32 = 4;
 /// How many causes can escape by one kind of way at once. A further one shows once those are cured.
 const WAYS: u32 = 4;
 

@@ -44,6 +44,8 @@ pub struct Check<'a> {
     pub variant: u16,
     /// In ticks of [`table::CLOCK`].
     pub hang_after: u32,
+    /// Keeps the operands of sums and products in a long shader too, which takes far more code.
+    pub keeps_all_operands: bool,
     /// Whether an overrun of a buffer is defined.
     pub is_robust: bool,
     /// Whether the stage has subgroup votes, and so SPIR-V 1.3.

@@ -113,6 +113,12 @@ pub(super) fn keeps_trouble(operator: vkmend_spirv::Operator) -> bool {
     core.contains(&operator) || glsl.contains(&operator)
 }
 
+pub(super) fn is_sum_or_product(operator: vkmend_spirv::Operator) -> bool {
+    use Op::*;
+    [FAdd, FSub, FMul, Dot, VectorTimesScalar].map(Into::into).contains(&operator)
+        || [Glsl::Fma, Glsl::FMix, Glsl::Cross].map(Into::into).contains(&operator)
+}
+
 /// Whether `operator` never gives a worse float than it is given.
 pub(super) fn makes_no_trouble(
     operator: vkmend_spirv::Operator,

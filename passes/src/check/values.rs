@@ -366,7 +366,9 @@ impl Checker<'_> {
         let is_lanewise = is_lanewise(operator, result.ty, operands);
         let is_undefined = domains::has_pole_at_zero(operator) && self.wants(Fault::Undefined);
         let fault = if is_undefined { Fault::Undefined } else { Fault::Nan };
-        let site = self.sites.here(fault, Source::Computed, &Ledger::kept(operands, is_lanewise));
+        let is_kept = self.keeps_all_operands || !tags::is_sum_or_product(operator);
+        let kept = if is_kept { operands } else { &[] };
+        let site = self.sites.here(fault, Source::Computed, &Ledger::kept(kept, is_lanewise));
         let floor = b.constant(tags::of_type(result.ty), FINITE.into());
         // Such a tag is never below the floor, and those that merge with it are not either.
         let is_floored = tags::keeps_trouble(operator)
@@ -374,7 +376,7 @@ impl Checker<'_> {
         let old = tag.map_or(floor, |tag| if is_floored { tag } else { b.umax(tag, floor) });
         let class = tags::class(b, result);
         let (is_born, new) = (b.ugt(class, old), b.or(class, BLAMED | COMPUTED | site));
-        self.ledger.born(b, site, is_born, operands, is_lanewise)?;
+        self.ledger.born(b, site, is_born, kept, is_lanewise)?;
         self.floored.insert(result.id);
         Ok(Some(b.select(is_born, new, old)))
     }

@@ -59,7 +59,9 @@ impl Finding {
     /// Gives it the rule of the pass that is made for it, if that has work in `code`.
     pub(super) fn prescribe(&mut self, code: &[u32]) {
         let operands = self.operands.iter().flatten().flatten().copied();
-        let Some(pass) = check::cure(&self.site, &Vec::from_iter(operands), self.reach) else {
+        let Some(pass) =
+            check::cure(&self.site, &Vec::from_iter(operands), self.reach, self.is_infinity)
+        else {
             return;
         };
         let mended = Offline::default().mend(code, pass.into()).ok().and_then(|it| it.code);
@@ -70,8 +72,7 @@ impl Finding {
             Some(mended) if self.site.fault == Fault::Race => {
                 workgroup_barriers(&mended) > workgroup_barriers(code)
             }
-            // That pass lets an infinity be.
-            Some(_) => !(self.is_infinity && pass.name == "finite-outputs"),
+            Some(_) => true,
             None => Offline::default().depends_on_pipeline(code, pass.into()),
         };
         self.rule = helps.then(|| self.rule_of(pass));

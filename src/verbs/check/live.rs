@@ -25,6 +25,7 @@ pub(super) fn check(client: Client, mut request: Request, time: Duration) -> Res
     let listing = screen.shaders()?;
     let named = |name: String| Ok(pick(Listed::all(listing.clone()), &name)?.subject());
     let named = request.shaders.drain(..).map(named).collect::<Result<BTreeSet<_>>>()?;
+    request.shaders.extend(named.iter().map(Subject::to_string));
     let in_use = listing.shaders.iter().filter(|it| it.binds > 0).map(ShaderUse::subject);
     let chosen = Vec::from_iter(if named.is_empty() { in_use.collect() } else { named.clone() });
 

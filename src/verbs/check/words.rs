@@ -106,7 +106,7 @@ fn what(Finding { site, operands, verdict, .. }: &Finding) -> String {
         (Fault::Nan, _) if site.source != Source::Computed => {
             format!("{name} gets a NaN from {memory}")
         }
-        (Fault::Nan | Fault::Undefined, []) => format!("{name} goes wrong"),
+        (Fault::Nan | Fault::Undefined, []) => format!("{name} of operands that were not kept"),
         (Fault::Nan | Fault::Undefined, all) => format!("{name} of {}", all.join(" and ")),
         (Fault::Uninitialized, _) if name == "OpVariable" => "an output is never written".into(),
         (Fault::Uninitialized, _) if name == "OpUndef" => "an undefined value is used".into(),

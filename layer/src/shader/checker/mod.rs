@@ -141,6 +141,7 @@ impl Checker {
             races: self.races(gpu, request.faults.has(Fault::Race) && support.has_wide_atomics),
             variant,
             hang_after: device::hang_after(gpu, request),
+            keeps_all_operands: !request.shaders.is_empty(),
             is_robust: device::is_robust(enabled),
             has_votes: support.has_votes(place.usage.stage),
             shared_memory: device::shared_memory(gpu, place.usage.stage),
