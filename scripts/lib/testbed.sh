@@ -88,3 +88,13 @@ provide() {
 manifest() {
     sed -E "s|(\"library_path\": *)\"[^\"]*\"|\1\"$2\"|" "$1"
 }
+
+games_root() {
+    provide games unpack_root sid godot glmark2-x11 libglx-mesa0 libgl1 mesa-vulkan-drivers vulkan-validationlayers \
+        libxcursor1 libxi6 libxinerama1 libxrandr2 libxkbcommon0
+}
+
+suites_root() {
+    provide suites unpack_root sid piglit llama.cpp-tests libggml0-backend-vulkan libegl-mesa0 libgl1-mesa-dri \
+        mesa-vulkan-drivers vulkan-validationlayers spirv-tools
+}

@@ -53,6 +53,8 @@ pub(crate) struct Reporter {
     folder: PathBuf,
     launch: Launch,
     missing_layer: MissingLayer,
+    /// Ctrl-C is the usual way to end a check.
+    is_check: bool,
     /// Held while this run can still make its own report.
     _lock: File,
 }
@@ -88,6 +90,7 @@ impl Reporter {
             missing_layer: MissingLayer::new(folder.path()),
             folder: folder.keep(),
             launch,
+            is_check: layer::get(command, env::CHECK).is_some(),
             _lock: lock,
         })
     }
@@ -113,7 +116,7 @@ impl Reporter {
         }
         let Some(report) = report else {
             let has_device = processes.iter().any(|process| !process.devices.is_empty());
-            if has_device && (ending.crashed || ending.interrupted) {
+            if has_device && (ending.crashed || ending.interrupted && !self.is_check) {
                 let end = if ending.crashed { "crashed" } else { "was interrupted" };
                 eprintln!("vkmend: {}", self.launch.untraced(&processes, end));
             }

@@ -127,3 +127,27 @@ fn innocent_shaders_give_the_same_bits_and_no_finding() {
         }
     }
 }
+
+guest! {
+    fn perform_one(job: Job) {
+        Device::first().unwrap().perform(&job).unwrap();
+    }
+}
+
+#[test]
+#[ignore = "it prints a table for the manual"]
+fn what_the_validation_layer_finds_of_them() {
+    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let run = driver.bare().validation(vkmend_testbed::Validation::Below);
+    let run = run.env("VK_LAYER_GPUAV_ENABLE", "1").env("VK_LAYER_GPUAV_SAFE_MODE", "1");
+    let cases = planted::cases(&tools);
+    let cases = Vec::from_iter(cases.iter().filter(|it| !it.expected.is_empty()));
+    let mut kinds = std::collections::BTreeMap::<_, [usize; 2]>::new();
+    for (case, outcome) in cases.iter().zip(run.guest_each(perform_one, &jobs(&tools, &cases), 5)) {
+        let [planted, found] = kinds.entry(&case.expected[0].kind).or_default();
+        *planted += 1;
+        *found += usize::from(!outcome.validation_errors().is_empty());
+    }
+    kinds.iter().for_each(|(kind, [planted, found])| println!("| `{kind}` | {planted} | {found} |"));
+    assert!(kinds.values().any(|it| it[1] > 0), "GPU-AV did not run");
+}

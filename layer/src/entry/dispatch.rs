@@ -8,6 +8,7 @@ use crate::features::code;
 use crate::hooks::{
     commands, device, generated, instance, kept, modules, offers, pipelines, saved, shader_objects,
 };
+use crate::process::settings::Settings;
 use crate::state::device::DEVICES;
 use crate::state::instance::INSTANCES;
 use crate::vulkan::newer;
@@ -91,10 +92,6 @@ hooks! {
         c"vkDestroySamplerYcbcrConversionKHR" => kept::destroy_conversion_khr as vk::PFN_vkDestroySamplerYcbcrConversion,
         c"vkCreateSampler" => kept::create_sampler as vk::PFN_vkCreateSampler,
         c"vkDestroySampler" => kept::destroy_sampler as vk::PFN_vkDestroySampler,
-        c"vkCreateRenderPass" => kept::create_render_pass as vk::PFN_vkCreateRenderPass,
-        c"vkCreateRenderPass2" => kept::create_render_pass2 as vk::PFN_vkCreateRenderPass2,
-        c"vkCreateRenderPass2KHR" => kept::create_render_pass2_khr as vk::PFN_vkCreateRenderPass2,
-        c"vkDestroyRenderPass" => kept::destroy_render_pass as vk::PFN_vkDestroyRenderPass,
         c"vkAllocateCommandBuffers" => commands::allocate as vk::PFN_vkAllocateCommandBuffers,
         c"vkFreeCommandBuffers" => commands::free as vk::PFN_vkFreeCommandBuffers,
         c"vkDestroyCommandPool" => commands::destroy_pool as vk::PFN_vkDestroyCommandPool,
@@ -114,11 +111,28 @@ hooks! {
 }
 
 hooks! {
+    /// Only for live work, and for a check.
+    fn render_pass_hook {
+        c"vkCreateRenderPass" => kept::create_render_pass as vk::PFN_vkCreateRenderPass,
+        c"vkCreateRenderPass2" => kept::create_render_pass2 as vk::PFN_vkCreateRenderPass2,
+        c"vkCreateRenderPass2KHR" => kept::create_render_pass2_khr as vk::PFN_vkCreateRenderPass2,
+        c"vkDestroyRenderPass" => kept::destroy_render_pass as vk::PFN_vkDestroyRenderPass,
+    }
+}
+
+hooks! {
     /// Only for the code store, and for a check.
     fn code_hook {
         c"vkDestroyShaderEXT" => shader_objects::destroy as vk::PFN_vkDestroyShaderEXT,
         c"vkGetShaderBinaryDataEXT" => shader_objects::get_binary as vk::PFN_vkGetShaderBinaryDataEXT,
     }
+}
+
+fn optional_hook(settings: &Settings, has_store: bool, name: &CStr) -> vk::PFN_vkVoidFunction {
+    let (is_live, is_checked) = (settings.live.is_some(), settings.check.is_some());
+    (live_hook(name).filter(|_| is_live))
+        .or_else(|| render_pass_hook(name).filter(|_| is_live || is_checked))
+        .or_else(|| code_hook(name).filter(|_| has_store || is_checked))
 }
 
 /// The hook stands in only for a function that the next layer has.
@@ -136,11 +150,7 @@ pub(crate) unsafe extern "system" fn get_instance_proc_addr(
         global(name).or_else(|| {
             let instance = INSTANCES.get(handle)?;
             let hook = instance.settings.and(physical_device_hook(name).or(device_hook(name)));
-            let live = instance.settings.and_then(|it| it.live.as_ref());
-            let hook = hook.or_else(|| live.and(live_hook(name)));
-            let sees_binaries =
-                instance.settings.filter(|it| it.check.is_some() || code::is_wanted());
-            let hook = hook.or(sees_binaries.and(code_hook(name)));
+            let hook = hook.or_else(|| optional_hook(instance.settings?, code::is_wanted(), name));
             let hook = hook.or(instance_upkeep(name)).or(device_upkeep(name));
             choose(hook, (instance.link.get_instance_proc_addr)(handle, p_name))
         })
@@ -168,9 +178,8 @@ pub(crate) unsafe extern "system" fn get_device_proc_addr(
     unsafe {
         let (device, name) = (DEVICES.get(handle)?, CStr::from_ptr(p_name));
         let hook = device.mender.as_ref().and(device_hook(name)).or(device_upkeep(name));
-        let hook = hook.or_else(|| device.live.as_ref().and(live_hook(name)));
-        let is_checked = device.mender.as_ref().is_some_and(|it| it.is_checked());
-        let hook = hook.or_else(|| code_hook(name).filter(|_| is_checked || device.code.is_some()));
+        let settings = device.mender.as_ref().map(|it| it.rewriter.gpu.settings);
+        let hook = hook.or_else(|| optional_hook(settings?, device.code.is_some(), name));
         choose(hook, (device.get_proc_addr)(handle, p_name))
     }
 }

@@ -11,6 +11,7 @@ use crate::objects::{Kept, Table};
 use crate::state::device::with_next;
 use crate::vulkan::chain::{array, find};
 use crate::vulkan::recipe::Subpass;
+use crate::vulkan::stages::mask;
 
 /// Defines the hooks of one kind of object, which `$describe` gives its entry in `$table`.
 macro_rules! kept {
@@ -112,7 +113,7 @@ kept! {
             let colors = array(it.p_color_attachments, it.color_attachment_count);
             let depth = it.p_depth_stencil_attachment.as_ref();
             Subpass {
-                has_color: colors.iter().any(|it| it.attachment != vk::ATTACHMENT_UNUSED),
+                colors: mask(colors.iter().map(|it| it.attachment != vk::ATTACHMENT_UNUSED)),
                 has_depth: depth.is_some_and(|it| it.attachment != vk::ATTACHMENT_UNUSED),
             }
         })))

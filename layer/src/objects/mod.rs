@@ -19,6 +19,12 @@ use crate::vulkan::usage::Resources;
 pub(crate) type Layout = Kept<vk::PipelineLayout, Resources>;
 pub(crate) type RenderPass = Kept<vk::RenderPass, Vec<Subpass>>;
 
+impl RenderPass {
+    pub(crate) fn colors(&self, subpass: u32) -> Option<u32> {
+        Some(self.about.get(subpass as usize)?.colors)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Table {
     /// Their bindings, as if each were set 0.

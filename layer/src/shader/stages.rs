@@ -141,6 +141,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
             let (mender, all) = (self.mender, holder.stages());
             let attributes =
                 if mender.settings().replacements.is_some() { holder.attributes() } else { &[] };
+            let of_subpass = |pass, subpass| mender.table.render_passes.get(pass)?.colors(subpass);
+            let colors = mender.is_checked().then(|| holder.colors(of_subpass)).flatten();
             let stages = edit_each(all, |index, stage| {
                 let others = all[..index].iter().chain(&all[index + 1..]);
                 // With one of them unknown, it is not known which are next to each other.
@@ -148,7 +150,12 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 let neighbours = || Option::unwrap_or_default(known());
                 self.mend_stage(
                     stage,
-                    Place { usage: &stage.usage(layout), neighbours: &neighbours, attributes },
+                    Place {
+                        usage: &stage.usage(layout),
+                        neighbours: &neighbours,
+                        attributes,
+                        colors,
+                    },
                 )
             })?;
             if let Cow::Owned(stages) = stages {
@@ -246,7 +253,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         unsafe {
             let layout = self.mender.table.layout_of_object(info);
             let (code, usage) = ((info.p_code.cast(), info.code_size), info.usage(&layout.about));
-            let place = Place { usage: &usage, neighbours: &Vec::new, attributes: &[] };
+            let place =
+                Place { usage: &usage, neighbours: &Vec::new, attributes: &[], colors: None };
             let seen = self.mender.receive(code, Some(place), self.purpose, |code| {
                 let (code, size) = self.batch.copies.keep_code(code);
                 (info.p_code, info.code_size) = (code.cast(), size);

@@ -24,6 +24,20 @@ pub(crate) trait HasStages: Copy {
     unsafe fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
         &[]
     }
+
+    /// A bit for each location of a fragment stage that is written to an attachment, if that is known
+    /// here. `of_subpass` gives the attachments of one.
+    unsafe fn colors(
+        &self,
+        _of_subpass: impl Fn(vk::RenderPass, u32) -> Option<u32>,
+    ) -> Option<u32> {
+        None
+    }
+}
+
+/// The first is the lowest bit.
+pub(crate) fn mask(bits: impl Iterator<Item = bool>) -> u32 {
+    bits.zip(0..u32::BITS).map(|(bit, place)| u32::from(bit) << place).sum()
 }
 
 impl HasStages for vk::ComputePipelineCreateInfo<'static> {
@@ -79,6 +93,39 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
                 return &[];
             };
             array(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count)
+        }
+    }
+
+    unsafe fn colors(
+        &self,
+        of_subpass: impl Fn(vk::RenderPass, u32) -> Option<u32>,
+    ) -> Option<u32> {
+        // SAFETY: the struct is valid, and its state is followed only where Vulkan reads it.
+        unsafe {
+            let has_geometry = parts(self).contains(Part::PRE_RASTERIZATION_SHADERS);
+            let rasterization = array(self.p_rasterization_state, has_geometry.into());
+            if !parts(self).contains(Part::FRAGMENT_SHADER | Part::FRAGMENT_OUTPUT_INTERFACE)
+                || rasterization.iter().any(|it| it.rasterizer_discard_enable != vk::FALSE)
+                || find::<vk::RenderingAttachmentLocationInfoKHR>(self.p_next).is_some()
+            {
+                return None;
+            }
+            let attached = if self.render_pass == vk::RenderPass::null() {
+                let rendering = find::<vk::PipelineRenderingCreateInfo>(self.p_next);
+                let formats = rendering
+                    .iter()
+                    .flat_map(|it| array(it.p_color_attachment_formats, it.color_attachment_count));
+                mask(formats.map(|&it| it != vk::Format::UNDEFINED))
+            } else {
+                of_subpass(self.render_pass, self.subpass)?
+            };
+            let dynamic = self.p_dynamic_state.as_ref().copied().unwrap_or_default();
+            let is_fixed = !array(dynamic.p_dynamic_states, dynamic.dynamic_state_count)
+                .contains(&vk::DynamicState::COLOR_WRITE_MASK_EXT);
+            let blending =
+                array(self.p_color_blend_state, (attached != 0 && is_fixed).into()).iter();
+            let states = blending.flat_map(|it| array(it.p_attachments, it.attachment_count));
+            Some(attached & !mask(states.map(|it| it.color_write_mask.is_empty())))
         }
     }
 

@@ -7,7 +7,7 @@ use super::checker::{Checker, VALUE_FAULTS};
 use super::places::Places;
 use super::races::Touch;
 use super::shadows::leaves;
-use super::site::Reach;
+use super::site::{Fault, Reach};
 use super::tags::{self, UNWRITTEN};
 
 /// Lanes that were left out are no finding, since the next stage or the attachment may lack them.
@@ -37,6 +37,14 @@ pub(super) fn check(b: &mut Builder, c: &mut Checker, places: &Places) -> Result
             .code()?
             .filter_map(Touch::of)
             .any(|(_, pointer)| module.base(pointer).is_ok_and(|it| it == output.id));
+        // Front ends declare outputs for all the passes that share a source.
+        if !is_stored && location.is_some() && c.check.consumed.is_none() {
+            c.leave_out(
+                &[Fault::Uninitialized],
+                "whether anything takes an output that it never writes",
+            );
+            continue;
+        }
         let (shadow, mut least) = (b.load(variable), None);
         for leaf in leaves {
             let tag = leaf.tag(b, shadow);

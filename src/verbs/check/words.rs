@@ -68,6 +68,9 @@ pub(super) fn headline(finding: &Finding) -> String {
     if finding.count > 1 {
         text += &format!(" and {} more", HumanCount(finding.count - 1));
     }
+    if site.instruction == "OpVariable" {
+        return text;
+    }
     let value = match (site.fault, &*site.instruction) {
         (Fault::Nan, _) | (_, "Log" | "Log2" | "InverseSqrt") if finding.is_infinity => {
             "the infinity"
@@ -88,7 +91,7 @@ pub(super) fn headline(finding: &Finding) -> String {
     format!("{text}; {value} {end}")
 }
 
-fn what(Finding { site, operands, verdict, .. }: &Finding) -> String {
+fn what(Finding { site, operands, verdict, reach, .. }: &Finding) -> String {
     let operand = |lanes: &Vec<Number>| match &lanes[..] {
         [scalar] => scalar.to_string(),
         _ => format!("({})", joined(lanes, ", ")),
@@ -108,7 +111,10 @@ fn what(Finding { site, operands, verdict, .. }: &Finding) -> String {
         }
         (Fault::Nan | Fault::Undefined, []) => format!("{name} of operands that were not kept"),
         (Fault::Nan | Fault::Undefined, all) => format!("{name} of {}", all.join(" and ")),
-        (Fault::Uninitialized, _) if name == "OpVariable" => "an output is never written".into(),
+        (Fault::Uninitialized, _) if name == "OpVariable" => match reach {
+            Reach::Output(Some(location)) => format!("output {location} is never written"),
+            _ => "an output is never written".into(),
+        },
         (Fault::Uninitialized, _) if name == "OpUndef" => "an undefined value is used".into(),
         (Fault::Uninitialized, _) => format!("{name} reads {memory} that nothing has written"),
         (Fault::Index, [index, length]) => {

@@ -27,6 +27,16 @@ void main() {
 void main() {
     if (one > 0) pixel = 1;  // uninitialized OpVariable at 2,1 times 1 cure zero-init
 }
+//== outputs that have no attachment
+layout(location = 1) out vec4 normal;
+layout(location = 2) out float spare;
+void main() {
+    spare = one / one;
+    pixel = 1;
+}
+//== an output that nothing writes
+void main() {  // uninitialized OpVariable times 8 cure zero-init
+}
 //== a local
 void main() {
     float shadow;

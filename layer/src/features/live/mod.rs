@@ -205,7 +205,7 @@ impl Live {
             stages,
             libraries,
             layout,
-            _render_pass: render_pass,
+            render_pass,
             original,
             was_counted: false.into(),
         };

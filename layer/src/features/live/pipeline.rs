@@ -50,7 +50,7 @@ pub(super) struct LivePipeline {
     pub stages: Vec<LiveStage>,
     pub libraries: Vec<Arc<LivePipeline>>,
     pub layout: Option<Arc<Layout>>,
-    pub _render_pass: Option<Arc<RenderPass>>,
+    pub render_pass: Option<Arc<RenderPass>>,
     /// The version that the application's own object is.
     pub original: Version,
     /// Whether a client last found it in use.
@@ -204,6 +204,7 @@ impl LivePipeline {
                 usage: &usage,
                 neighbours: &neighbours,
                 attributes: recipe.attributes(),
+                colors: recipe.colors(|subpass| self.render_pass.as_ref()?.colors(subpass)),
             });
             let rebuild = Rebuild { request, is_counted: &shader.is_counted, latest, problems };
             let mut code = None;

@@ -28,11 +28,18 @@ pub(crate) struct Place<'a> {
     pub neighbours: &'a dyn Fn() -> Vec<Neighbour<'a>>,
     /// Empty where they are dynamic, or in another library.
     pub attributes: &'a [vk::VertexInputAttributeDescription],
+    /// See [`HasStages::colors`](crate::vulkan::stages::HasStages::colors).
+    pub colors: Option<u32>,
 }
 
 impl Place<'_> {
-    /// The locations that the next stage reads, if that is known.
+    /// The locations that the next stage or the attachments take, if that is known.
     pub(super) fn consumed(self) -> Option<Vec<u32>> {
+        if self.usage.stage == vk::ShaderStageFlags::FRAGMENT {
+            return self
+                .colors
+                .map(|colors| (0..u32::BITS).filter(|it| colors >> it & 1 == 1).collect());
+        }
         let rank = |usage: &Usage| links::rank(stage_of(usage.stage));
         let (own, neighbours) = (rank(self.usage)?, (self.neighbours)());
         let later = neighbours.iter().filter(|it| rank(&it.usage) > Some(own));

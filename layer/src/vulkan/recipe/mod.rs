@@ -169,6 +169,12 @@ impl Recipe {
         if let Info::Graphics(info) = &self.info { unsafe { info.attributes() } } else { &[] }
     }
 
+    pub(crate) fn colors(&self, of_subpass: impl Fn(u32) -> Option<u32>) -> Option<u32> {
+        let Info::Graphics(info) = &self.info else { return None };
+        // SAFETY: the copy is valid.
+        unsafe { info.colors(|_, subpass| of_subpass(subpass)) }
+    }
+
     /// # Safety
     /// The recipe's handles and the libraries are alive, and the result goes before they do.
     pub(crate) unsafe fn make(&self, next: &Next, with: &Ingredients) -> VkResult<Made> {

@@ -25,7 +25,8 @@ const LEFT_OUT: [Tag; 7] = [
 /// Which attachments a subpass uses.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Subpass {
-    pub has_color: bool,
+    /// A bit for each location.
+    pub colors: u32,
     pub has_depth: bool,
 }
 
@@ -97,7 +98,7 @@ impl Reading {
                 // A library without the output's state cannot know of the attachments.
                 let has_depth = !parts.contains(Part::FRAGMENT_OUTPUT_INTERFACE)
                     || formats != [vk::Format::UNDEFINED; 2];
-                Subpass { has_color: it.color_attachment_count > 0, has_depth }
+                Subpass { colors: (it.color_attachment_count > 0).into(), has_depth }
             });
             Ok(Self {
                 discards,
@@ -163,7 +164,7 @@ impl Reading {
             "pRasterizationState" => (has_geometry, Null),
             "pMultisampleState" => (has_fragments || has_output, Null),
             "pDepthStencilState" => (has_fragments && self.subpass.has_depth, Null),
-            "pColorBlendState" => (has_output && self.subpass.has_color, Null),
+            "pColorBlendState" => (has_output && self.subpass.colors != 0, Null),
             "pColorAttachmentFormats" | "pColorAttachmentSamples" | "pColorAttachmentLocations" => {
                 (self.renders_dynamically(Part::FRAGMENT_OUTPUT_INTERFACE), Empty)
             }

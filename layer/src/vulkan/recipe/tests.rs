@@ -153,7 +153,7 @@ fn attachments_are_read_only_where_the_driver_reads_them() {
             p_color_blend_state: (&raw const blend).cast(),
             ..dangling()
         };
-        let subpass = Some(Subpass { has_color: true, has_depth: false });
+        let subpass = Some(Subpass { colors: 1, has_depth: false });
         let around = Surroundings { subpass, has_advanced_blending, ..Default::default() };
         let (_recipe, copy) = library(Part::FRAGMENT_OUTPUT_INTERFACE, info, &around).unwrap();
         // SAFETY: the recipe owns the copy.
