@@ -3,6 +3,7 @@
 //! Only the process itself can know which thread a fatal signal came to, and behind a launcher even
 //! that one came. So a handler notes that, and then does whatever would have happened without it.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::path::Path;
 use std::sync::{Once, OnceLock};
@@ -13,7 +14,7 @@ use vkmend_formats::ShaderId;
 use vkmend_formats::record::{Compiling, Slots};
 use vkmend_host::record::Writer;
 
-use crate::process::fork::{self, PerProcess, Withheld};
+use crate::process::fork::{self, Birth, PerProcess, Withheld};
 use crate::process::tables;
 
 const FATAL: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
@@ -50,7 +51,12 @@ impl Record {
 
     /// Records that this thread compiles `shaders`, until the result is dropped.
     pub(crate) fn enter(&self, shaders: &[ShaderId]) -> Compiling<'static> {
-        self.slots.enter(this_thread(), shaders)
+        thread_local!(static KNOWN: Cell<Option<(Birth, u32)>> = const { Cell::new(None) });
+        // The system call would cost a good part of a short call.
+        let known = KNOWN.get().filter(|(birth, _)| !birth.is_inherited());
+        let known @ (_, thread) = known.unwrap_or_else(|| (Birth::now(), this_thread()));
+        KNOWN.set(Some(known));
+        self.slots.enter(thread, shaders)
     }
 
     /// To be called by the thread that exits. Wine answers a fault in the driver by exiting there.
