@@ -148,6 +148,8 @@ fn what_the_validation_layer_finds_of_them() {
         *planted += 1;
         *found += usize::from(!outcome.validation_errors().is_empty());
     }
-    kinds.iter().for_each(|(kind, [planted, found])| println!("| `{kind}` | {planted} | {found} |"));
+    kinds
+        .iter()
+        .for_each(|(kind, [planted, found])| println!("| `{kind}` | {planted} | {found} |"));
     assert!(kinds.values().any(|it| it[1] > 0), "GPU-AV did not run");
 }

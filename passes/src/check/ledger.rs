@@ -80,11 +80,7 @@ impl Ledger {
         if Self::kept(operands, is_lanewise).is_empty() {
             return Ok(());
         }
-        // A module that only stores halves may not take their vectors apart.
-        let widen = |it: &Value| {
-            if it.ty == it.ty.of(Type::float(16)) { b.fconvert(*it, Type::F32) } else { *it }
-        };
-        let operands = &Vec::from_iter(operands.iter().map(widen));
+        let operands = &Vec::from_iter(operands.iter().map(|&it| widened(b, it)));
         let condition = if is_lanewise { condition } else { tags::any(b, condition) };
         let variables = self.births.entry(site % BIRTHS).or_default();
         let mut held = Vec::new();
@@ -250,11 +246,20 @@ pub(super) fn input(
     Ok((Pointer { id, class: spirv::StorageClass::Input, pointee, untyped: None }, ty))
 }
 
-fn words_of(b: &mut Builder, scalar: Value) -> Vec<Value> {
+/// A module that only stores narrow types may not take their vectors apart.
+pub(super) fn widened(b: &mut Builder, x: Value) -> Value {
+    match x.ty.kind {
+        Kind::Float if x.ty.bits < 32 => b.fconvert(x, Type::F32),
+        Kind::Signed | Kind::Unsigned if x.ty.bits < 32 => b.uconvert(x, Type::U32),
+        _ => x,
+    }
+}
+
+/// Of a scalar that has been [`widened`].
+pub(super) fn words_of(b: &mut Builder, scalar: Value) -> Vec<Value> {
     match scalar.ty.kind {
         _ if scalar.ty.bits == 64 => b.split_words(scalar).into(),
         Kind::Bool => vec![b.bool_to_int(scalar, Type::U32)],
-        Kind::Float => vec![b.as_unsigned(scalar)],
-        _ => vec![b.uconvert(scalar, Type::U32)],
+        _ => vec![b.as_unsigned(scalar)],
     }
 }

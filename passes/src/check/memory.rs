@@ -112,7 +112,8 @@ impl Accesses {
         c.ledger.escape(b, Reach::Address, place.doubt)?;
         self.places.follow(b, c, instruction)?;
         if let Some(races) = self.races.as_ref().filter(|_| !is_unanimous(c, instruction, &place)) {
-            races.touch(b, c, touch, pointer, &place)?;
+            let written = instruction.operands().get(1).copied().filter(|_| touch == Touch::Write);
+            races.touch(b, c, touch, (pointer, written), &place)?;
         }
         let has_value = touch == Touch::Read
             && c.shadows.type_of(b.editor, instruction.operands()[0])?.is_some();

@@ -9,7 +9,7 @@ use spirv::{BuiltIn, Capability, MemorySemantics, Scope, StorageClass};
 use vkmend_spirv::{Builder, Editor, Id, Instruction, Module, Op, Pointer, Result, Type, Value};
 
 use super::checker::{Checker, barrier_scope};
-use super::ledger::input;
+use super::ledger::{input, widened, words_of};
 use super::places::Place;
 use super::shadows::leaves;
 use super::site::Fault;
@@ -19,6 +19,8 @@ use super::workgroup::{self, Workgroup};
 const U64: Type = Type::unsigned(64);
 /// The bits of a mark that name the invocation. All set: several have read.
 const WHO: u32 = 0x7ff;
+/// Those that hold a hash of what was written. Two writes of one value give one result in any order.
+const WHAT: u32 = 0xfe00_0000;
 const GOLDEN: u32 = 0x9e37_79b1;
 /// Each scalar has four entries.
 const ADDRESS_BITS: u32 = RACE_ENTRIES.ilog2() - 2;
@@ -162,7 +164,7 @@ impl Races {
         b: &mut Builder,
         c: &mut Checker,
         touch: Touch,
-        pointer: Id,
+        (pointer, written): (Id, Option<Id>),
         place: &Place,
     ) -> Result<()> {
         let module = b.editor.module;
@@ -214,6 +216,7 @@ impl Races {
             }
         }
 
+        let what = written.map(|value| fingerprint(b, value, who)).transpose()?;
         let (mut races, mut rival) = (b.constant(Type::BOOL, 0), who);
         let (epoch, mut overwrites) = (b.load_value(self.epoch, Type::U32), races);
         for address in addresses {
@@ -221,6 +224,7 @@ impl Races {
             let (scalar, name) =
                 (b.and(moved, (1 << ADDRESS_BITS) - 1), b.shl(high, WHO.count_ones()));
             let (first, signed) = (b.shl(scalar, 2), b.or(name, who));
+            let signed = what.map_or(signed, |what| b.or(signed, what));
             let entry = |b: &mut Builder, touch: Touch| {
                 let index = b.or(first, touch as u32);
                 self.marks.at(b, index)
@@ -228,7 +232,7 @@ impl Races {
             // Whether a mark is another invocation's, of this scalar and this epoch; and whose.
             let other = |b: &mut Builder, mark: Value| {
                 let [low, high] = b.split_words(mark);
-                let (whose, its_name) = (b.and(low, WHO), b.and(low, !WHO));
+                let (whose, its_name) = (b.and(low, WHO), b.and(low, !(WHO | WHAT)));
                 let (is_now, is_here, is_other) =
                     (b.ieq(high, epoch), b.ieq(its_name, name), b.ine(whose, who));
                 let is_same = b.both(is_now, is_here);
@@ -236,10 +240,13 @@ impl Races {
             };
             let (own, mark) = (entry(b, touch), b.join_words([signed, epoch], U64));
             let before = atomic(b, Op::AtomicExchange, own, U64, &[mark]);
-            let mut rivals = Vec::new();
-            if touch == Touch::Write {
-                let (conflicts, _) = other(b, *rivals.push_mut(before));
+            if let Some(what) = what {
+                let ((is_others, whose), [low, _]) = (other(b, before), b.split_words(before));
+                let earlier = b.and(low, WHAT);
+                let differs = b.ine(earlier, what);
+                let conflicts = b.both(is_others, differs);
                 overwrites = b.either(overwrites, conflicts);
+                (races, rival) = (b.either(races, conflicts), b.select(conflicts, whose, rival));
             } else {
                 // Or a reader that goes on to write would find only its own mark.
                 let (is_shared, _) = other(b, before);
@@ -249,6 +256,7 @@ impl Races {
                     atomic(b, Op::AtomicExchange, own, U64, &[mark]);
                 });
             }
+            let mut rivals = Vec::new();
             for kind in [Touch::Read, Touch::Write, Touch::Atomic]
                 .into_iter()
                 .filter(|kind| *kind != touch && it.touches.contains(kind))
@@ -270,6 +278,27 @@ impl Races {
         let site = c.sites.here(Fault::Race, place.source(), &[Type::I32; 3]);
         c.ledger.fault(b, site, races, &[who, rival, overwrites])
     }
+}
+
+/// The [`WHAT`] of a value. For one that cannot be taken apart, it is the invocation's own.
+fn fingerprint(b: &mut Builder, value: Id, who: Value) -> Result<Value> {
+    let leaves = leaves(b.editor.module, b.editor.module.type_id_of(value)?)?.unwrap_or_default();
+    let mut hash = if leaves.is_empty() { b.imul(who, GOLDEN) } else { word(b, 0) };
+    for leaf in leaves {
+        let part = leaf.value(b, value);
+        let part = widened(b, part);
+        for lane in 0..part.ty.lanes {
+            let scalar = b.lane(part, lane);
+            for word in words_of(b, scalar) {
+                // The bits of a small float are all near the top, and a product moves them only up.
+                let high = b.shr(word, 15);
+                let folded = b.xor(word, high);
+                let sum = b.iadd(hash, folded);
+                hash = b.imul(sum, GOLDEN);
+            }
+        }
+    }
+    Ok(b.and(hash, WHAT))
 }
 
 /// Whether it may hand data over by a flag or a lock: an atomic that orders, or one beside a fence

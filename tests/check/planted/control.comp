@@ -52,6 +52,11 @@ void main() {
     pairs[id].x = 1;
     vec2 pair = pairs[id ^ 1];  // race OpLoad cure shared-barriers
 }
+//== several writers of one value
+void main() {
+    if (id > 2) total = u[id] / 16 + 1;
+    o[id / 4] = f[4] * (id / 4);
+}
 //== a reduction
 void main() {
     parts[id] = id;
