@@ -99,7 +99,7 @@ fn run() -> Result<ExitCode> {
     };
     match verb {
         Verb::Run(args) => run::run(args),
-        Verb::Check(args) => check::run(args),
+        Verb::Check(args) => Ok(check::run(args)),
         Verb::Install(args) => install::run(args),
         Verb::Uninstall(args) => uninstall::run(args),
         Verb::Fix(args) => fix::run(args),

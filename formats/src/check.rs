@@ -24,13 +24,14 @@ pub struct Request {
 
 impl Request {
     pub fn wants(&self, shader: &Shader) -> bool {
-        let name = || shader.summary()?.name.as_ref().map(|it| it.to_lowercase());
-        let is_meant = |start: &String| {
-            shader.id().to_string().starts_with(start.trim_start_matches("0x"))
-                || name().is_some_and(|name| name.starts_with(start))
-        };
-        self.shaders.is_empty() || self.shaders.iter().any(is_meant)
+        let name = || shader.summary()?.name.as_deref();
+        self.shaders.is_empty() || self.shaders.iter().any(|it| is_meant(it, shader.id(), name()))
     }
+}
+
+pub fn is_meant(start: &str, id: ShaderId, name: Option<&str>) -> bool {
+    id.to_string().starts_with(start.trim_start_matches("0x"))
+        || name.is_some_and(|name| name.to_lowercase().starts_with(start))
 }
 
 /// One form in which a device got a shader.

@@ -4,6 +4,7 @@
 //! | file | holds |
 //! | --- | --- |
 //! | `request.json` | what to look for |
+//! | `whole` | nothing. A layer that cannot write removes it, which a full disk allows |
 //! | `DEVICE.notes` | a line of JSON for each form in which that device got a shader |
 //! | `DEVICE.table` | the table that its shaders report to |
 //! | `DIGEST.spv`, `DIGEST.sites` | what the notes name |
@@ -12,6 +13,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
 use vkmend_formats::Digest;
 use vkmend_formats::check::{Note, Request, VERSION};
 use vkmend_passes::check::Site;
@@ -20,6 +22,7 @@ use vkmend_passes::check::table::{self, Report};
 use crate::files::write_atomically;
 
 const REQUEST: &str = "request.json";
+const WHOLE: &str = "whole";
 
 #[derive(Debug, PartialEq)]
 pub struct Check {
@@ -38,7 +41,16 @@ pub struct Device {
 impl Check {
     pub fn create(folder: &Path, request: Request) -> io::Result<Self> {
         fs::write(folder.join(REQUEST), serde_json::to_vec(&request)?)?;
+        fs::write(folder.join(WHOLE), "")?;
         Ok(Self { folder: folder.into(), request })
+    }
+
+    pub fn note_a_gap(&self) {
+        _ = fs::remove_file(self.folder.join(WHOLE));
+    }
+
+    pub fn has_a_gap(&self) -> bool {
+        !self.folder.join(WHOLE).exists()
     }
 
     pub fn open(folder: &Path) -> io::Result<Self> {
@@ -101,6 +113,21 @@ impl Check {
         }
         Ok(devices)
     }
+}
+
+/// A new folder for a check, which goes with the result. Those that killed commands left go now.
+pub fn new_folder(parent: &Path) -> io::Result<(TempDir, File)> {
+    const PREFIX: &str = "check-";
+    for path in fs::read_dir(parent)?.flatten().map(|entry| entry.path()) {
+        let is_ours =
+            path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(PREFIX.as_bytes()));
+        if is_ours && Check::open(&path).is_ok() && File::open(&path)?.try_lock().is_ok() {
+            _ = fs::remove_dir_all(path);
+        }
+    }
+    let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
+    let lock = File::open(&folder)?;
+    lock.lock().map(|()| (folder, lock))
 }
 
 /// The layer's end, for one device.

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use vkmend_formats::check::{Request, VERSION};
-use vkmend_host::check::Check;
+use vkmend_host::check::{Check, new_folder};
 use vkmend_host::process::interrupt;
 use vkmend_host::{env, rules};
 use vkmend_passes::check::{Fault, Faults};
@@ -26,7 +26,7 @@ use crate::launch::settings::Settings;
 use crate::launch::{hints, layer, program, state};
 use crate::ui::Cannot;
 
-/// Neither a finding nor a clean bill: no shader was checked, or the program failed.
+/// Neither a finding nor a clean bill: no shader was checked, or the program or the check failed.
 const INCONCLUSIVE: u8 = 2;
 
 #[derive(clap::Args)]
@@ -71,7 +71,15 @@ fn seconds(text: &str) -> Result<Duration> {
     Ok(time)
 }
 
-pub(crate) fn run(args: Args) -> Result<ExitCode> {
+pub(crate) fn run(args: Args) -> ExitCode {
+    check(args).unwrap_or_else(|error| {
+        state::save_refusal(&format!("{error:#}"));
+        eprintln!("vkmend: {error:#}");
+        INCONCLUSIVE.into()
+    })
+}
+
+fn check(args: Args) -> Result<ExitCode> {
     let request = Request {
         version: VERSION,
         faults: if args.only.is_empty() {
@@ -94,7 +102,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         }
     };
 
-    let text = words::report(&verdict, args.save);
+    let text = words::report(&verdict, args.save, args.command.is_empty());
     match args.json {
         true => println!("{:#}", json::report(&verdict)),
         false => print!("{text}"),
@@ -109,11 +117,12 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         save(&verdict)?;
     }
     let mut doubts = Vec::from_iter(failure);
+    doubts.extend(verdict.unmatched.iter().map(|it| format!("no shader that came matches {it}")));
     if verdict.checked == 0 {
-        doubts.push(match args.shader.is_empty() || !verdict.unchecked.is_empty() {
-            true => "no shader was checked; `vkmend doctor` says whether the layer loads".into(),
-            false => format!("no shader that came matches {}", args.shader.join(" or ")),
-        });
+        let is_explained = !doubts.is_empty() || !verdict.unchecked.is_empty();
+        let advice =
+            if is_explained { "" } else { "; `vkmend doctor` says whether the layer loads" };
+        doubts.push(format!("no shader was checked{advice}"));
     }
     doubts.iter().for_each(|doubt| eprintln!("vkmend: {doubt}"));
     Ok(match (verdict.findings.is_empty(), doubts.is_empty()) {
@@ -127,7 +136,8 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 fn whole_run(args: &Args, request: Request) -> Result<io::Result<(Verdict, Option<String>)>> {
     ensure!(!env::is_disabled(), "{} is set, so the layer would stay off", env::DISABLE);
     let settings = Settings { live: args.live, ..args.settings.clone() }.resolve()?;
-    let folder = tempfile::tempdir_in(state::state_dir("checks")?)?;
+    let parent = state::state_dir("checks")?;
+    let (folder, _lock) = new_folder(&parent).cannot("write", &parent)?;
     let check = Check::create(folder.path(), request).cannot("write", &folder)?;
     let mut command = child::command(&args.command);
     settings.clone().apply(&mut command)?;

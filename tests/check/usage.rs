@@ -21,6 +21,10 @@ guest! {
         assert!(!results.iter().any(|it| it.is_nan()));
     }
 
+    fn create_module(code: Vec<u32>) {
+        Device::first().unwrap().module(&code).unwrap();
+    }
+
     fn draw_mesh(code: Vec<u32>) {
         let extension = Extension::new(ash::ext::mesh_shader::NAME);
         let extension = extension.features(vk::StructureType::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT);
@@ -76,7 +80,7 @@ fn a_finding_is_told_saved_once_and_then_cured() {
     let outcome = call(&run, "check", &game);
     let told = format!(
         "{}  Sqrt of -0.25, in invocation 0,0,0; the NaN is stored\n    _9.y = 2.0 * sqrt(_9.x);\n  \
-         cure: clamp-domains, which is lossy. `vkmend check --save` keeps it.\n\
+         cure: clamp-domains, which is lossy. Add `--save` to keep it.\n\
          2 shaders checked, 1 finding.\n",
         ids[1]
     );
@@ -172,6 +176,16 @@ fn what_was_not_checked_is_never_a_clean_bill() {
     let (outcome, [_, unchecked]) = check(&run, "", &game);
     assert!(outcome.code() == Some(2) && outcome.stderr.contains("it gives [-0.25]"), "{outcome}");
     assert_eq!(unchecked, [json!({ "shader": ids[0], "why": "the device lacks Vulkan 1.1" })]);
+}
+
+#[test]
+fn a_damaged_module_is_not_passed_over_and_a_mistake_is_no_finding() {
+    let (tools, run) = need!(setting());
+    let damaged = [tools.glsl("comp", &source("y = x")), vec![0]].concat();
+    let id = ShaderId::of(&damaged).to_string();
+    let (outcome, [findings, unchecked]) = check(&run, "", &run.guest_line(create_module, damaged));
+    assert!(findings[0]["kind"] == "invalid" && unchecked[0]["shader"] == id, "{outcome}");
+    assert_eq!(run.vkmend(["check"]).code(), Some(2));
 }
 
 #[test]

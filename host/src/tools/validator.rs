@@ -59,7 +59,8 @@ pub fn validate(code: &[u32], original: &[u32]) -> Result<(), String> {
 /// What the validator has against `code`: which instruction, from 1 or else 0, and why. Fails with
 /// the reason why it cannot tell.
 pub fn first_fault(code: &[u32]) -> Result<Option<(usize, String)>, String> {
-    match Case::default().first_fault(code).map_err(|failure| failure.to_string())? {
+    // The device may have the feature that allows a thing.
+    match Case::default().first_fault_past(code, |_| true).map_err(|failure| failure.to_string())? {
         Some(it) if it.is_unreadable() => Err("it has something newer than spirv-val".into()),
         fault => Ok(fault.map(|it| (it.instruction, it.text))),
     }
@@ -123,17 +124,27 @@ impl Case {
     }
 
     fn first_fault(&self, code: &[u32]) -> Result<Option<Fault>, Failure> {
-        // A default pass lowers these operations. Only a validator that knows the flag minds them.
-        const ANY_WIDTH: &str = "--allow-vulkan-32-bit-bitwise";
-        match self.first_fault_with(code, None)? {
-            Some(fault) if fault.text.contains(ANY_WIDTH) => {
-                self.first_fault_with(code, Some(ANY_WIDTH))
+        // A default pass lowers these operations.
+        self.first_fault_past(code, |flag| flag == "--allow-vulkan-32-bit-bitwise")
+    }
+
+    /// Where the validator says that a flag would allow a thing, and that `is_granted`, it gets it.
+    fn first_fault_past(
+        &self,
+        code: &[u32],
+        is_granted: fn(&str) -> bool,
+    ) -> Result<Option<Fault>, Failure> {
+        let mut flags = Vec::new();
+        loop {
+            let fault = self.first_fault_with(code, &flags)?;
+            match fault.as_ref().and_then(Fault::flag).map(String::from) {
+                Some(flag) if is_granted(&flag) && !flags.contains(&flag) => flags.push(flag),
+                _ => return Ok(fault),
             }
-            other => Ok(other),
         }
     }
 
-    fn first_fault_with(&self, code: &[u32], flag: Option<&str>) -> Result<Option<Fault>, Failure> {
+    fn first_fault_with(&self, code: &[u32], flags: &[String]) -> Result<Option<Fault>, Failure> {
         let minor = code.get(1).map_or(0, |version| version >> 8 & 0xff);
         let target = match (minor, self.skips_vulkans_rules) {
             (minor, true) => &format!("spv1.{minor}"),
@@ -142,8 +153,9 @@ impl Case {
         };
         let layout =
             if self.skips_layout_rules { "--skip-block-layout" } else { "--scalar-block-layout" };
-        let arguments =
-            ["--target-env", target, layout, "--allow-localsizeid"].into_iter().chain(flag);
+        let arguments = ["--target-env", target, layout, "--allow-localsizeid"]
+            .into_iter()
+            .chain(flags.iter().map(String::as_str));
         // Its status is lost in a program that reaps every child, so what it prints decides.
         let (printed, failure) = match SPIRV_VAL.run(arguments, bytemuck::cast_slice(code)) {
             Ok(printed) => (String::from_utf8_lossy(&printed).into(), None),
@@ -170,6 +182,11 @@ impl Fault {
         let (place, text) = printed.split_once("error: ")?.1.split_once(": ")?;
         let instruction = place.trim_start_matches("line ").parse().unwrap_or(0);
         Some(Self { instruction, text: Vec::from_iter(text.split_whitespace().take(80)).join(" ") })
+    }
+
+    fn flag(&self) -> Option<&str> {
+        let flag = self.text.split_once("(or use the ")?.1.split(' ').next();
+        flag.filter(|it| it.starts_with("--allow-") || it.ends_with("-block-layout"))
     }
 
     /// Up to the instruction that it quotes.

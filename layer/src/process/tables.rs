@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{io, ptr, slice, thread};
 
@@ -17,6 +17,8 @@ use crate::process::threads::spawn;
 pub(crate) const TICK: Duration = Duration::from_millis(20);
 /// A driver imports whole pages, of any size that Linux has.
 pub(crate) const BYTES: usize = (4 * WORDS).next_multiple_of(64 << 10);
+
+const TICKS_A_COPY: u32 = 3;
 
 type Words = &'static [AtomicU32];
 
@@ -83,18 +85,17 @@ fn keep_time() {
     loop {
         thread::sleep(TICK);
         for &(table, file) in TABLES.get().map(lock).iter().flat_map(|all| all.iter()) {
-            table[CLOCK].fetch_add(1, Relaxed);
-            save(table, file);
+            // Not only when it has changed: a GPU's stores arrive in any order.
+            if table[CLOCK].fetch_add(1, Relaxed).is_multiple_of(TICKS_A_COPY) {
+                save(table, file);
+            }
         }
     }
 }
 
 fn save(table: Words, file: Words) {
-    let reports = table[REPORTS].load(Acquire);
-    if !ptr::addr_eq(table, file) && reports != file[REPORTS].load(Relaxed) {
-        let words = table.iter().zip(file).skip(REPORTS + 1);
-        words.for_each(|(from, to)| to.store(from.load(Relaxed), Relaxed));
-        file[REPORTS].store(reports, Relaxed);
+    if !ptr::addr_eq(table, file) && table[REPORTS].load(Relaxed) != 0 {
+        table.iter().zip(file).for_each(|(from, to)| to.store(from.load(Relaxed), Relaxed));
     }
 }
 

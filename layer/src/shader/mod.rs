@@ -22,7 +22,7 @@ use ash::prelude::VkResult;
 use ash::vk;
 use vkmend_formats::Digest;
 use vkmend_formats::rules::Shader;
-use vkmend_mend::{Failure, Outcome, ShaderRequest};
+use vkmend_mend::{Failure, Instrument, Outcome, ShaderRequest};
 use vkmend_passes::PassSet;
 
 use self::account::Account;
@@ -205,6 +205,13 @@ impl Mender {
         }
         let mut seen = Seen { identity: self.identity(shader, shader.code()), ..Seen::default() };
         self.account.write_down(shader, purpose, &Outcome::default(), &mut seen);
+        let experiment = match purpose {
+            Purpose::Rebuild(rebuild) => rebuild.request.experiment,
+            _ => self.rewriter.experiment(),
+        };
+        if let Some(Instrument::Check(check)) = experiment.instrument {
+            self.rewriter.checker.leave_out(&self.rewriter.gpu, check, shader, why);
+        }
         let text = format!("shader {} is forwarded untouched: {why}", shader.label());
         self.account.shortfall(shader, purpose, text);
         Ok(seen)

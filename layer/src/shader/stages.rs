@@ -138,6 +138,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         // SAFETY: the caller's promise, and the copies outlive `holder`.
         unsafe {
             let mut changed = false;
+            let chain = *holder.chain();
             let (mender, all) = (self.mender, holder.stages());
             let attributes =
                 if mender.settings().replacements.is_some() { holder.attributes() } else { &[] };
@@ -148,14 +149,11 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 // With one of them unknown, it is not known which are next to each other.
                 let known = || others.clone().map(|it| mender.neighbour(it, layout)).collect();
                 let neighbours = || Option::unwrap_or_default(known());
+                let usage = &stage.usage(layout);
+                let is_robust = mender.is_checked().then(|| usage.is_robust(chain)).flatten();
                 self.mend_stage(
                     stage,
-                    Place {
-                        usage: &stage.usage(layout),
-                        neighbours: &neighbours,
-                        attributes,
-                        colors,
-                    },
+                    Place { usage, neighbours: &neighbours, attributes, colors, is_robust },
                 )
             })?;
             if let Cow::Owned(stages) = stages {
@@ -253,8 +251,13 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         unsafe {
             let layout = self.mender.table.layout_of_object(info);
             let (code, usage) = ((info.p_code.cast(), info.code_size), info.usage(&layout.about));
-            let place =
-                Place { usage: &usage, neighbours: &Vec::new, attributes: &[], colors: None };
+            let place = Place {
+                usage: &usage,
+                neighbours: &Vec::new,
+                attributes: &[],
+                colors: None,
+                is_robust: None,
+            };
             let seen = self.mender.receive(code, Some(place), self.purpose, |code| {
                 let (code, size) = self.batch.copies.keep_code(code);
                 (info.p_code, info.code_size) = (code.cast(), size);

@@ -70,6 +70,27 @@ impl Usage<'_> {
         })))
     }
 
+    /// Whether overruns of buffers are defined, if the stage or else its pipeline has a say in that.
+    ///
+    /// # Safety
+    /// `of_pipeline` is null or starts a valid chain.
+    pub(crate) unsafe fn is_robust(&self, of_pipeline: *const c_void) -> Option<bool> {
+        use vk::PipelineRobustnessBufferBehaviorEXT as Behaviour;
+        // SAFETY: the create info is valid, and the caller's promise.
+        let stated = |chain| unsafe { find::<vk::PipelineRobustnessCreateInfoEXT>(chain) };
+        match stated(self.chain)
+            .or(stated(of_pipeline))
+            .map(|it| [it.storage_buffers, it.uniform_buffers])?
+        {
+            [Behaviour::DISABLED, Behaviour::DISABLED] => Some(false),
+            [
+                Behaviour::DISABLED | Behaviour::DEVICE_DEFAULT,
+                Behaviour::DISABLED | Behaviour::DEVICE_DEFAULT,
+            ] => None,
+            _ => Some(true),
+        }
+    }
+
     pub(crate) fn required_subgroup_size(&self) -> Option<u32> {
         // SAFETY: the create info is valid.
         unsafe { find::<RequiredSize>(self.chain) }.map(|it| it.required_subgroup_size)

@@ -9,6 +9,9 @@ const CONTINUED: u32 = 102;
 const LINE: u32 = 103;
 const NO_LINE: u32 = 104;
 
+/// What GLSL shows around a value that is [`marked`].
+pub const MARK: &str = "isinf(";
+
 pub struct DebugLine {
     pub file: String,
     pub number: u32,

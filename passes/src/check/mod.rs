@@ -28,7 +28,7 @@ mod walk;
 mod workgroup;
 
 pub use cure::{cure, workgroup_barriers};
-pub use lines::{DebugLine, debug_line, marked};
+pub use lines::{DebugLine, MARK, debug_line, marked};
 pub use site::{Fault, Faults, Number, Reach, Site, Source, name_of};
 use vkmend_spirv::{Editor, Error, Module, Pipeline, Task};
 

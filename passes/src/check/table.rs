@@ -10,12 +10,12 @@ use super::tags;
 
 /// The host counts it up, from 1.
 pub const CLOCK: usize = 0;
-/// Changes with every report.
+/// Not 0 once there is a report.
 pub const REPORTS: usize = 1;
 /// How many reports found no free slot.
 pub const LOST: usize = 2;
 /// Numbers the workgroups, across dispatches.
-pub(super) const TICKETS: usize = 3;
+pub const TICKETS: usize = 3;
 /// The keys of loops that have hung, each at its remainder.
 pub(super) const HUNG_LOOPS: std::ops::Range<usize> = 16..16 + 251;
 
@@ -256,5 +256,5 @@ pub(super) fn write(b: &mut Builder, table: Memory, slot: Pointer, entry: &Entry
     let count = b.select(has_slot, count, LOST as u32);
     let (count, reports) = (table.at(b, count), table.header(b, REPORTS));
     atomic(b, Op::AtomicIAdd, count, u32, &[escaped]);
-    atomic(b, Op::AtomicIAdd, reports, u32, &[one]);
+    b.store(reports, one.id);
 }

@@ -57,7 +57,9 @@ impl Checker<'_> {
             }
             (CompositeExtract, _) => self.mirror(b, operation, op, 0..1)?,
             (CompositeInsert | VectorShuffle, _) => self.mirror(b, operation, op, 0..2)?,
-            (CompositeConstruct, all) => self.mirror(b, operation, op, 0..all.len())?,
+            (CompositeConstruct | CompositeConstructReplicateEXT, all) => {
+                self.mirror(b, operation, op, 0..all.len())?
+            }
             (Select, _) => self.select(b, operation)?,
             (IsNan | IsInf, _) => None,
             (FUnordNotEqual | FOrdEqual, &[x, y]) if self.are_one_value(x, y) => None,

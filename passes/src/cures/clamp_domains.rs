@@ -51,7 +51,6 @@ fn clamped(b: &mut Builder, operator: Operator, ty: Type, operands: &[Value]) ->
         32 => (f32::MIN_POSITIVE.into(), 1_f32.next_down().into()),
         _ => (f64::MIN_POSITIVE, 1_f64.next_down()),
     };
-    let is_constant = |b: &Builder, x| b.editor.module.constant(x).is_ok_and(|it| it.is_some());
     let operands = match (operator, operands) {
         (Operator::Glsl(op), &[x]) => vec![match op {
             Sqrt => at_least(b, x, 0.0),
@@ -99,7 +98,7 @@ fn clamped(b: &mut Builder, operator: Operator, ty: Type, operands: &[Value]) ->
             let step = b.select(is_before, zero, one);
             vec![zero, one, b.select(is_step, step, share)]
         }
-        (Operator::Glsl(op), &[x, low, high]) if !(is_constant(b, low) && is_constant(b, high)) => {
+        (Operator::Glsl(op), &[x, low, high]) if !are_in_order(b, low, high) => {
             // The upper limit wins, as in `min(max(x, low), high)`.
             let is_crossed = match op {
                 SClamp => b.slt(high, low),
@@ -117,6 +116,14 @@ fn clamped(b: &mut Builder, operator: Operator, ty: Type, operands: &[Value]) ->
 fn at_least(b: &mut Builder, x: Value, least: f64) -> Value {
     let is_below = b.flt(x, least);
     b.except(x, is_below, least)
+}
+
+/// Constants without a sign compare as their bits do, whatever their type.
+fn are_in_order(b: &Builder, low: Value, high: Value) -> bool {
+    let [lows, highs] = [low, high].map(|it| b.editor.module.constant(it).ok().flatten());
+    let is_sound =
+        |(low_bits, high_bits)| low_bits <= high_bits && high_bits <= high.ty.mask() >> 1;
+    lows.zip(highs).is_some_and(|(lows, highs)| lows.into_iter().zip(highs).all(is_sound))
 }
 
 fn is_nonzero(b: &Builder, x: Value) -> bool {

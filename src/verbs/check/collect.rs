@@ -1,10 +1,10 @@
 //! From what the devices have left in a check's folder to one finding for each cause.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::thread;
+use std::{panic, thread};
 
 use anyhow::{Context, Result};
-use vkmend_formats::check::Note;
+use vkmend_formats::check::{Note, is_meant};
 use vkmend_formats::{Digest, Subject};
 use vkmend_host::check::{Check, Device};
 use vkmend_host::tools;
@@ -23,12 +23,19 @@ pub(super) struct Verdict {
     pub unchecked: BTreeSet<Unchecked>,
     /// How many shaders were looked at, in whole or in part.
     pub checked: usize,
+    /// What `--shader` named in vain.
+    pub unmatched: Vec<String>,
 }
 
 /// `unchecked` is what the caller knows to have been left out.
 pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdict> {
     let devices = check.devices().context("cannot read what the check has left")?;
+    let missed = BTreeSet::from_iter(unchecked.iter().flat_map(|it| it.shader));
     let (mut findings, mut unchecked) = (Vec::new(), BTreeSet::from_iter(unchecked));
+    if check.has_a_gap() {
+        let why = "some shaders, since the layer could not write to the disk".into();
+        unchecked.insert(Unchecked { why, shader: None });
+    }
     for device in &devices {
         findings.extend(reported(check, device)?);
         if device.lost > 0 {
@@ -41,7 +48,9 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
         |note: &Note, why: &String| Unchecked { why: why.clone(), shader: Some(note.shader) };
     unchecked.extend(notes().flat_map(|note| note.unchecked.iter().map(|why| left_out(note, why))));
     let subject = |note: &Note| Subject::widest(note.shader, note.name.as_deref());
-    let mut checked = BTreeSet::from_iter(notes().filter(|it| it.variant.is_some()).map(subject));
+    let mut checked = BTreeSet::from_iter(
+        notes().filter(|it| it.variant.is_some() && !missed.contains(&it.shader)).map(subject),
+    );
 
     if check.request.faults.has(Fault::Invalid) {
         let is_all = check.request.faults.iter().count() == 1;
@@ -65,7 +74,9 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
             operands.truncate(2);
         }
     }
-    Ok(Verdict { findings, unchecked, checked: checked.len() })
+    let mut unmatched = check.request.shaders.clone();
+    unmatched.retain(|start| !notes().any(|it| is_meant(start, it.shader, it.name.as_deref())));
+    Ok(Verdict { findings, unchecked, checked: checked.len(), unmatched })
 }
 
 fn reported(check: &Check, device: &Device) -> Result<Vec<Finding>> {
@@ -93,7 +104,9 @@ fn reported(check: &Check, device: &Device) -> Result<Vec<Finding>> {
         }
     }
     // A stage's input is an earlier stage's output.
-    let passes_on = |it: &&Finding| matches!(it.reach, Reach::Output(_));
+    let passes_on = |it: &&Finding| {
+        matches!((it.site.fault, it.reach), (Fault::Nan | Fault::Undefined, Reach::Output(_)))
+    };
     let first = findings.iter().filter(passes_on).filter_map(|it| it.note.stage).map(order).min();
     findings.retain(|it| {
         let is_given = (it.site.fault, it.site.source) == (Fault::Nan, Source::Input);
@@ -127,7 +140,10 @@ fn validated<'a>(
         let shares = modules.chunks(modules.len().div_ceil(cores).max(1));
         let workers =
             Vec::from_iter(shares.map(|it| scope.spawn(|| Vec::from_iter(it.iter().map(judge)))));
-        workers.into_iter().flat_map(|it| it.join()).flatten().collect()
+        workers
+            .into_iter()
+            .flat_map(|it| it.join().unwrap_or_else(|it| panic::resume_unwind(it)))
+            .collect()
     })
 }
 

@@ -9,7 +9,7 @@ use super::finding::Finding;
 use super::words;
 
 pub(super) fn report(verdict: &Verdict) -> Value {
-    let Verdict { findings, unchecked, checked } = verdict;
+    let Verdict { findings, unchecked, checked, .. } = verdict;
     let findings = Value::from_iter(findings.iter().map(finding));
     json!({ "version": 1, "findings": findings, "unchecked": unchecked, "checked": checked })
 }

@@ -8,8 +8,9 @@ use anyhow::Result;
 use vkmend_formats::Subject;
 use vkmend_formats::check::Request;
 use vkmend_formats::live::{Effect, ShaderUse};
-use vkmend_host::check::Check;
+use vkmend_host::check::{Check, new_folder};
 use vkmend_host::live::Client;
+use vkmend_host::process::interrupt;
 
 use super::collect::{self, Verdict};
 use super::finding::Unchecked;
@@ -18,7 +19,7 @@ use crate::launch::shaders::{Listed, pick};
 use crate::ui::Cannot;
 
 /// For the layer to copy the last reports.
-const SETTLING: Duration = Duration::from_millis(100);
+const SETTLING: Duration = Duration::from_millis(200);
 
 pub(super) fn check(client: Client, mut request: Request, time: Duration) -> Result<Verdict> {
     let mut screen = Screen::new(client, false);
@@ -29,7 +30,8 @@ pub(super) fn check(client: Client, mut request: Request, time: Duration) -> Res
     let in_use = listing.shaders.iter().filter(|it| it.binds > 0).map(ShaderUse::subject);
     let chosen = Vec::from_iter(if named.is_empty() { in_use.collect() } else { named.clone() });
 
-    let folder = tempfile::Builder::new().prefix("check-").tempdir_in(&screen.client.folder)?;
+    let parent = &screen.client.folder;
+    let (folder, _lock) = new_folder(parent).cannot("write", parent)?;
     let check = Check::create(folder.path(), request).cannot("write", &folder)?;
     let name = folder.path().file_name().unwrap_or_default().to_string_lossy();
     let watched = watch(&mut screen, &chosen, Effect::Check(name.into()), time, named.is_empty());
@@ -53,14 +55,16 @@ fn watch(
     time: Duration,
     wants_all: bool,
 ) -> Result<Vec<Unchecked>> {
-    eprintln!("vkmend: compiling {} shaders with their checks", chosen.len());
+    eprintln!("vkmend: compiling the shaders with their checks");
     screen.show(chosen, effect)?;
+    // Ctrl-C now only cuts it short.
+    let _catcher = interrupt::Catcher::start();
     eprintln!("vkmend: watching for {} s; keep the fault in view", time.as_secs_f32());
     let (start, mut bound) = (Instant::now(), BTreeSet::new());
     let shaders = loop {
         let shaders = screen.client.shaders(WINDOW.min(time))?.shaders;
         bound.extend(shaders.iter().filter(|it| it.binds > 0).map(ShaderUse::subject));
-        if start.elapsed() >= time {
+        if start.elapsed() >= time || interrupt::caught().is_some() {
             break shaders;
         }
     };

@@ -1,8 +1,10 @@
 //! The line that a user is shown for an instruction.
 
 use vkmend_host::tools;
-use vkmend_passes::check::{debug_line, marked};
+use vkmend_passes::check::{MARK, debug_line, marked};
 use vkmend_spirv::Module;
+
+const NEARBY: usize = 50;
 
 /// Its file and number, where the module says them, and its text: the author's, or else the GLSL
 /// that `edit` opens, or else assembly.
@@ -22,8 +24,14 @@ fn glsl(module: &Module, offset: usize) -> Option<String> {
     }
     let plain = tools::decompile(module.code()).ok()?;
     let marked = tools::decompile(&marked(module, offset)?).ok()?;
-    let (line, _) = plain.lines().zip(marked.lines()).find(|(plain, marked)| plain != marked)?;
-    Some(line.trim().into())
+    let (plain, marked) = (Vec::from_iter(plain.lines()), Vec::from_iter(marked.lines()));
+    let first = plain.iter().zip(&marked).position(|(plain, marked)| plain != marked)?;
+    // The mark may have moved a temporary, and so the lines before its own.
+    let own = marked[first..].iter().find(|it| it.contains(MARK) && !plain.contains(it));
+    let nearest = own.and_then(|own| {
+        plain[first..].iter().take(NEARBY).min_by_key(|it| strsim::levenshtein(it, own))
+    });
+    Some(nearest.unwrap_or(&plain[first]).trim().into())
 }
 
 fn assembly(code: &[u32], offset: usize) -> Option<String> {

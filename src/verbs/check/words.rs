@@ -15,7 +15,7 @@ use crate::ui::{joined, one_line};
 /// Of the shaders that share a reason for not being checked.
 const MOST_NAMED: usize = 3;
 
-pub(super) fn report(verdict: &Verdict, is_saving: bool) -> String {
+pub(super) fn report(verdict: &Verdict, is_saving: bool, is_live: bool) -> String {
     let mut lines = Vec::new();
     for finding in &verdict.findings {
         let (id, name) = (finding.note.shader, finding.note.name.as_deref());
@@ -26,10 +26,19 @@ pub(super) fn report(verdict: &Verdict, is_saving: bool) -> String {
         lines.push(match finding.rule.as_ref().and_then(|it| it.change.enabled().iter().next()) {
             Some(pass) => {
                 let lossy = if pass.kind == PassKind::Lossy { ", which is lossy" } else { "" };
-                let keep = if is_saving { "" } else { " `vkmend check --save` keeps it." };
+                let keep = match (is_saving, is_live) {
+                    (true, _) => "",
+                    (false, true) => " `vkmend check --save` keeps it.",
+                    (false, false) => " Add `--save` to keep it.",
+                };
                 format!("  cure: {pass}{lossy}.{keep}")
             }
-            None => format!("  no pass cures this; `vkmend edit {id}` opens the shader."),
+            None if is_live => {
+                format!("  no pass cures this; `vkmend edit {id}` opens the shader.")
+            }
+            None => format!(
+                "  no pass cures this; under `run --live`, `vkmend edit {id}` opens the shader."
+            ),
         });
     }
     let mut reasons = BTreeMap::<_, Vec<_>>::new();

@@ -127,6 +127,13 @@ void main() {
     for (uint i = 0; i < u[3]; i++)
         o[id] += spin(id);
 }
+//== two counted loops
+void main() {
+    uint state = id;
+    for (uint i = 0; i < 1000000; i++)  // hang OpLoopMerge cure cap-loops
+        for (uint j = 0; j < 1000000; j++) state = state * state + j;
+    o[id] = state;
+}
 //== no way out
 void main() {
     for (;;)  // hang OpLoopMerge cure cap-loops

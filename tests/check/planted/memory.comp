@@ -56,6 +56,14 @@ void main() {
     float whole, part = modf(w.x, whole);
     o[id] = w.y + whole + part;
 }
+//== a replicated composite
+#pragma use_replicated_composites
+void main() {
+    float x;
+    if (id != 3) x = 1;
+    vec2 pair = vec2(x);  // uninitialized OpLoad at 3 cure zero-init
+    o[id] = pair.y;
+}
 //== past a local array
 void main() {
     float four[4] = float[](1, 2, 3, 4);

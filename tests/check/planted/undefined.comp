@@ -48,6 +48,10 @@ void main() {
 void main() {
     o[id] = clamp(f[4], 0.5, one);  // undefined FClamp at 3 of 2.0,0.5,0.0 cure clamp-domains
 }
+//== clamp to constants
+void main() {
+    o[id] = clamp(int(u[id]), 5, 2) + sqrt(f[4]);  // undefined SClamp cure clamp-domains
+}
 //== smoothstep
 void main() {
     o[id] = smoothstep(0.5, one, f[4]);  // undefined SmoothStep at 3 of 0.5,0.0,2.0 cure clamp-domains
@@ -74,7 +78,7 @@ void main() {
 }
 //== bit field
 void main() {
-    o[id] = bitfieldExtract(u[9], 30, id == 3 ? 3 : 2);  // undefined OpBitFieldUExtract at 3 of 9,30,3
+    o[id] = bitfieldExtract(u[9], 30, id == 3 ? 3 : 2) + sqrt(f[4]);  // undefined OpBitFieldUExtract at 3 of 9,30,3
 }
 //== too large for its integer
 void main() {

@@ -204,6 +204,7 @@ impl LivePipeline {
                 usage: &usage,
                 neighbours: &neighbours,
                 attributes: recipe.attributes(),
+                is_robust: recipe.is_robust(&usage),
                 colors: recipe.colors(|subpass| self.render_pass.as_ref()?.colors(subpass)),
             });
             let rebuild = Rebuild { request, is_counted: &shader.is_counted, latest, problems };

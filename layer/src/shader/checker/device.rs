@@ -6,7 +6,6 @@ use ash::ext;
 use ash::vk::{self, ShaderStageFlags as Bit};
 use spirv::Capability;
 use vkmend_formats::check::Request;
-use vkmend_spirv::reflect::features::Feature;
 
 use crate::process::tables::TICK;
 use crate::shader::gpu::Gpu;
@@ -78,13 +77,6 @@ fn is_cpu(gpu: &Gpu) -> bool {
 pub(super) fn hang_after(gpu: &Gpu, request: &Request) -> u32 {
     let usual = Duration::from_secs(if is_cpu(gpu) { 3 } else { 1 });
     request.hang_after.unwrap_or(usual).div_duration_f64(TICK).ceil() as u32
-}
-
-/// A pipeline may ask for it by itself, and is given the benefit of the doubt.
-pub(super) fn is_robust(enabled: &Enabled) -> bool {
-    [Feature::ROBUST_BUFFER_ACCESS, Feature::PIPELINE_ROBUSTNESS]
-        .into_iter()
-        .any(|it| enabled.feature(it))
 }
 
 pub(super) fn shared_memory(gpu: &Gpu, stage: Bit) -> u32 {

@@ -4,6 +4,7 @@ mod device;
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::{io, mem, ptr};
 
@@ -11,9 +12,10 @@ use ash::vk::MemoryPropertyFlags as Property;
 use vkmend_formats::check::{Note, Variant};
 use vkmend_formats::rules::Shader;
 use vkmend_host::check::{Check, Writer};
-use vkmend_passes::check::table::RACE_BYTES;
+use vkmend_passes::check::table::{RACE_BYTES, TICKETS};
 use vkmend_passes::check::{self, Checked, Fault};
 use vkmend_spirv::Pipeline;
+use vkmend_spirv::reflect::features::Feature;
 
 use self::device::Support;
 use super::gpu::Gpu;
@@ -69,6 +71,40 @@ impl Checker {
         (shader, code): (&Shader, &[u32]),
         place: Option<(Pipeline, Place)>,
     ) -> Option<Vec<u32>> {
+        self.note(gpu, check, (shader, code), |session, note| {
+            let Some(place) = place else { return Ok(None) };
+            note.stage = Some(stage_of(place.1.usage.stage));
+            if check.request.faults.iter().all(|it| it == Fault::Invalid) {
+                return Ok(None);
+            }
+            match catch(|| self.build((gpu, enabled), session, code, place)).flatten() {
+                Ok((number, Checked { code, sites, unchecked })) => {
+                    note.variant = Some(Variant { number, sites: check.keep_sites(&sites)? });
+                    note.unchecked = unchecked;
+                    return Ok(Some(code));
+                }
+                Err(why) => note.unchecked.push(why),
+            }
+            Ok(None)
+        })
+    }
+
+    /// For a shader that the driver gets as the application sent it.
+    pub(super) fn leave_out(&self, gpu: &Gpu, check: &'static Check, shader: &Shader, why: &str) {
+        self.note(gpu, check, (shader, shader.code()), |_, note| {
+            note.unchecked.push(why.into());
+            Ok(None)
+        });
+    }
+
+    /// Writes down a note that `fill` has completed, and only then gives its code.
+    fn note(
+        &self,
+        gpu: &Gpu,
+        check: &'static Check,
+        (shader, code): (&Shader, &[u32]),
+        fill: impl FnOnce(&Session, &mut Note) -> io::Result<Option<Vec<u32>>>,
+    ) -> Option<Vec<u32>> {
         let attempt = || -> io::Result<_> {
             let session = self.session(check)?;
             let mut note = Note {
@@ -76,23 +112,11 @@ impl Checker {
                 shader: shader.id(),
                 name: shader.summary().and_then(|it| it.name.clone()),
                 code: check.keep_code(code)?,
-                stage: place.map(|(_, place)| stage_of(place.usage.stage)),
+                stage: None,
                 variant: None,
                 unchecked: Vec::new(),
             };
-            let needs_instrument = check.request.faults.iter().any(|it| it != Fault::Invalid);
-            let place = place.filter(|_| needs_instrument);
-            let build =
-                |place| catch(|| self.build((gpu, enabled), &session, code, place)).flatten();
-            let mut instrumented = None;
-            match place.map(build) {
-                Some(Ok((number, Checked { code, sites, unchecked }))) => {
-                    note.variant = Some(Variant { number, sites: check.keep_sites(&sites)? });
-                    (note.unchecked, instrumented) = (unchecked, Some(code));
-                }
-                Some(Err(why)) => note.unchecked.push(why),
-                None => {}
-            }
+            let instrumented = fill(&session, &mut note)?;
             let mut noted = lock(&session.noted);
             if !noted.contains(&note) {
                 session.writer.note(&note)?;
@@ -100,8 +124,10 @@ impl Checker {
             }
             Ok(instrumented)
         };
-        let warn =
-            |why: &_| gpu.settings.warn_once(format_args!("some shaders go unchecked: {why}"));
+        let warn = |why: &_| {
+            check.note_a_gap();
+            gpu.settings.warn_once(format_args!("some shaders go unchecked: {why}"));
+        };
         let is_wanted = check.request.wants(shader);
         is_wanted.then(|| without_write_signals(attempt))?.inspect_err(warn).ok()?
     }
@@ -128,7 +154,12 @@ impl Checker {
         support.allows(place.usage.stage)?;
         let table = session.table.get_or_init(|| self.table(gpu, session)).as_ref()?;
         let consumed = place.consumed();
-        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((code, pipeline, &consumed));
+        let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((
+            code,
+            pipeline,
+            &consumed,
+            place.is_robust,
+        ));
         let number = {
             let mut numbers = lock(&session.numbers);
             let next = numbers.len() + 1;
@@ -142,7 +173,7 @@ impl Checker {
             variant,
             hang_after: device::hang_after(gpu, request),
             keeps_all_operands: !request.shaders.is_empty(),
-            is_robust: device::is_robust(enabled),
+            is_robust: place.is_robust.unwrap_or(enabled.feature(Feature::ROBUST_BUFFER_ACCESS)),
             has_votes: support.has_votes(place.usage.stage),
             shared_memory: device::shared_memory(gpu, place.usage.stage),
             consumed: consumed.as_deref(),
@@ -161,6 +192,8 @@ impl Checker {
         unsafe {
             let buffer = Buffer::new(&self.next, &gpu.physical, backing)
                 .map_err(|why| format!("the driver gives no buffer for its reports: VK_{why:?}"))?;
+            // The marks of earlier checks are still there, and must not seem to be this one's.
+            buffer.words()[TICKETS].store((lock(&self.sessions).len() as u32) << 27, Relaxed);
             Ok(Table { running: Running::start(buffer.words(), &file), buffer, _file: file })
         }
     }

@@ -30,6 +30,8 @@ pub(crate) struct Place<'a> {
     pub attributes: &'a [vk::VertexInputAttributeDescription],
     /// See [`HasStages::colors`](crate::vulkan::stages::HasStages::colors).
     pub colors: Option<u32>,
+    /// See [`Usage::is_robust`].
+    pub is_robust: Option<bool>,
 }
 
 impl Place<'_> {

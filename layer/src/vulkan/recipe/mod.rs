@@ -169,6 +169,16 @@ impl Recipe {
         if let Info::Graphics(info) = &self.info { unsafe { info.attributes() } } else { &[] }
     }
 
+    pub(crate) fn is_robust(&self, usage: &Usage) -> Option<bool> {
+        let chain = match &self.info {
+            Info::Compute(info) => info.p_next,
+            Info::Graphics(info) => info.p_next,
+            Info::Object(_) => ptr::null(),
+        };
+        // SAFETY: the copy is valid.
+        unsafe { usage.is_robust(chain) }
+    }
+
     pub(crate) fn colors(&self, of_subpass: impl Fn(u32) -> Option<u32>) -> Option<u32> {
         let Info::Graphics(info) = &self.info else { return None };
         // SAFETY: the copy is valid.

@@ -9,8 +9,10 @@ use vkmend_spirv::{Editor, Flow, Id, Instruction, Kind, Module, Op, Result, Type
 
 use crate::cures::specialize::specialized;
 
-/// More than this is a way to write "for ever".
+/// More than this, in one loop or in a nest, is a way to write "for ever".
 const MOST_TURNS: i128 = 1 << 24;
+/// What the uncounted loops around a counted one stand for.
+const UNKNOWN_TURNS: i128 = 1 << 12;
 
 /// The labels of their headers.
 pub(super) fn loops(editor: &Editor, flow: &Flow) -> Result<FxHashSet<Id>> {
@@ -66,11 +68,21 @@ impl<'a, 'm> Prover<'a, 'm> {
     fn all(&self) -> FxHashSet<Id> {
         let flow = self.flow;
         let headers = flow.order().iter().copied().filter(|&it| flow[it].continue_target.is_some());
-        headers.filter(|&it| self.is_counted(it).is_some()).map(|it| flow.label(it)).collect()
+        let turns = FxHashMap::from_iter(headers.filter_map(|it| Some((it, self.turns(it)?))));
+        let mut finite = FxHashSet::from_iter(turns.keys().map(|&it| flow.label(it)));
+        for &header in turns.keys() {
+            let nest = || std::iter::successors(Some(header), |&it| flow[it].enclosing_loop);
+            let around = if nest().all(|it| turns.contains_key(&it)) { 1 } else { UNKNOWN_TURNS };
+            let counts = nest().filter_map(|it| turns.get(&it));
+            if counts.fold(around, |all, &it| it.saturating_mul(all)) > MOST_TURNS {
+                nest().for_each(|it| _ = finite.remove(&flow.label(it)));
+            }
+        }
+        finite
     }
 
-    /// Tries each branch that every turn passes.
-    fn is_counted(&self, header: usize) -> Option<()> {
+    /// At most. It tries each branch that every turn passes.
+    fn turns(&self, header: usize) -> Option<i128> {
         let flow = self.flow;
         let it = Loop { header, latch: flow.latch(header)?, merge: flow[header].merge? };
         let above = |&block: &usize| Some(flow.dominator(block)).filter(|&up| up != block);
@@ -92,8 +104,8 @@ impl<'a, 'm> Prover<'a, 'm> {
         (self.flow[it.header].rank..self.flow[it.merge].rank).contains(&self.flow[block].rank)
     }
 
-    /// Succeeds if `condition` soon differs from `stays_if`.
-    fn ends(&self, it: Loop, condition: Id, stays_if: bool, depth: u32) -> Option<()> {
+    /// The turns after which `condition` differs from `stays_if`.
+    fn ends(&self, it: Loop, condition: Id, stays_if: bool, depth: u32) -> Option<i128> {
         use Op::*;
         let test = self.flow.module.origin(condition).ok()??;
         let part = |id, stays_if| self.ends(it, id, stays_if, depth.checked_sub(1)?);
@@ -182,15 +194,17 @@ impl<'a, 'm> Prover<'a, 'm> {
 }
 
 impl Counter {
-    /// Succeeds if it soon gets beyond `last`, as a `ty` and without wrapping. Up is the `direction` 1.
-    fn passes(&self, ty: Type, last: i128, direction: i128) -> Option<()> {
+    /// The steps in which it gets beyond `last`, as a `ty` and without wrapping. Up is the `direction` 1.
+    fn passes(&self, ty: Type, last: i128, direction: i128) -> Option<i128> {
         let step = i128::from(ty.sign_extend(self.step));
         let shrinks = direction < 0 && last > 0;
         let step = match self.op {
             Op::IAdd => step * direction,
             Op::ISub => -step * direction,
-            Op::ShiftRightLogical => return (shrinks && (1..8).contains(&step)).then_some(()),
-            Op::UDiv => return (shrinks && step >= 2).then_some(()),
+            Op::ShiftRightLogical => {
+                return (shrinks && (1..8).contains(&step)).then_some(ty.bits.into());
+            }
+            Op::UDiv => return (shrinks && step >= 2).then_some(ty.bits.into()),
             _ => return None,
         };
         // Mirrored if need be, so that it rises.
@@ -198,7 +212,7 @@ impl Counter {
         let ends = [least, least + i128::from(ty.mask())].map(|it| it * direction);
         let (least, most, last) = (ends[0].min(ends[1]), ends[0].max(ends[1]), last * direction);
         let start = self.start.map(|it| ty.number(it) * direction).filter(|it| it + step <= most);
-        (step > 0 && last + step <= most && (last - start.unwrap_or(least)) / step < MOST_TURNS)
-            .then_some(())
+        let is_sure = step > 0 && last + step <= most;
+        is_sure.then(|| (last - start.unwrap_or(least)).max(0) / step + 1)
     }
 }

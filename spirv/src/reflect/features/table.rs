@@ -10,7 +10,6 @@ impl Feature {
     pub const FRAGMENT_STORES_AND_ATOMICS: Feature = Feature::new("fragmentStoresAndAtomics", CORE_FEATURES, 26);
     pub const PIPELINE_BINARIES: Feature = Feature::new("pipelineBinaries", 1000483000, 0);
     pub const PIPELINE_CREATION_CACHE_CONTROL: Feature = Feature::new("pipelineCreationCacheControl", 1000297000, 0);
-    pub const PIPELINE_ROBUSTNESS: Feature = Feature::new("pipelineRobustness", 1000068001, 0);
     pub const ROBUST_BUFFER_ACCESS: Feature = Feature::new("robustBufferAccess", CORE_FEATURES, 0);
     pub const SHADER_BUFFER_INT64_ATOMICS: Feature = Feature::new("shaderBufferInt64Atomics", 1000180000, 0);
     pub const SUBGROUP_SIZE_CONTROL: Feature = Feature::new("subgroupSizeControl", 1000225002, 0);
