@@ -57,7 +57,7 @@ pub(crate) unsafe extern "system" fn create(
             let handle = *out;
             let find = |name: &CStr| (link.get_proc_addr)(handle, name.as_ptr());
             let next = Next { device: handle, functions: DeviceFunctions::load(find) };
-            let code = guard(|| code?.open(next, find)).flatten();
+            let code = guard(|| code?.open(next)).flatten();
             let table = Arc::<Table>::default();
             let mender = rewriter.and_then(|it| {
                 guard(|| Arc::new(Mender::new(it, table.clone(), next, code.is_some())))

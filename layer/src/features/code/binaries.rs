@@ -3,7 +3,6 @@
 //! The key is RADV's own, the one that its caches trust: it covers the rewritten code, specialization, the layout,
 //! robustness, the flags and every piece of state that the compiler reads. RADV checks nothing on import.
 
-use std::ffi::CStr;
 use std::ptr::{self, null, null_mut};
 
 use ash::prelude::VkResult;
@@ -11,7 +10,6 @@ use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_store::Blob;
 
 use super::job::Job;
-use crate::vulkan::functions::functions;
 use crate::vulkan::newer::{
     self, PipelineBinaryCreateInfoKHR as CreateInfo, PipelineBinaryKHR,
     PipelineBinaryKeyKHR as Key, PipelineCreateInfoKHR,
@@ -26,16 +24,6 @@ const EMPTY_SHADER: [u32; 35] = [
     1, 1, 1, 0x2_0013, 2, 0x3_0021, 3, 2, 0x5_0036, 2, 1, 0, 3, 0x2_00f8, 4, 0x1_00fd, 0x1_0038,
 ];
 
-functions! {
-    struct Functions {
-        get_key: newer::PFN_vkGetPipelineKeyKHR = c"vkGetPipelineKeyKHR",
-        create: newer::PFN_vkCreatePipelineBinariesKHR = c"vkCreatePipelineBinariesKHR",
-        get_data: newer::PFN_vkGetPipelineBinaryDataKHR = c"vkGetPipelineBinaryDataKHR",
-        destroy: newer::PFN_vkDestroyPipelineBinaryKHR = c"vkDestroyPipelineBinaryKHR",
-        destroy_pipeline: vk::PFN_vkDestroyPipeline = c"vkDestroyPipeline",
-    }
-}
-
 pub(super) struct Binaries {
     next: Next,
     has_internal_cache: bool,
@@ -48,22 +36,16 @@ pub(super) struct Binaries {
 
 impl Binaries {
     /// # Safety
-    /// The device has the feature on and outlives the route's use, and `find` gives its functions.
-    pub(super) unsafe fn new(
-        next: Next,
-        find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
-        has_internal_cache: bool,
-    ) -> Option<Self> {
-        // SAFETY: the caller's promise.
-        let found = unsafe { Functions::load(find) };
+    /// The device has the feature on and outlives the route's use.
+    pub(super) unsafe fn new(next: Next, has_internal_cache: bool) -> Option<Self> {
         Some(Self {
             next,
             has_internal_cache,
-            get_key: found.get_key?,
-            create: found.create?,
-            get_data: found.get_data?,
-            destroy: found.destroy?,
-            destroy_pipeline: found.destroy_pipeline?,
+            get_key: next.functions.get_pipeline_key?,
+            create: next.functions.create_pipeline_binaries?,
+            get_data: next.functions.get_binary_data?,
+            destroy: next.functions.destroy_binary?,
+            destroy_pipeline: next.functions.destroy_pipeline?,
         })
     }
 
@@ -157,9 +139,10 @@ impl Binaries {
         // Binaries go with neither a cache nor the flag that forbids compiling.
         unsafe {
             let binaries = self.create(&from)?;
+            let handles = Vec::from_iter(binaries.iter().map(|binary| binary.handle));
             let chained = newer::PipelineBinaryInfoKHR {
-                binary_count: binaries.handles.len() as u32,
-                p_pipeline_binaries: binaries.handles.as_ptr(),
+                binary_count: handles.len() as u32,
+                p_pipeline_binaries: handles.as_ptr(),
                 ..Default::default()
             };
             let flags = job.flags & !Flags::FAIL_ON_PIPELINE_COMPILE_REQUIRED;
@@ -198,52 +181,38 @@ impl Binaries {
     /// `from` is valid.
     unsafe fn export(&self, from: &CreateInfo) -> Option<Vec<Blob>> {
         // SAFETY: the caller's promise.
-        let binaries = unsafe { self.create(from) }.ok()?;
-        let read = |&pipeline_binary| {
+        let binaries = unsafe { self.create(from) }.ok().filter(|all| !all.is_empty())?;
+        let (device, get_data) = (self.next.device, self.get_data);
+        let read = |pipeline_binary| {
             let info = newer::PipelineBinaryDataInfoKHR { pipeline_binary, ..Default::default() };
             let (mut key, mut size) = (Key::default(), 0);
             // SAFETY: the binary is alive, and the buffer has the size that the driver asked for.
             unsafe {
-                (self.get_data)(self.next.device, &info, &mut key, &mut size, null_mut())
-                    .result()
-                    .ok()?;
+                get_data(device, &info, &mut key, &mut size, null_mut()).result().ok()?;
                 let mut data = vec![0; size];
-                let buffer = data.as_mut_ptr().cast();
-                (self.get_data)(self.next.device, &info, &mut key, &mut size, buffer)
+                get_data(device, &info, &mut key, &mut size, data.as_mut_ptr().cast())
                     .result()
                     .ok()?;
                 Some(Blob { key: key_bytes(&key), data })
             }
         };
-        binaries.handles.iter().map(read).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
+        binaries.iter().map(|binary| binary.handle).map(read).collect()
     }
 
     /// # Safety
     /// `from` is valid.
-    unsafe fn create(&self, from: &CreateInfo) -> VkResult<Handles<'_>> {
+    unsafe fn create(&self, from: &CreateInfo) -> VkResult<Vec<Owned<PipelineBinaryKHR>>> {
         let mut out = newer::PipelineBinaryHandlesInfoKHR::default();
         // SAFETY: the caller's promise, and there is room for the count that the driver gave.
         unsafe {
             (self.create)(self.next.device, from, null(), &mut out).result()?;
-            let handles = vec![Default::default(); out.pipeline_binary_count as usize];
-            let mut owned = Handles { route: self, handles };
-            out.p_pipeline_binaries = owned.handles.as_mut_ptr();
-            (self.create)(self.next.device, from, null(), &mut out).result_with_success(owned)
-        }
-    }
-}
-
-/// Binaries that are destroyed on drop.
-struct Handles<'a> {
-    route: &'a Binaries,
-    handles: Vec<PipelineBinaryKHR>,
-}
-
-impl Drop for Handles<'_> {
-    fn drop(&mut self) {
-        for &handle in self.handles.iter().filter(|handle| handle.0 != 0) {
-            // SAFETY: the layer created it, and a pipeline does not need its binaries.
-            unsafe { (self.route.destroy)(self.route.next.device, handle, null()) };
+            let mut handles = vec![Default::default(); out.pipeline_binary_count as usize];
+            out.p_pipeline_binaries = handles.as_mut_ptr();
+            let result = (self.create)(self.next.device, from, null(), &mut out);
+            // Even a failure may have made some. A pipeline does not need its binaries.
+            let made = handles.into_iter().filter(|handle| handle.0 != 0);
+            result
+                .result_with_success(made.map(|it| self.next.own(it, Some(self.destroy))).collect())
         }
     }
 }

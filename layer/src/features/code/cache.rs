@@ -14,23 +14,14 @@ use vkmend_store::Blob;
 
 use super::job::{Compiled, Job};
 use crate::vulkan::chain::array;
-use crate::vulkan::functions::functions;
+use crate::vulkan::owned::{Next, Owned};
 use crate::vulkan::stages::PipelineInfo;
 
 const FOUND_IN_CACHE: vk::PipelineCreationFeedbackFlags =
     vk::PipelineCreationFeedbackFlags::APPLICATION_PIPELINE_CACHE_HIT;
 
-functions! {
-    struct Functions {
-        create: vk::PFN_vkCreatePipelineCache = c"vkCreatePipelineCache",
-        get_data: vk::PFN_vkGetPipelineCacheData = c"vkGetPipelineCacheData",
-        destroy: vk::PFN_vkDestroyPipelineCache = c"vkDestroyPipelineCache",
-        destroy_pipeline: vk::PFN_vkDestroyPipeline = c"vkDestroyPipeline",
-    }
-}
-
 pub(super) struct PrivateCache {
-    device: vk::Device,
+    next: Next,
     create: vk::PFN_vkCreatePipelineCache,
     get_data: vk::PFN_vkGetPipelineCacheData,
     destroy: vk::PFN_vkDestroyPipelineCache,
@@ -39,19 +30,14 @@ pub(super) struct PrivateCache {
 
 impl PrivateCache {
     /// # Safety
-    /// `device` has cache control and feedback on, and outlives the route's use, and `find` gives its functions.
-    pub(super) unsafe fn new(
-        device: vk::Device,
-        find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
-    ) -> Option<Self> {
-        // SAFETY: the caller's promise.
-        let next = unsafe { Functions::load(find) };
+    /// The device has cache control and feedback on, and outlives the route's use.
+    pub(super) unsafe fn new(next: Next) -> Option<Self> {
         Some(Self {
-            device,
-            create: next.create?,
-            get_data: next.get_data?,
-            destroy: next.destroy?,
-            destroy_pipeline: next.destroy_pipeline?,
+            next,
+            create: next.functions.create_cache?,
+            get_data: next.functions.get_cache_data?,
+            destroy: next.functions.destroy_cache?,
+            destroy_pipeline: next.functions.destroy_pipeline?,
         })
     }
 
@@ -97,7 +83,7 @@ impl PrivateCache {
             // It came from Mesa's disk cache, but the store may have its own code in a later entry.
             Ok(pipeline) => {
                 // SAFETY: the application has not seen the pipeline.
-                unsafe { (self.destroy_pipeline)(self.device, pipeline, job.call.allocator) };
+                unsafe { (self.destroy_pipeline)(self.next.device, pipeline, job.call.allocator) };
                 Ok(None)
             }
             Err(vk::Result::PIPELINE_COMPILE_REQUIRED) => Ok(None),
@@ -110,7 +96,7 @@ impl PrivateCache {
     pub(super) fn compile(&self, job: &Job<impl PipelineInfo>) -> Compiled {
         let Ok(cache) = self.cache(&[]) else { return Ok((job.as_asked()?, None)) };
         // In later Mesas that is more than the header.
-        let empty_size = cache.data().map_or(usize::MAX, |data| data.len());
+        let empty_size = self.data(&cache).map_or(usize::MAX, |data| data.len());
         // SAFETY: the cache is this device's, and the second pipeline is the layer's own.
         let pipeline = unsafe {
             if job.call.cache == vk::PipelineCache::null() {
@@ -118,48 +104,35 @@ impl PrivateCache {
             } else {
                 let pipeline = job.as_asked()?;
                 if let Ok(second) = job.create(job.flags, cache.handle, |_| ()) {
-                    (self.destroy_pipeline)(self.device, second, job.call.allocator);
+                    (self.destroy_pipeline)(self.next.device, second, job.call.allocator);
                 }
                 pipeline
             }
         };
-        let data = cache.data().ok().filter(|data| data.len() > empty_size);
+        let data = self.data(&cache).ok().filter(|data| data.len() > empty_size);
         Ok((pipeline, data.map(|data| vec![Blob { key: Vec::new(), data }])))
     }
 
-    fn cache(&self, data: &[u8]) -> VkResult<Cache<'_>> {
+    fn cache(&self, data: &[u8]) -> VkResult<Owned<vk::PipelineCache>> {
         let info = vk::PipelineCacheCreateInfo::default().initial_data(data);
         let mut handle = vk::PipelineCache::null();
-        // SAFETY: the data is empty, or the store vouches that this driver wrote it.
-        unsafe { (self.create)(self.device, &info, null(), &mut handle) }.result()?;
-        Ok(Cache { route: self, handle })
+        // SAFETY: the data is empty, or the store vouches that this driver wrote it. The new handle
+        // has no other owner, and a pipeline does not need its cache.
+        unsafe {
+            (self.create)(self.next.device, &info, null(), &mut handle).result()?;
+            Ok(self.next.own(handle, Some(self.destroy)))
+        }
     }
-}
 
-/// A cache that is destroyed on drop.
-struct Cache<'a> {
-    route: &'a PrivateCache,
-    handle: vk::PipelineCache,
-}
-
-impl Cache<'_> {
-    fn data(&self) -> VkResult<Vec<u8>> {
-        let PrivateCache { device, get_data, .. } = *self.route;
-        let mut size = 0;
+    fn data(&self, cache: &Owned<vk::PipelineCache>) -> VkResult<Vec<u8>> {
+        let (device, get_data, mut size) = (self.next.device, self.get_data, 0);
         // SAFETY: the cache is alive, and the buffer has the size that the driver asked for.
         unsafe {
-            get_data(device, self.handle, &mut size, null_mut()).result()?;
+            get_data(device, cache.handle, &mut size, null_mut()).result()?;
             let mut data = vec![0; size];
-            get_data(device, self.handle, &mut size, data.as_mut_ptr().cast()).result()?;
+            get_data(device, cache.handle, &mut size, data.as_mut_ptr().cast()).result()?;
             data.truncate(size);
             Ok(data)
         }
-    }
-}
-
-impl Drop for Cache<'_> {
-    fn drop(&mut self) {
-        // SAFETY: the layer created it, and a pipeline does not need its cache.
-        unsafe { (self.route.destroy)(self.route.device, self.handle, null()) };
     }
 }

@@ -34,68 +34,54 @@ const COMPILER_OPTIONS: [&str; 13] = [
 /// A folder of SPIR-V that Mesa compiles in place of the application's, after it has made its key.
 const REPLACEMENTS: &str = "MESA_SPIRV_READ_PATH";
 
-/// A [`Driver`], but for the route.
-pub(super) struct Card {
-    info: String,
-    version: u32,
-    chip: String,
-    origin: Origin,
-    fingerprint: Digest,
-}
-
-impl Card {
-    /// Fails with the reason why the store cannot be used.
-    pub(super) fn of(gpu: &Gpu) -> Result<Self, String> {
-        let mut driver = vk::PhysicalDeviceDriverProperties::default();
-        let mut drm = vk::PhysicalDeviceDrmPropertiesEXT::default();
-        let mut cores = vk::PhysicalDeviceShaderCorePropertiesAMD::default();
-        let mut active = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
-        if gpu.physical.has_extension(amd::shader_core_properties2::NAME) {
-            let all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
-            let mut all = all.push_next(&mut cores).push_next(&mut active);
-            if gpu.physical.has_extension(ext::physical_device_drm::NAME) {
-                all = all.push_next(&mut drm);
-            }
-            // A driver with that extension knows these structs.
-            gpu.physical.fill_properties(&mut all);
+/// Fails with the reason why the store cannot be used.
+pub(super) fn driver(gpu: &Gpu, route: Route) -> Result<Driver, String> {
+    let mut driver = vk::PhysicalDeviceDriverProperties::default();
+    let mut drm = vk::PhysicalDeviceDrmPropertiesEXT::default();
+    let mut cores = vk::PhysicalDeviceShaderCorePropertiesAMD::default();
+    let mut active = vk::PhysicalDeviceShaderCoreProperties2AMD::default();
+    if gpu.physical.has_extension(amd::shader_core_properties2::NAME) {
+        let all = vk::PhysicalDeviceProperties2::default().push_next(&mut driver);
+        let mut all = all.push_next(&mut cores).push_next(&mut active);
+        if gpu.physical.has_extension(ext::physical_device_drm::NAME) {
+            all = all.push_next(&mut drm);
         }
-        if driver.driver_id != vk::DriverId::MESA_RADV {
-            return Err("only RADV takes precompiled code".into());
-        }
-        if env::var_os("RADV_PRINTF_BUFFER_SIZE").is_some() {
-            return Err("under RADV_PRINTF_BUFFER_SIZE, code holds this process's addresses".into());
-        }
-
-        // The UUID has the build id. Cards that share a device id differ in name and in compute units.
-        let mut fingerprint = Digester::default();
-        fingerprint.bytes(gpu.physical.properties.pipeline_cache_uuid);
-        fingerprint.number(gpu.physical.properties.device_id).bytes(&gpu.name);
-        fingerprint.number(cores.shader_engine_count).number(cores.shader_arrays_per_engine_count);
-        fingerprint
-            .number(cores.compute_units_per_shader_array)
-            .number(active.active_compute_unit_count);
-        // Only those that are set, so that the list can grow without orphaning every store.
-        for option in COMPILER_OPTIONS {
-            if let Some(value) = env::var_os(option) {
-                fingerprint.bytes(option).bytes(value.as_bytes());
-            }
-        }
-        if let Some(folder) = env::var_os(REPLACEMENTS) {
-            fingerprint.digest(state_of_folder(folder.as_ref()));
-        }
-        Ok(Self {
-            info: driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy().into(),
-            version: gpu.physical.properties.driver_version,
-            chip: chip(&gpu.name),
-            origin: origin(&drm)?,
-            fingerprint: fingerprint.finish(),
-        })
+        // A driver with that extension knows these structs.
+        gpu.physical.fill_properties(&mut all);
+    }
+    if driver.driver_id != vk::DriverId::MESA_RADV {
+        return Err("only RADV takes precompiled code".into());
+    }
+    if env::var_os("RADV_PRINTF_BUFFER_SIZE").is_some() {
+        return Err("under RADV_PRINTF_BUFFER_SIZE, code holds this process's addresses".into());
     }
 
-    pub(super) fn driver(self, route: Route) -> Driver {
-        let Self { info, version, chip, origin, fingerprint } = self;
-        Driver { info, version, chip, pointer_bits: usize::BITS, origin, route, fingerprint }
+    // The UUID has the build id. Cards that share a device id differ in name and in compute units.
+    let mut fingerprint = Digester::default();
+    fingerprint.bytes(gpu.physical.properties.pipeline_cache_uuid);
+    fingerprint.number(gpu.physical.properties.device_id).bytes(&gpu.name);
+    fingerprint.number(cores.shader_engine_count).number(cores.shader_arrays_per_engine_count);
+    fingerprint
+        .number(cores.compute_units_per_shader_array)
+        .number(active.active_compute_unit_count);
+    // Only those that are set, so that the list can grow without orphaning every store.
+    for option in COMPILER_OPTIONS {
+        if let Some(value) = env::var_os(option) {
+            fingerprint.bytes(option).bytes(value.as_bytes());
+        }
     }
+    if let Some(folder) = env::var_os(REPLACEMENTS) {
+        fingerprint.digest(state_of_folder(folder.as_ref()));
+    }
+    Ok(Driver {
+        info: driver.driver_info_as_c_str().unwrap_or_default().to_string_lossy().into(),
+        version: gpu.physical.properties.driver_version,
+        chip: chip(&gpu.name),
+        pointer_bits: usize::BITS,
+        origin: origin(&drm)?,
+        route,
+        fingerprint: fingerprint.finish(),
+    })
 }
 
 /// Which build of RADV this is, unless the process has several.

@@ -34,6 +34,10 @@ impl From<vk::Pipeline> for Created {
     }
 }
 
+pub(super) fn source(stage: vk::ShaderStageFlags, identity: Option<Identity>) -> Source {
+    Source { stage: stage_of(stage), id: identity.map(|identity| identity.id) }
+}
+
 /// What all pipelines of a call share.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<Info> {
@@ -175,10 +179,7 @@ impl<'a, Info: PipelineInfo> Job<'a, Info> {
     }
 
     pub(super) fn sources(&self) -> Vec<Source> {
-        let source = |(info, identity): (&vk::PipelineShaderStageCreateInfo, Option<Identity>)| {
-            Source { stage: stage_of(info.stage), id: identity.map(|identity| identity.id) }
-        };
-        self.stages().map(source).collect()
+        self.stages().map(|(info, identity)| source(info.stage, identity)).collect()
     }
 
     pub(super) fn as_asked(&self) -> VkResult<vk::Pipeline> {

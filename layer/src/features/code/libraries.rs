@@ -15,27 +15,7 @@ use crate::objects::Handles;
 use crate::vulkan::owned::Owned;
 use crate::vulkan::stages::PipelineInfo;
 
-#[derive(Default)]
-pub(super) struct Libraries(Handles<vk::Pipeline, Arc<Library>>);
-
-impl Libraries {
-    /// `None` if the store had no part in making one of them.
-    pub(super) fn of(&self, job: &Job<impl PipelineInfo>) -> Option<Linked> {
-        job.libraries().iter().map(|&it| self.0.get(it)).collect::<Option<_>>().map(Linked)
-    }
-
-    pub(super) fn insert(&self, handle: vk::Pipeline, library: Library) {
-        self.0.insert(handle, Arc::new(library));
-    }
-
-    pub(super) fn remove(&self, handle: vk::Pipeline) {
-        self.0.remove(handle);
-    }
-
-    pub(super) fn clear(&self) {
-        self.0.clear();
-    }
-}
+pub(super) type Libraries = Handles<vk::Pipeline, Arc<Library>>;
 
 pub(super) struct Library {
     key: Digest,
@@ -61,6 +41,11 @@ impl Library {
 pub(super) struct Linked(Vec<Arc<Library>>);
 
 impl Linked {
+    /// `None` if the store had no part in making one of them.
+    pub(super) fn of(job: &Job<impl PipelineInfo>, known: &Libraries) -> Option<Self> {
+        job.libraries().iter().map(|&it| known.get(it)).collect::<Option<_>>().map(Self)
+    }
+
     fn with_code(&self) -> impl Iterator<Item = &Arc<Library>> {
         self.0.iter().filter(|library| !library.sources.is_empty())
     }

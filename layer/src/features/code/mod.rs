@@ -12,7 +12,6 @@ mod objects;
 mod pipelines;
 mod route;
 
-use std::ffi::CStr;
 use std::fmt::{self, Display};
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -58,9 +57,9 @@ impl Prepared {
             if gpu.settings.check.is_some() {
                 return Err("checked shaders serve for one run only".into());
             }
-            let card = identity::Card::of(gpu)?;
+            let driver = identity::driver(gpu, route::best_for(gpu))?;
             let choice = Choice::request(gpu, request)?;
-            Ok(Self { store, driver: card.driver(choice.route()), choice, settings: gpu.settings })
+            Ok(Self { store, driver, choice, settings: gpu.settings })
         });
         let warn = |why: &String| {
             gpu.settings.warn_once(format_args!("{}: {} gets SPIR-V: {why}", env::CODE, gpu.name));
@@ -69,15 +68,11 @@ impl Prepared {
     }
 
     /// # Safety
-    /// The device was created from the request, and `find` gives the next layer's functions for it.
-    pub(crate) unsafe fn open(
-        self,
-        next: Next,
-        find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
-    ) -> Option<CodeStore> {
+    /// The device was created from the request.
+    pub(crate) unsafe fn open(self, next: Next) -> Option<CodeStore> {
         let Self { store, mut driver, choice, settings } = self;
         // SAFETY: the caller's promise.
-        let Some(route) = (unsafe { choice.open(next, find, &mut driver) }) else {
+        let Some(route) = (unsafe { choice.open(next, &mut driver) }) else {
             log::warn!("{}: the driver lacks a function that it promised", env::CODE);
             return None;
         };

@@ -10,8 +10,9 @@ use std::sync::Arc;
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle, StructureType as Tag};
 use vkmend_formats::{Digest, Digester};
-use vkmend_store::{Blob, Entry, Kind, Source};
+use vkmend_store::{Blob, Entry, Kind};
 
+use super::job::source;
 use super::{Absent, CodeStore};
 use crate::objects::Handles;
 use crate::process::guard::guard;
@@ -19,7 +20,7 @@ use crate::shader::batch::Batch;
 use crate::shader::seen::Identity;
 use crate::vulkan::chain::{array, fill, walk};
 use crate::vulkan::newer::SHADER_CREATE_DESCRIPTOR_HEAP_EXT;
-use crate::vulkan::usage::{Resources, ShaderInfo, stage_of};
+use crate::vulkan::usage::{Resources, ShaderInfo};
 
 type Info = vk::ShaderCreateInfoEXT<'static>;
 type Allocator = *const vk::AllocationCallbacks<'static>;
@@ -98,11 +99,9 @@ impl CodeStore {
             let objects = self.send(&unit.infos, unit.allocator)?;
             let export = || objects.iter().map(|&object| self.export(object)).collect();
             if let Some(blobs) = may_record.then(export).flatten() {
-                let source = |(info, identity): (&Info, &Option<Identity>)| Source {
-                    stage: stage_of(info.stage),
-                    id: identity.map(|identity| identity.id),
-                };
-                let sources = unit.infos.iter().zip(&unit.identities).map(source).collect();
+                let stages = unit.infos.iter().zip(&unit.identities);
+                let sources =
+                    stages.map(|(info, &identity)| source(info.stage, identity)).collect();
                 self.record(key, Kind::ShaderObject, sources, blobs);
             }
             Ok(objects)

@@ -27,48 +27,35 @@ pub(crate) unsafe fn create<Info: PipelineInfo>(
 ) -> vk::Result {
     let Call { next, device, cache, allocator } = call;
     let count = batch.infos.len() as u32;
+    let Some(store) = store else {
+        // SAFETY: the caller's promise.
+        return unsafe { next(device, cache, count, batch.infos.as_ptr(), allocator, out) };
+    };
+    let mut created = Vec::new();
+    let mut result = vk::Result::SUCCESS;
     // SAFETY: the caller's promise.
-    unsafe {
-        match store {
-            Some(store) => store.create_each(call, batch, out),
-            None => next(device, cache, count, batch.infos.as_ptr(), allocator, out),
+    unsafe { fill(out, count, vk::Pipeline::null()) };
+    for index in 0..batch.infos.len() {
+        // SAFETY: the caller's promise.
+        let mut job = unsafe { Job::new(call, batch, index, &created) };
+        let pipeline = guard(|| store.create_one(&mut job)).unwrap_or_else(|| job.as_asked());
+        created.push(pipeline.unwrap_or_default());
+        // SAFETY: `out` has a place for each create info.
+        unsafe { out.add(index).write(pipeline.unwrap_or_default()) };
+        if let Err(failure) = pipeline {
+            // An error outranks `VK_PIPELINE_COMPILE_REQUIRED`.
+            if result.as_raw() >= 0 {
+                result = failure;
+            }
+            if job.flags.contains(vk::PipelineCreateFlags2KHR::EARLY_RETURN_ON_FAILURE) {
+                break;
+            }
         }
     }
+    result
 }
 
 impl CodeStore {
-    /// # Safety
-    /// As for [`create`].
-    unsafe fn create_each<Info: PipelineInfo>(
-        &self,
-        call: Call<Info>,
-        batch: &Batch<Info>,
-        out: *mut vk::Pipeline,
-    ) -> vk::Result {
-        let mut created = Vec::new();
-        let mut result = vk::Result::SUCCESS;
-        // SAFETY: the caller's promise.
-        unsafe { fill(out, batch.infos.len() as u32, vk::Pipeline::null()) };
-        for index in 0..batch.infos.len() {
-            // SAFETY: the caller's promise.
-            let mut job = unsafe { Job::new(call, batch, index, &created) };
-            let pipeline = guard(|| self.create_one(&mut job)).unwrap_or_else(|| job.as_asked());
-            created.push(pipeline.unwrap_or_default());
-            // SAFETY: `out` has a place for each create info.
-            unsafe { out.add(index).write(pipeline.unwrap_or_default()) };
-            if let Err(failure) = pipeline {
-                // An error outranks `VK_PIPELINE_COMPILE_REQUIRED`.
-                if result.as_raw() >= 0 {
-                    result = failure;
-                }
-                if job.flags.contains(vk::PipelineCreateFlags2KHR::EARLY_RETURN_ON_FAILURE) {
-                    break;
-                }
-            }
-        }
-        result
-    }
-
     fn create_one<Info: PipelineInfo>(&self, job: &mut Job<Info>) -> VkResult<vk::Pipeline> {
         let (linked, kind, key) = match self.identify(job) {
             Ok(identified) => identified,
@@ -94,7 +81,7 @@ impl CodeStore {
         };
         let pipeline = created.pipeline;
         if job.is_library() {
-            self.libraries.insert(pipeline, Library::new(key, job, &linked, created));
+            self.libraries.insert(pipeline, Library::new(key, job, &linked, created).into());
         }
         Ok(pipeline)
     }
@@ -106,8 +93,8 @@ impl CodeStore {
     ) -> Result<(Linked, Option<Kind>, Digest), &'static str> {
         job.check_covered()?;
         self.route.check_covered(job)?;
-        let linked =
-            self.libraries.of(job).ok_or("what is linked from libraries that it does not cover")?;
+        let linked = Linked::of(job, &self.libraries)
+            .ok_or("what is linked from libraries that it does not cover")?;
         let kind = linked.kind_of(job);
         let mut parts = Digester::default();
         // A fast link with no shader of its own has no key: asking for one crashes RADV.

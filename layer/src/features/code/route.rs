@@ -6,7 +6,7 @@ use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use vkmend_formats::Digester;
 use vkmend_spirv::reflect::features::Feature;
-use vkmend_store::{self, Driver, Entry};
+use vkmend_store::{Driver, Entry};
 
 use super::binaries::Binaries;
 use super::cache::PrivateCache;
@@ -30,6 +30,11 @@ const DEPENDENCIES: [(&CStr, u32); 4] = [
 const CACHE_EXTENSIONS: [&CStr; 2] =
     [ext::pipeline_creation_cache_control::NAME, ext::pipeline_creation_feedback::NAME];
 
+pub(super) fn best_for(gpu: &Gpu) -> vkmend_store::Route {
+    let has_binaries = gpu.physical.has_extension(newer::KHR_PIPELINE_BINARY_NAME);
+    if has_binaries { vkmend_store::Route::Binaries } else { vkmend_store::Route::Cache }
+}
+
 /// A route whose device is still to be created.
 pub(super) enum Choice {
     Binaries { has_internal_cache: bool, has_libraries: bool },
@@ -37,9 +42,9 @@ pub(super) enum Choice {
 }
 
 impl Choice {
-    /// Chooses, and asks for what the route needs. None of that changes the code that RADV makes.
+    /// Asks for what the route needs. None of that changes the code that RADV makes.
     pub(super) fn request(gpu: &Gpu, request: &mut DeviceRequest<'_>) -> Result<Self, String> {
-        let choice = if gpu.physical.has_extension(newer::KHR_PIPELINE_BINARY_NAME) {
+        let choice = if best_for(gpu) == vkmend_store::Route::Binaries {
             Self::request_binaries(gpu, request)
         } else if CACHE_EXTENSIONS.iter().all(|name| gpu.physical.has_extension(name)) {
             request_cache_control(request).map(|()| Self::Cache)
@@ -66,36 +71,24 @@ impl Choice {
         Ok(Self::Binaries { has_internal_cache, has_libraries })
     }
 
-    pub(super) fn route(&self) -> vkmend_store::Route {
-        match self {
-            Self::Binaries { .. } => vkmend_store::Route::Binaries,
-            Self::Cache => vkmend_store::Route::Cache,
-        }
-    }
-
     /// Also binds `driver` to the device's global key, where there is one.
     ///
     /// # Safety
-    /// The device was created from the request, and `find` gives the next layer's functions for it.
-    pub(super) unsafe fn open(
-        self,
-        next: Next,
-        find: impl Fn(&CStr) -> vk::PFN_vkVoidFunction,
-        driver: &mut Driver,
-    ) -> Option<Route> {
+    /// The device was created from the request.
+    pub(super) unsafe fn open(self, next: Next, driver: &mut Driver) -> Option<Route> {
         match self {
             Self::Binaries { has_internal_cache, has_libraries } => {
                 // SAFETY: the caller's promise.
-                let binaries = unsafe { Binaries::new(next, &find, has_internal_cache) }?;
+                let binaries = unsafe { Binaries::new(next, has_internal_cache) }?;
                 let global_key = binaries.global_key().ok()?;
                 driver.fingerprint =
                     Digester::default().digest(driver.fingerprint).bytes(global_key).finish();
                 // SAFETY: the caller's promise.
-                let cache = has_libraries.then(|| unsafe { PrivateCache::new(next.device, find) });
+                let cache = has_libraries.then(|| unsafe { PrivateCache::new(next) });
                 Some(Route::Binaries(binaries.into(), cache.flatten()))
             }
             // SAFETY: the caller's promise.
-            Self::Cache => unsafe { PrivateCache::new(next.device, find) }.map(Route::Cache),
+            Self::Cache => unsafe { PrivateCache::new(next) }.map(Route::Cache),
         }
     }
 }
