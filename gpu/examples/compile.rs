@@ -4,8 +4,8 @@
 use std::error::Error;
 use std::{env, fs, io};
 
-use spirv::{Capability, Op};
 use vkmend_gpu::Device;
+use vkmend_spirv::capabilities;
 
 fn read(file: &str) -> io::Result<Vec<u32>> {
     Ok(fs::read(file)?.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect())
@@ -15,18 +15,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     let device = Device::first()?;
     for file in env::args().skip(1) {
         let code = read(&file)?;
-        let pairs = code.get(5..).unwrap_or_default().as_chunks().0.iter();
-        let declared = pairs.take_while(|[first, _]| first & 0xffff == Op::Capability as u32);
-        let lacked =
-            declared.filter_map(|&[_, it]| Capability::from_u32(it)).find(|&it| !device.allows(it));
+        let lacked = capabilities(&code).into_iter().find(|&it| !device.allows(it));
+        let minor = code.get(1).map_or(0, |version| version.to_le_bytes()[1]);
         // The name comes first, in case the driver crashes.
         eprintln!("{file}");
         match lacked {
             Some(capability) => println!("{file}: the device lacks {capability:?}"),
-            None if code
-                .get(1)
-                .is_some_and(|it| it.to_le_bytes()[1] > device.adapter().spirv_minor()) =>
-            {
+            None if minor > device.adapter().spirv_minor() => {
                 println!("{file}: the device lacks its version");
             }
             None => {

@@ -1,6 +1,6 @@
 //! A picture to draw on, for callers that record their own draws.
 
-use ash::vk;
+use ash::{Device as Raw, vk};
 use serde::{Deserialize, Serialize};
 
 use crate::resources::{Image, level_copy};
@@ -76,9 +76,8 @@ impl Canvas<'_> {
         // SAFETY: each info borrows live locals, `commands` is recording, and every handle outlives
         // the submission.
         unsafe {
-            let (target, destroy) =
-                (device.create_framebuffer(&info, None), ash::Device::destroy_framebuffer);
-            let target = self.device.created("vkCreateFramebuffer", target, destroy)?;
+            let (create, destroy) = (Raw::create_framebuffer, Raw::destroy_framebuffer);
+            let target = self.device.create("vkCreateFramebuffer", &info, create, destroy)?;
             let begin =
                 vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(target.raw());
             let begin = begin.render_area(size.into()).clear_values(&clear);

@@ -21,6 +21,8 @@ pub struct Device {
     pub(crate) fixtures: Fixtures,
 }
 
+type Create<Info, H> =
+    unsafe fn(&ash::Device, &Info, Option<&vk::AllocationCallbacks>) -> VkResult<H>;
 type Destroy<H> = unsafe fn(&ash::Device, H, Option<&vk::AllocationCallbacks>);
 
 impl Adapter {
@@ -145,19 +147,19 @@ impl Device {
         Owned { device: &self.raw, handle, destroy }
     }
 
-    /// Owns what `function` has just created.
+    /// Calls `create`, which errors name `function`, and owns what it makes.
     ///
     /// # Safety
-    /// As for [`Self::own`].
-    pub(crate) unsafe fn created<H: Copy>(
+    /// `info` is valid for this device, and `destroy` goes with `create`.
+    pub(crate) unsafe fn create<Info, H: Copy>(
         &self,
         function: &'static str,
-        result: VkResult<H>,
+        info: &Info,
+        create: Create<Info, H>,
         destroy: Destroy<H>,
     ) -> Result<Owned<'_, H>> {
-        let handle = result.map_err(failed(function))?;
-        // SAFETY: the caller's promise.
-        Ok(unsafe { self.own(handle, destroy) })
+        // SAFETY: the caller's promise, and the new handle has no other owner.
+        unsafe { Ok(self.own(create(&self.raw, info, None).map_err(failed(function))?, destroy)) }
     }
 }
 

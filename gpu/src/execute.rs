@@ -2,7 +2,7 @@
 
 use std::sync::PoisonError;
 
-use ash::vk;
+use ash::{Device as Raw, vk};
 
 use crate::{Device, Error, Owned, Pipeline, Result, failed};
 
@@ -106,9 +106,8 @@ impl Device {
         // SAFETY: each info borrows live locals, and the new pool has no other owner.
         unsafe {
             let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(sizes);
-            let pool = device.create_descriptor_pool(&info, None);
-            let pool =
-                self.created("vkCreateDescriptorPool", pool, ash::Device::destroy_descriptor_pool)?;
+            let (create, destroy) = (Raw::create_descriptor_pool, Raw::destroy_descriptor_pool);
+            let pool = self.create("vkCreateDescriptorPool", &info, create, destroy)?;
             let info = vk::DescriptorSetAllocateInfo::default()
                 .descriptor_pool(pool.raw())
                 .set_layouts(&layouts);
@@ -128,9 +127,8 @@ impl Device {
         // the queue is idle.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(self.queue_family);
-            let pool = device.create_command_pool(&info, None);
-            let pool =
-                self.created("vkCreateCommandPool", pool, ash::Device::destroy_command_pool)?;
+            let (create, destroy) = (Raw::create_command_pool, Raw::destroy_command_pool);
+            let pool = self.create("vkCreateCommandPool", &info, create, destroy)?;
             let info = vk::CommandBufferAllocateInfo::default()
                 .command_pool(pool.raw())
                 .command_buffer_count(1);
@@ -141,15 +139,7 @@ impl Device {
                 .begin_command_buffer(commands, &Default::default())
                 .map_err(failed("vkBeginCommandBuffer"))?;
             record(commands);
-            device.cmd_pipeline_barrier(
-                commands,
-                all,
-                host,
-                vk::DependencyFlags::empty(),
-                &[to_host],
-                &[],
-                &[],
-            );
+            device.cmd_pipeline_barrier(commands, all, host, <_>::default(), &[to_host], &[], &[]);
             device.end_command_buffer(commands).map_err(failed("vkEndCommandBuffer"))?;
 
             let queue = self.queue.lock().unwrap_or_else(PoisonError::into_inner);
@@ -172,11 +162,8 @@ impl Device {
         // long as `words`.
         unsafe {
             let info = vk::BufferCreateInfo::default().size(size_of_val(words) as u64).usage(usage);
-            let handle = self.created(
-                "vkCreateBuffer",
-                device.create_buffer(&info, None),
-                ash::Device::destroy_buffer,
-            )?;
+            let handle =
+                self.create("vkCreateBuffer", &info, Raw::create_buffer, Raw::destroy_buffer)?;
             let needs = device.get_buffer_memory_requirements(handle.raw());
             let memory_type =
                 self.host_memory_type(needs.memory_type_bits).ok_or_else(no_memory)?;
@@ -188,21 +175,15 @@ impl Device {
                 device.map_memory(memory.raw(), 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty());
             let start = start.map_err(failed("vkMapMemory"))?.cast::<u32>();
             start.copy_from_nonoverlapping(words.as_ptr(), words.len());
-            Ok(Buffer {
-                handle,
-                _memory: memory,
-                words: std::ptr::slice_from_raw_parts_mut(start, words.len()),
-            })
+            let words = std::ptr::slice_from_raw_parts_mut(start, words.len());
+            Ok(Buffer { handle, _memory: memory, words })
         }
     }
 
     pub(crate) fn allocate(&self, size: u64, ty: u32) -> Result<Owned<'_, vk::DeviceMemory>> {
         let info = vk::MemoryAllocateInfo::default().allocation_size(size).memory_type_index(ty);
-        // SAFETY: the new handle has no other owner.
-        unsafe {
-            let memory = self.raw().allocate_memory(&info, None);
-            self.created("vkAllocateMemory", memory, ash::Device::free_memory)
-        }
+        // SAFETY: the type is one of this device's.
+        unsafe { self.create("vkAllocateMemory", &info, Raw::allocate_memory, Raw::free_memory) }
     }
 
     fn host_memory_type(&self, allowed: u32) -> Option<u32> {

@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 
+use ash::Device as Raw;
 use ash::vk::{self, PipelineBindPoint, ShaderStageFlags};
 use serde::{Deserialize, Serialize};
 
@@ -60,81 +61,66 @@ impl Device {
         let (device, resources_layout) = (self.raw(), self.resources_layout()?);
         let sets = [self.set_layout(), resources_layout.raw()];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-        // SAFETY: `info` borrows a live local, and the new handle has no other owner.
-        let layout = unsafe {
-            let layout = device.create_pipeline_layout(&info, None);
-            self.created("vkCreatePipelineLayout", layout, ash::Device::destroy_pipeline_layout)?
-        };
+        let (create, destroy) = (Raw::create_pipeline_layout, Raw::destroy_pipeline_layout);
+        // SAFETY: `info` borrows a live local.
+        let layout = unsafe { self.create("vkCreatePipelineLayout", &info, create, destroy) }?;
         // SAFETY: the new handle has no other owner.
-        let pass =
-            unsafe { self.own(render_pass(device, TARGET)?, ash::Device::destroy_render_pass) };
-        let (pipeline, point) = match &job.work {
-            Work::Dispatch { compute, .. } => {
-                (self.compile_compute(compute, &layout)?, PipelineBindPoint::COMPUTE)
-            }
-            Work::Draw { stages, .. } => {
-                (self.compile_graphics(stages, &layout, &pass)?, PipelineBindPoint::GRAPHICS)
-            }
-        };
+        let pass = unsafe { self.own(render_pass(device, TARGET)?, Raw::destroy_render_pass) };
+        let pipeline = self.compile(&job.work, &layout, &pass)?;
+        let is_drawn = matches!(job.work, Work::Draw { .. });
+        let point = if is_drawn { PipelineBindPoint::GRAPHICS } else { PipelineBindPoint::COMPUTE };
         if !self.executes()? {
             return Ok(None);
         }
-        let resources = self.resources()?;
         // SAFETY: `commands` is recording, and all that is bound outlives the submission.
-        let bind = |commands, words| unsafe {
-            let sets = [words, resources.set];
+        let bind = |commands, sets: [_; 2]| unsafe {
             device.cmd_bind_pipeline(commands, point, pipeline.raw());
             device.cmd_bind_descriptor_sets(commands, point, layout.raw(), 0, &sets, &[]);
         };
-        let done = match job.work {
+        let done = self.with_resources(|resources| match job.work {
             Work::Dispatch { workgroups, .. } => {
                 let words = self.with_buffer(&job.words, |commands, words| {
-                    bind(commands, words);
+                    bind(commands, [words, resources]);
                     // SAFETY: as above.
                     unsafe { device.cmd_dispatch(commands, workgroups, 1, 1) };
                 })?;
-                Done { words, pixels: Vec::new() }
+                Ok(Done { words, pixels: Vec::new() })
             }
             // SAFETY: as above, and the pass has the canvas's format.
             Work::Draw { width, height, .. } => unsafe {
                 let canvas = self.canvas_of(TARGET, vk::Extent2D { width, height })?;
                 canvas.draw_in(pass.raw(), -1.0, &job.words, |commands, words| {
-                    bind(commands, words);
+                    bind(commands, [words, resources]);
                     device.cmd_draw(commands, 3, 1, 0, 0);
-                })?
+                })
             },
-        };
-        Ok(Some(done))
+        });
+        done.map(Some)
     }
 
-    fn compile_compute(
+    fn compile(
         &self,
-        shader: &Shader,
-        layout: &Owned<vk::PipelineLayout>,
-    ) -> Result<Pipeline<'_>> {
-        let stage = Stage::new(self, shader)?;
-        let constants = stage.constants();
-        let info = self.compute_info(stage.info(ShaderStageFlags::COMPUTE, &constants));
-        // SAFETY: the info holds only live handles of this device.
-        unsafe { self.create_compute(info.layout(layout.raw()), vk::PipelineCache::null()) }
-    }
-
-    fn compile_graphics(
-        &self,
-        shaders: &[(u32, Shader)],
+        work: &Work,
         layout: &Owned<vk::PipelineLayout>,
         pass: &Owned<vk::RenderPass>,
     ) -> Result<Pipeline<'_>> {
-        if !self.draws() {
-            return Err(Error::Lacks("a graphics queue, or fragmentStoresAndAtomics".into()));
-        }
+        let shaders = match work {
+            Work::Dispatch { compute, .. } => {
+                let stage = Stage::new(self, compute)?;
+                let constants = stage.constants();
+                let info = self.compute_info(stage.info(ShaderStageFlags::COMPUTE, &constants));
+                // SAFETY: the info holds only live handles of this device.
+                return unsafe { self.create_compute(info.layout(layout.raw()), <_>::default()) };
+            }
+            Work::Draw { stages, .. } if self.draws() => stages,
+            _ => return Err(Error::Lacks("a graphics queue, or fragmentStoresAndAtomics".into())),
+        };
         let stages: Result<Vec<_>> = shaders.iter().map(|it| Stage::new(self, &it.1)).collect();
         let stages = stages?;
         let constants = Vec::from_iter(stages.iter().map(Stage::constants));
-        let infos = Vec::from_iter(
-            (0..stages.len())
-                .map(|i| stages[i].info(ShaderStageFlags::from_raw(shaders[i].0), &constants[i])),
-        );
+        let info =
+            |i: usize| stages[i].info(ShaderStageFlags::from_raw(shaders[i].0), &constants[i]);
+        let infos = Vec::from_iter((0..stages.len()).map(info));
         let mut info = self.graphics_info(&infos).layout(layout.raw()).render_pass(pass.raw());
         let patches = vk::PipelineInputAssemblyStateCreateInfo::default()
             .topology(vk::PrimitiveTopology::PATCH_LIST);

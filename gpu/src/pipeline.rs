@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ash::khr::pipeline_executable_properties;
-use ash::vk;
+use ash::{Device as Raw, vk};
 use serde::{Deserialize, Serialize};
 
 use crate::{Device, Error, Owned, Result, failed, text};
@@ -29,10 +29,14 @@ pub struct Executable {
 impl Device {
     pub fn module(&self, code: &[u32]) -> Result<Module<'_>> {
         let info = vk::ShaderModuleCreateInfo::default().code(code);
-        // SAFETY: `info` borrows the code, and the new handle has no other owner.
+        // SAFETY: `info` borrows the code.
         unsafe {
-            let module = self.raw().create_shader_module(&info, None);
-            self.created("vkCreateShaderModule", module, ash::Device::destroy_shader_module)
+            self.create(
+                "vkCreateShaderModule",
+                &info,
+                Raw::create_shader_module,
+                Raw::destroy_shader_module,
+            )
         }
     }
 
@@ -124,7 +128,7 @@ impl Device {
         // SAFETY: the caller's promise; the new handle has no other owner.
         unsafe {
             let created = self.raw().create_compute_pipelines(cache, &[info], None);
-            self.created("vkCreateComputePipelines", only(created), ash::Device::destroy_pipeline)
+            Ok(self.own(only(created, "vkCreateComputePipelines")?, Raw::destroy_pipeline))
         }
     }
 
@@ -138,7 +142,7 @@ impl Device {
         // SAFETY: the caller's promise; the new handle has no other owner.
         unsafe {
             let created = self.raw().create_graphics_pipelines(cache, &[info], None);
-            self.created("vkCreateGraphicsPipelines", only(created), ash::Device::destroy_pipeline)
+            Ok(self.own(only(created, "vkCreateGraphicsPipelines")?, Raw::destroy_pipeline))
         }
     }
 
@@ -171,8 +175,8 @@ impl Device {
 
 type Batch = std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
 
-fn only(batch: Batch) -> ash::prelude::VkResult<vk::Pipeline> {
-    batch.map(|pipelines| pipelines[0]).map_err(|(_, result)| result)
+fn only(batch: Batch, function: &'static str) -> Result<vk::Pipeline> {
+    batch.map(|pipelines| pipelines[0]).map_err(|(_, result)| failed(function)(result))
 }
 
 fn value(statistic: &vk::PipelineExecutableStatisticKHR) -> f64 {

@@ -1,8 +1,8 @@
 //! The textures and buffers that every [`Job`](crate::Job) finds in set 1.
 
+use ash::Device as Raw;
 use ash::vk::{self, DescriptorType as Type};
 
-use crate::execute::Buffer;
 use crate::{Device, Owned, Result, failed};
 
 /// The type and count of each binding. A texel is `(level, layer, x, y)`, and nothing is filtered.
@@ -26,16 +26,6 @@ const LAYERS: u32 = 4;
 const LEVELS: u32 = 7;
 const SIDE: u32 = 1 << (LEVELS - 1);
 const FORMAT: vk::Format = vk::Format::R32G32B32A32_SFLOAT;
-
-pub(crate) struct Resources<'d> {
-    pub(crate) set: vk::DescriptorSet,
-    _pool: Owned<'d, vk::DescriptorPool>,
-    _layout: Owned<'d, vk::DescriptorSetLayout>,
-    _buffers: Vec<Buffer<'d>>,
-    _views: Vec<Owned<'d, vk::ImageView>>,
-    _sampler: Owned<'d, vk::Sampler>,
-    _texture: Image<'d>,
-}
 
 pub(crate) struct Image<'d> {
     pub(crate) handle: Owned<'d, vk::Image>,
@@ -70,21 +60,23 @@ impl Device {
                 .stage_flags(vk::ShaderStageFlags::ALL)
         }));
         let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-        // SAFETY: `info` borrows a live local, and the new handle has no other owner.
-        unsafe {
-            let layout = self.raw().create_descriptor_set_layout(&info, None);
-            let destroy = ash::Device::destroy_descriptor_set_layout;
-            self.created("vkCreateDescriptorSetLayout", layout, destroy)
-        }
+        let (create, destroy) =
+            (Raw::create_descriptor_set_layout, Raw::destroy_descriptor_set_layout);
+        // SAFETY: `info` borrows a live local.
+        unsafe { self.create("vkCreateDescriptorSetLayout", &info, create, destroy) }
     }
 
-    pub(crate) fn resources(&self) -> Result<Resources<'_>> {
+    /// Gives `work` a set of [`Self::resources_layout`], which lives until that returns.
+    pub(crate) fn with_resources<T>(
+        &self,
+        work: impl FnOnce(vk::DescriptorSet) -> Result<T>,
+    ) -> Result<T> {
         let (texture, sampler) = (self.texture()?, self.sampler()?);
         let sizes =
             RESOURCES.map(|(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count });
         let layout = self.resources_layout()?;
         // SAFETY: both come from `RESOURCES`.
-        let (pool, set) = unsafe { self.descriptor_set(layout.raw(), &sizes) }?;
+        let (_pool, set) = unsafe { self.descriptor_set(layout.raw(), &sizes) }?;
         let (mut buffers, mut views) = (Vec::new(), Vec::new());
         for (binding, (ty, count)) in (0..).zip(RESOURCES) {
             for element in 0..count {
@@ -115,24 +107,13 @@ impl Device {
                 unsafe { self.raw().update_descriptor_sets(&[write], &[]) };
             }
         }
-        Ok(Resources {
-            set,
-            _pool: pool,
-            _layout: layout,
-            _buffers: buffers,
-            _views: views,
-            _sampler: sampler,
-            _texture: texture,
-        })
+        work(set)
     }
 
     fn sampler(&self) -> Result<Owned<'_, vk::Sampler>> {
         let info = vk::SamplerCreateInfo::default().max_lod(vk::LOD_CLAMP_NONE);
-        // SAFETY: the new handle has no other owner.
-        unsafe {
-            let sampler = self.raw().create_sampler(&info, None);
-            self.created("vkCreateSampler", sampler, ash::Device::destroy_sampler)
-        }
+        // SAFETY: `info` holds only numbers.
+        unsafe { self.create("vkCreateSampler", &info, Raw::create_sampler, Raw::destroy_sampler) }
     }
 
     fn texture(&self) -> Result<Image<'_>> {
@@ -200,8 +181,8 @@ impl Device {
             .usage(usage);
         // SAFETY: the new handles have no other owner, and the memory is what the image asked for.
         unsafe {
-            let handle = device.create_image(&info, None);
-            let handle = self.created("vkCreateImage", handle, ash::Device::destroy_image)?;
+            let handle =
+                self.create("vkCreateImage", &info, Raw::create_image, Raw::destroy_image)?;
             let needs = device.get_image_memory_requirements(handle.raw());
             let memory = self.allocate(needs.size, needs.memory_type_bits.trailing_zeros())?;
             (device.bind_image_memory(handle.raw(), memory.raw(), 0))
@@ -223,10 +204,8 @@ impl Device {
             .view_type(ty)
             .format(image.format)
             .subresource_range(layers(first_layer, count));
-        // SAFETY: the image is alive, and the new handle has no other owner.
-        unsafe {
-            let view = self.raw().create_image_view(&info, None);
-            self.created("vkCreateImageView", view, ash::Device::destroy_image_view)
-        }
+        let (create, destroy) = (Raw::create_image_view, Raw::destroy_image_view);
+        // SAFETY: the image is alive.
+        unsafe { self.create("vkCreateImageView", &info, create, destroy) }
     }
 }
