@@ -19,24 +19,6 @@ use crate::ShaderId;
 /// The version of the format.
 pub(super) const VERSION: u32 = 1;
 
-const KEYS: [&str; 15] = [
-    "note",
-    "driver",
-    "driver-version",
-    "vendor",
-    "device",
-    "application",
-    "engine",
-    "executable",
-    "stage",
-    "shader",
-    "debug-string",
-    "capability",
-    "entry-point",
-    "enable",
-    "disable",
-];
-
 type Value<'a> = Spanned<DeValue<'a>>;
 
 pub(super) struct Mistake {
@@ -130,13 +112,10 @@ fn rule(table: &Value, source: &str) -> Result<(Rule, Spans), Mistake> {
                 continue;
             }
             "note" => {
-                rule.note = value
-                    .get_ref()
-                    .as_str()
-                    .map(String::from)
-                    .ok_or_else(|| mistake(value, NEEDS_QUOTES))?
+                let note = value.get_ref().as_str();
+                rule.note = note.ok_or_else(|| mistake(value, NEEDS_QUOTES))?.into();
             }
-            "driver" => rule.drivers = each(value, driver)?,
+            "driver" => rule.drivers = each(value, |v| text_or_number(v)?.parse())?,
             "driver-version" => rule.driver_versions = each(value, |v| text(v)?.parse())?,
             "vendor" => rule.vendors = each(value, hardware_id)?,
             "device" => rule.devices = each(value, hardware_id)?,
@@ -146,7 +125,7 @@ fn rule(table: &Value, source: &str) -> Result<(Rule, Spans), Mistake> {
             "stage" => rule.stages = each(value, stage)?,
             "shader" => rule.shaders = each(value, shader_id)?.into_iter().collect(),
             "debug-string" => rule.debug_strings = each(value, text)?,
-            "capability" => rule.capabilities = each(value, capability)?,
+            "capability" => rule.capabilities = each(value, |v| capability(&text_or_number(v)?))?,
             "entry-point" => rule.entry_points = each(value, text)?,
             "enable" => {
                 on = passes(value, Change::turn_on)?;
@@ -157,9 +136,9 @@ fn rule(table: &Value, source: &str) -> Result<(Rule, Spans), Mistake> {
                 return Err(mistake(key, format!("write it as enable = \"{name}=VALUE\"")));
             }
             name => {
-                let nearest = KEYS.iter().min_by_key(|key| strsim::levenshtein(key, name));
-                let nearest = nearest.unwrap_or(&KEYS[0]);
-                let keys = KEYS.join(", ");
+                let keys = rule.keys().map(|(key, _)| key);
+                let nearest = keys.iter().min_by_key(|key| strsim::levenshtein(key, name));
+                let (nearest, keys) = (nearest.unwrap_or(&keys[0]), keys.join(", "));
                 let cause =
                     format!("unknown key {name:?}; did you mean {nearest:?}? A rule has {keys}");
                 return Err(mistake(key, cause));
@@ -231,22 +210,12 @@ fn text(value: &DeValue) -> Result<String, String> {
     }
 }
 
-fn driver(value: &DeValue) -> Result<super::DriverId, String> {
-    match value {
-        DeValue::Integer(number) => number.to_string().parse(),
-        _ => text(value)?.parse(),
-    }
-}
-
-fn capability(value: &DeValue) -> Result<u32, String> {
-    match value {
-        DeValue::Integer(number) => named_capability(&number.to_string()),
-        _ => named_capability(&text(value)?),
-    }
+fn text_or_number(value: &DeValue) -> Result<String, String> {
+    value.as_integer().map_or_else(|| text(value), |number| Ok(number.to_string()))
 }
 
 /// Reads a capability's name, in any letter case, or its number.
-fn named_capability(text: &str) -> Result<u32, String> {
+fn capability(text: &str) -> Result<u32, String> {
     static NAMES: LazyLock<Vec<(String, Capability)>> = LazyLock::new(|| {
         let known = (0..1 << 16).filter_map(Capability::from_u32);
         known.map(|it| (format!("{it:?}").to_ascii_lowercase(), it)).collect()

@@ -17,7 +17,7 @@ use crate::ShaderId;
 const MAX_UNMATCHED: usize = 10;
 
 /// The rules that apply to one [`Target`]. Plans that hash alike choose alike.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     /// Every rule that the target satisfies.
     entries: Vec<Arc<Entry>>,
@@ -42,16 +42,8 @@ impl Plan {
         polyfill: Option<Arc<Polyfill>>,
         target: &Target,
     ) -> Self {
-        let mut plan = Self {
-            entries: Vec::new(),
-            misfits: Vec::new(),
-            base: PassSet::DEFAULT,
-            is_uniform: true,
-            by_string: None,
-            by_shader: HashMap::new(),
-            for_any_shader: Vec::new(),
-            polyfill,
-        };
+        let mut plan =
+            Self { base: PassSet::DEFAULT, is_uniform: true, polyfill, ..Self::default() };
         for entry in entries {
             match entry.rule.objection(target) {
                 Some(key) => plan.misfits.push((entry.clone(), key)),

@@ -98,6 +98,34 @@ impl Rule {
             && ((stages.is_empty() && entry_points.is_empty())
                 || shader.summary().is_some_and(|it| it.entry_points.iter().any(is_meant)))
     }
+
+    /// Every key of the format, with this rule's values in TOML.
+    pub(super) fn keys(&self) -> [(&'static str, Vec<String>); 15] {
+        let hex = |id: &u32| format!("{id:#06x}");
+        let capability = |&number: &u32| match Capability::from_u32(number) {
+            Some(known) => quoted(format_args!("{known:?}")),
+            None => number.to_string(),
+        };
+        let (enable, disable) = self.change.spelled();
+        let note = (!self.note.is_empty()).then_some(&self.note);
+        [
+            ("note", note.into_iter().map(quoted).collect()),
+            ("driver", self.drivers.iter().map(quoted).collect()),
+            ("driver-version", self.driver_versions.iter().map(quoted).collect()),
+            ("vendor", self.vendors.iter().map(hex).collect()),
+            ("device", self.devices.iter().map(hex).collect()),
+            ("application", self.applications.iter().map(quoted).collect()),
+            ("engine", self.engines.iter().map(quoted).collect()),
+            ("executable", self.executables.iter().map(quoted).collect()),
+            ("stage", self.stages.iter().map(quoted).collect()),
+            ("shader", self.shaders.iter().map(quoted).collect()),
+            ("debug-string", self.debug_strings.iter().map(quoted).collect()),
+            ("capability", self.capabilities.iter().map(capability).collect()),
+            ("entry-point", self.entry_points.iter().map(quoted).collect()),
+            ("enable", enable.iter().map(quoted).collect()),
+            ("disable", disable.iter().map(quoted).collect()),
+        ]
+    }
 }
 
 fn holds<T>(values: &[T], matches: impl FnMut(&T) -> bool) -> bool {
@@ -118,32 +146,8 @@ fn file_name(path: &str) -> &str {
 /// The rule as a `[[rule]]` table.
 impl Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let hex = |id: &u32| format!("{id:#06x}");
-        let capability = |&number: &u32| match Capability::from_u32(number) {
-            Some(known) => quoted(format_args!("{known:?}")),
-            None => number.to_string(),
-        };
-        let (enable, disable) = self.change.spelled();
-        let note = (!self.note.is_empty()).then_some(&self.note);
-        let keys: [(&str, Vec<String>); _] = [
-            ("note", note.into_iter().map(quoted).collect()),
-            ("driver", self.drivers.iter().map(quoted).collect()),
-            ("driver-version", self.driver_versions.iter().map(quoted).collect()),
-            ("vendor", self.vendors.iter().map(hex).collect()),
-            ("device", self.devices.iter().map(hex).collect()),
-            ("application", self.applications.iter().map(quoted).collect()),
-            ("engine", self.engines.iter().map(quoted).collect()),
-            ("executable", self.executables.iter().map(quoted).collect()),
-            ("stage", self.stages.iter().map(quoted).collect()),
-            ("shader", self.shaders.iter().map(quoted).collect()),
-            ("debug-string", self.debug_strings.iter().map(quoted).collect()),
-            ("capability", self.capabilities.iter().map(capability).collect()),
-            ("entry-point", self.entry_points.iter().map(quoted).collect()),
-            ("enable", enable.iter().map(quoted).collect()),
-            ("disable", disable.iter().map(quoted).collect()),
-        ];
         writeln!(f, "[[rule]]")?;
-        for (key, values) in keys {
+        for (key, values) in self.keys() {
             match &values[..] {
                 [] => {}
                 [value] => writeln!(f, "{key} = {value}")?,
