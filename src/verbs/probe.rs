@@ -72,7 +72,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         report.print(args.verbose);
     }
     if args.save {
-        save(&devices[index], report.needed())?;
+        save(&devices[index], report.needed)?;
     }
     Ok(if report.all_mended() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -51,14 +51,10 @@ pub fn read_polyfill(path: &Path) -> Result<Polyfill, String> {
     let code = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")) {
         read_module(path).map_err(|error| format!("{}: {error}", path.display()))?
     } else {
-        compile_polyfill(path)?
+        let request = || Request::Polyfill(path::absolute(path).unwrap_or(path.into()));
+        ask(request).unwrap_or_else(|| compile_here(path))?
     };
     Polyfill::new(code).map_err(|why| format!("{}: {why}", path.display()))
-}
-
-fn compile_polyfill(path: &Path) -> Result<Vec<u32>, String> {
-    let request = || Request::Polyfill(path::absolute(path).unwrap_or(path.into()));
-    ask(request).unwrap_or_else(|| compile_here(path))
 }
 
 fn compile_here(polyfill: &Path) -> Result<Vec<u32>, String> {

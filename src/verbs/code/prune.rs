@@ -7,9 +7,8 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail, ensure};
-use vkmend_formats::Digest;
 use vkmend_gpu::vk;
-use vkmend_store::{Store, StoreFile, Unusable};
+use vkmend_store::{Driver, Store, StoreFile, Unusable};
 
 use super::{StoreArg, hex_digits, status};
 use crate::launch::vulkan::{self, Inventory};
@@ -46,18 +45,15 @@ struct StoredPipeline<'a> {
 
 /// The build of RADV that an entry came from. Many can have one `info`.
 struct Build {
-    info: String,
-    pointer_bits: u32,
+    driver: Driver,
     /// Older entries do not say.
     id: Option<String>,
-    /// Stands for the whole of the entry's `Driver`.
-    driver: Digest,
 }
 
 impl Build {
     fn answers_to(&self, name: &str) -> bool {
         let ids = self.id.as_ref().zip(hex_digits(name).ok());
-        self.info == name || ids.is_some_and(|(id, digits)| id.starts_with(&digits))
+        self.driver.info == name || ids.is_some_and(|(id, digits)| id.starts_with(&digits))
     }
 }
 
@@ -78,8 +74,8 @@ impl Keep<'_> {
             Self::Named(names) => names.iter().any(|name| build.answers_to(name)),
             Self::Installed { infos, ids } => {
                 // What cannot be told apart stays, such as the code of a 32-bit driver, which this process cannot load.
-                let id = build.id.as_ref().filter(|_| build.pointer_bits == usize::BITS);
-                infos.contains(&build.info)
+                let id = build.id.as_ref().filter(|_| build.driver.pointer_bits == usize::BITS);
+                infos.contains(&build.driver.info)
                     && id.is_none_or(|id| ids.is_empty() || ids.contains(id))
             }
         }
@@ -90,18 +86,15 @@ impl<'a> StoredPipeline<'a> {
     fn of(store: &Store, files: &'a [StoreFile]) -> Self {
         let metadata: Vec<_> = files.iter().filter_map(|file| file.path.metadata().ok()).collect();
         let entries: Vec<_> = files.iter().map(|file| store.read(file)).collect();
+        let last = entries.iter().flatten().last();
         let modified = metadata.iter().filter_map(|metadata| metadata.modified().ok());
         Self {
             files,
             size: metadata.iter().map(fs::Metadata::len).sum(),
             recorded: modified.max().unwrap_or(SystemTime::UNIX_EPOCH),
             is_damaged: entries.iter().all(|entry| matches!(entry, Err(Unusable::Damaged(_)))),
-            build: entries.into_iter().flatten().last().map(|entry| Build {
-                driver: entry.driver.key(&[]),
-                info: entry.driver.info,
-                pointer_bits: entry.driver.pointer_bits,
-                id: entry.build,
-            }),
+            build: last
+                .map(|entry| Build { driver: entry.driver.clone(), id: entry.build.clone() }),
         }
     }
 }
@@ -150,9 +143,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 /// The entries of one driver come from one build, so those that name it speak for older ones.
 fn share_build_ids(pipelines: &mut [StoredPipeline]) {
     let builds = pipelines.iter().filter_map(|pipeline| pipeline.build.as_ref());
-    let ids: HashMap<_, _> = builds.filter_map(|it| Some((it.driver, it.id.clone()?))).collect();
+    let ids: HashMap<_, _> =
+        builds.filter_map(|it| Some((it.driver.key(&[]), it.id.clone()?))).collect();
     for build in pipelines.iter_mut().filter_map(|pipeline| pipeline.build.as_mut()) {
-        build.id = build.id.take().or_else(|| ids.get(&build.driver).cloned());
+        build.id = build.id.take().or_else(|| ids.get(&build.driver.key(&[])).cloned());
     }
 }
 

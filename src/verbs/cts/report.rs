@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A case's result, as `deqp-runner` tells them apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all(serialize = "lowercase"))]
 pub(super) enum Status {
     Pass,
     Warn,
@@ -19,6 +19,7 @@ pub(super) enum Status {
     /// `deqp-vk` gave no result.
     Missing,
     /// It failed, and gave another result when run again.
+    #[serde(alias = "KnownFlake")]
     Flake,
 }
 

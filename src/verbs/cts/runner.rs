@@ -124,19 +124,7 @@ fn cases_done(line: &str) -> Option<u64> {
 fn parse_results(csv: &str) -> Result<Results> {
     let parse = |line: &str| {
         let mut fields = line.split(',');
-        let name = fields.next()?.to_owned();
-        let status = match fields.next()? {
-            "Pass" => Status::Pass,
-            "Warn" => Status::Warn,
-            "Skip" => Status::Skip,
-            "Fail" => Status::Fail,
-            "Crash" => Status::Crash,
-            "Timeout" => Status::Timeout,
-            "Missing" => Status::Missing,
-            "Flake" | "KnownFlake" => Status::Flake,
-            _ => return None,
-        };
-        Some((name, status))
+        Some((fields.next()?.to_owned(), serde_json::from_value(fields.next()?.into()).ok()?))
     };
     let refusal = |line| {
         format!("cannot compare the result {line:?}; the bare run takes the place of a --baseline")

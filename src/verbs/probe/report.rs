@@ -15,7 +15,7 @@ pub(super) struct Report {
     executed: bool,
     faults: Vec<Row>,
     #[serde(serialize_with = "names")]
-    needed: PassSet,
+    pub needed: PassSet,
 }
 
 #[derive(Serialize)]
@@ -84,10 +84,6 @@ impl Report {
         Self { device, executed, faults, needed }
     }
 
-    pub(super) fn needed(&self) -> PassSet {
-        self.needed
-    }
-
     pub(super) fn all_mended(&self) -> bool {
         !self.faults.iter().any(|row| row.mended.is_failure())
     }
@@ -101,7 +97,11 @@ impl Report {
             );
         }
         println!();
-        self.print_table();
+        let cells = |row: &Row| {
+            let fault = format!("{}{}", row.fault, if row.counted { "" } else { " *" });
+            [row.pass.into(), fault, row.bare.to_string(), row.mended.to_string()]
+        };
+        table::print(&["pass", "fault", "bare", "mended"], self.faults.iter().map(cells));
         println!();
         if self.faults.iter().any(|row| !row.counted) {
             println!("* Vulkan allows it: shown, but never counted as needed.");
@@ -120,13 +120,5 @@ impl Report {
             }
         }
         println!("needed: {}", self.needed);
-    }
-
-    fn print_table(&self) {
-        let cells = |row: &Row| {
-            let fault = format!("{}{}", row.fault, if row.counted { "" } else { " *" });
-            [row.pass.into(), fault, row.bare.to_string(), row.mended.to_string()]
-        };
-        table::print(&["pass", "fault", "bare", "mended"], self.faults.iter().map(cells));
     }
 }
