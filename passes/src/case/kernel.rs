@@ -93,21 +93,17 @@ fn empty_shader(model: ExecutionModel, spirv_minor: u8) -> Vec<u32> {
 /// Adds the capabilities of the shader's types, and lists its variables in the entry point. A case
 /// that requires `RoundingModeRTE` gets that mode for halves.
 fn declare_what_is_used(editor: &mut Editor) -> Result<()> {
+    use StorageClass::{Input, Output};
     let module = editor.module;
     let mut interface = Vec::new();
     for declaration in module.globals() {
         match (declaration.op(), declaration.operands()) {
             (Some(Op::TypeInt | Op::TypeFloat), &[id, ..]) => {
-                module
-                    .simple_type(id)?
-                    .and_then(Type::needs)
-                    .into_iter()
-                    .for_each(|it| editor.require(it[0]));
+                let needs = module.simple_type(id)?.and_then(Type::needs);
+                needs.into_iter().for_each(|it| editor.require(it[0]));
             }
             (Some(Op::Variable), &[_, id, class, ..])
-                if [StorageClass::Input, StorageClass::Output]
-                    .map(|it| it as u32)
-                    .contains(&class)
+                if matches!(StorageClass::from_u32(class), Some(Input | Output))
                     || module.minor_version() >= 4 =>
             {
                 interface.push(id);

@@ -8,7 +8,7 @@ mod trial;
 pub(crate) use parts::{built_in, local, workgroup_array};
 pub(crate) use samples::Input;
 pub use trial::{Mismatch, Trial};
-use vkmend_spirv::{Builder, Type, Value};
+use vkmend_spirv::{Builder, Operator, Type, Value};
 
 /// The bits of one lane of each input.
 pub(crate) type Sample = [u64; 4];
@@ -59,6 +59,22 @@ impl Case {
         reference: impl Fn([u64; IN]) -> Option<[u64; OUT]> + Send + Sync + 'static,
     ) -> Self {
         Self::by_lane(fault, name, inputs, outputs, emit, move |_, sample| reference(sample))
+    }
+
+    /// As [`Self::new`], for one instruction that takes the inputs as they are.
+    pub(crate) fn of<const IN: usize>(
+        fault: &'static str,
+        name: String,
+        operator: impl Into<Operator>,
+        inputs: [impl Into<Input>; IN],
+        output: Type,
+        reference: impl Fn([u64; IN]) -> Option<u64> + Send + Sync + 'static,
+    ) -> Self {
+        let operator = operator.into();
+        let emit = move |b: &mut Builder, values: [Value; IN]| {
+            [b.emit(operator, values[0].ty.of(output), &values.map(|it| it.id))]
+        };
+        Self::new(fault, name, inputs, [output], emit, move |inputs| Some([reference(inputs)?]))
     }
 
     /// As [`Self::new`], for a reference that depends on the lane's index.

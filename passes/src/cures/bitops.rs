@@ -41,8 +41,7 @@ fn run(editor: &mut Editor) -> Result<()> {
             Extended(Glsl::FindILsb) => unary(editor, &operation, lowest_one),
             Extended(Glsl::FindUMsb) => unary(editor, &operation, highest_one),
             Extended(Glsl::FindSMsb) => unary(editor, &operation, highest_unlike_sign),
-            Core(Op::BitFieldUExtract) => field(editor, &operation, extract_unsigned),
-            Core(Op::BitFieldSExtract) => field(editor, &operation, extract_signed),
+            Core(Op::BitFieldUExtract | Op::BitFieldSExtract) => field(editor, &operation, extract),
             Core(Op::BitFieldInsert) => field(editor, &operation, insert),
             _ => continue,
         }?;
@@ -68,9 +67,10 @@ fn unary(
     })
 }
 
-/// Where a bit field lies, in 32-bit scalars.
+/// What is done with a bit field, and where that lies, in 32-bit scalars.
 #[derive(Clone, Copy)]
 struct Field {
+    operator: Operator,
     offset: Value,
     count: Value,
 }
@@ -90,7 +90,7 @@ fn field<const N: usize>(
     let place = [module.int(offset)?, module.int(count)?];
     editor.replace(operation, |b| {
         let [offset, count] = place.map(|it| b.uconvert(it, Type::U32));
-        let result = lower(b, values, Field { offset, count });
+        let result = lower(b, values, Field { operator: operation.operator, offset, count });
         b.uconvert(result, ty)
     })
 }
@@ -150,23 +150,9 @@ fn highest_unlike_sign(b: &mut Builder, x: Value) -> Value {
     b.find_smsb(word)
 }
 
-fn extract_unsigned(b: &mut Builder, [base]: [Value; 1], field: Field) -> Value {
-    if base.ty.bits == 64 {
-        return extract_64(b, base, field, Op::ShiftRightLogical);
-    }
-    in_32_bits(b, Op::BitFieldUExtract, [base], field)
-}
-
-fn extract_signed(b: &mut Builder, [base]: [Value; 1], field: Field) -> Value {
-    if base.ty.bits == 64 {
-        return extract_64(b, base, field, Op::ShiftRightArithmetic);
-    }
-    in_32_bits(b, Op::BitFieldSExtract, [base], field)
-}
-
 fn insert(b: &mut Builder, [base, bits]: [Value; 2], field: Field) -> Value {
     if base.ty.bits < 64 {
-        return in_32_bits(b, Op::BitFieldInsert, [base, bits], field);
+        return in_32_bits(b, [base, bits], field);
     }
     let lanes = base.ty.lanes;
     let all = b.constant(base.ty.scalar(), u64::MAX);
@@ -182,19 +168,23 @@ fn insert(b: &mut Builder, [base, bits]: [Value; 2], field: Field) -> Value {
     b.xor(base, changes)
 }
 
-fn in_32_bits<const N: usize>(b: &mut Builder, op: Op, values: [Value; N], field: Field) -> Value {
+fn in_32_bits<const N: usize>(b: &mut Builder, values: [Value; N], field: Field) -> Value {
     let words = values.map(|it| b.uconvert(it, Type::U32));
     let arguments = [&words.map(|it| it.id)[..], &[field.offset.id, field.count.id]].concat();
-    b.emit(op, words[0].ty, &arguments)
+    b.emit(field.operator, words[0].ty, &arguments)
 }
 
-/// Shifts the field to the top, then down with `shift_right`.
-fn extract_64(b: &mut Builder, base: Value, field: Field, shift_right: Op) -> Value {
+/// In 64 bits, it shifts the field to the top and then down.
+fn extract(b: &mut Builder, [base]: [Value; 1], field: Field) -> Value {
+    if base.ty.bits < 64 {
+        return in_32_bits(b, [base], field);
+    }
     let down = b.isub_from(64, field.count);
     let up = b.isub(down, field.offset);
     let [up, down] = [up, down].map(|it| b.splat(it, base.ty.lanes));
     let at_top = b.shl(base, up);
-    let bits = b.emit(shift_right, base.ty, &[at_top.id, down.id]);
+    let is_signed = field.operator == Op::BitFieldSExtract.into();
+    let bits = if is_signed { b.sar(at_top, down) } else { b.shr(at_top, down) };
     zero_if_empty(b, bits, field)
 }
 

@@ -16,7 +16,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform, UniformConstant};
 use spirv::{Decoration, Dim, ImageOperands, MemoryAccess, MemorySemantics, Scope};
-use vkmend_spirv::{Editor, Form, Id, Instruction, Module, Op, Result, Stage, Type, Watch};
+use vkmend_spirv::{Editor, Entry, Form, Id, Instruction, Module, Op, Result, Stage, Type, Watch};
 
 use crate::{Pass, Symptom};
 
@@ -57,10 +57,9 @@ fn is_wide(scope: Option<u64>) -> bool {
 fn add_barriers(editor: &mut Editor, wide: Scope) -> Result<()> {
     let module = editor.module;
     // A patch's barrier is there for its outputs.
-    let has_patches = module.entries()?.iter().any(|it| it.stage == Stage::TessellationControl);
-    let of_patches =
-        has_patches.then(|| module.functions_of(|it| it.stage == Stage::TessellationControl));
-    let of_patches = of_patches.transpose()?;
+    let is_patch = |entry: &Entry| entry.stage == Stage::TessellationControl;
+    let has_patches = module.entries()?.iter().any(is_patch);
+    let of_patches = has_patches.then(|| module.functions_of(is_patch)).transpose()?;
 
     // The places that want a wide barrier, and those that have one beside them.
     let (mut wanted, mut served) = (Vec::new(), FxHashSet::default());
@@ -241,20 +240,14 @@ struct Flags {
 impl Flags {
     fn of_pointer(scoped: MemoryAccess) -> Self {
         let earlier = [MemoryAccess::ALIGNED.bits(), 0];
-        Self {
-            scoped: scoped.bits(),
-            non_private: MemoryAccess::NON_PRIVATE_POINTER.bits(),
-            earlier,
-        }
+        let non_private = MemoryAccess::NON_PRIVATE_POINTER.bits();
+        Self { scoped: scoped.bits(), non_private, earlier }
     }
 
     fn of_texel(scoped: ImageOperands) -> Self {
         let earlier = [ImageOperands::MAKE_TEXEL_AVAILABLE.bits() - 1, ImageOperands::GRAD.bits()];
-        Self {
-            scoped: scoped.bits(),
-            non_private: ImageOperands::NON_PRIVATE_TEXEL.bits(),
-            earlier,
-        }
+        let non_private = ImageOperands::NON_PRIVATE_TEXEL.bits();
+        Self { scoped: scoped.bits(), non_private, earlier }
     }
 
     /// `place` is where the flags are, or would be.
@@ -271,10 +264,9 @@ impl Flags {
             return Ok(());
         }
         operands[place] |= self.scoped | self.non_private;
-        editor.substitute(access, |b| {
+        editor.rewrite(access, |b| {
             operands.insert(at, b.constant(Type::U32, Scope::QueueFamily as u64).id);
             b.like(access, &operands);
-        });
-        editor.count_site()
+        })
     }
 }

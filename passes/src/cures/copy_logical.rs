@@ -55,10 +55,8 @@ fn part_types(module: &Module, from: Id, to: Id) -> Result<Option<Vec<[Id; 2]>>>
             Some(from.iter().zip(to).map(|(&from, &to)| [from, to]).collect())
         }
         (Form::Array { element: from, length: Some(length) }, Form::Array { element: to, .. }) => {
-            module
-                .literal(length)?
-                .filter(|&it| it <= MAX_ELEMENTS)
-                .map(|it| vec![[from, to]; it as usize])
+            let length = module.literal(length)?.filter(|&it| it <= MAX_ELEMENTS);
+            length.map(|it| vec![[from, to]; it as usize])
         }
         _ => None,
     })

@@ -52,11 +52,10 @@ fn run(editor: &mut Editor) -> Result<()> {
         if let Some(load) = module.operation(instruction) {
             editor.replace(&load, fake)?;
         } else if let Some(target) = module.pointer(instruction.operands()[0])? {
-            editor.substitute(instruction, |b| {
+            editor.rewrite(instruction, |b| {
                 let size = fake(b);
                 b.store(target, size.id);
-            });
-            editor.count_site()?;
+            })?;
         }
     }
     Ok(())

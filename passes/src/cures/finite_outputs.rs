@@ -28,11 +28,10 @@ fn run(editor: &mut Editor) -> Result<()> {
     for write in module.watched().filter(|it| it.is(Op::ImageWrite)) {
         let ([image, coordinate, texel], rest) = write.split()?;
         if let Some(texel) = module.simple_value(texel)?.filter(|it| it.ty.is_float()) {
-            editor.substitute(write, |b| {
+            editor.rewrite(write, |b| {
                 let texel = b.as_f32(texel, without_nan);
                 b.like(write, &[&[image, coordinate, texel.id], rest].concat());
-            });
-            editor.count_site()?;
+            })?;
         }
     }
     let fragment = module.entries()?.into_iter().filter(|it| it.stage == Stage::Fragment);

@@ -66,17 +66,14 @@ fn run(editor: &mut Editor) -> Result<()> {
             editor.require_extension("SPV_EXT_descriptor_indexing");
         }
     }
-    editor.mark_non_uniform(uniformity.graph(), &selections, varying.iter().map(|it| it.pointer))
+    editor.mark_non_uniform(&uniformity.graph, &selections, varying.iter().map(|it| it.pointer))
 }
 
 fn capability(module: &Module, selection: &Selection, is_buffer_block: bool) -> Result<Capability> {
     const BUFFER: u32 = Dim::DimBuffer as u32;
     const SUBPASS: u32 = Dim::DimSubpassData as u32;
     const STORAGE: u32 = 2;
-    let mut declaration = module.definition(selection.element)?;
-    if declaration.is(Op::TypeSampledImage) {
-        declaration = module.definition(declaration.take::<2>()?[1])?;
-    }
+    let declaration = module.beneath_sampler(selection.element)?;
     Ok(match (declaration.op(), declaration.operands()) {
         (Some(Op::TypeStruct), _)
             if selection.class == StorageClass::Uniform && !is_buffer_block =>

@@ -12,9 +12,7 @@
 
 pub(super) mod cases;
 
-use vkmend_spirv::{
-    Builder, Editor, Glsl, Id, Module, Op, Operation, Operator, Result, Type, Value, Watch,
-};
+use vkmend_spirv::{Builder, Editor, Glsl, Op, Operation, Operator, Result, Type, Value, Watch};
 
 use crate::{Pass, Symptom};
 
@@ -151,11 +149,6 @@ impl Lowering {
     }
 }
 
-fn pointee_type(module: &Module, pointer: Id) -> Result<Option<Type>> {
-    let Some(pointee) = module.pointee(pointer)? else { return Ok(None) };
-    Ok(module.simple_type(pointee)?)
-}
-
 fn convert_exponent(b: &mut Builder, exponent: Value, to: Type) -> Value {
     match to.is_float() {
         true => b.emit(Op::ConvertSToF, to, &[exponent.id]),
@@ -173,13 +166,13 @@ fn convert_stored_exponents(editor: &mut Editor, offset: usize) -> Result<()> {
                 (extract.operator, extract.arguments)
             && module.origin(pair)?.is_some_and(|it| it.operator == Glsl::FrexpStruct.into())
             && let Some(exponent) = module.simple_value(object)?.filter(|it| it.ty.is_int())
-            && let Some(stored) = pointee_type(module, pointer)?.filter(|ty| ty.is_float())
+            && let Some(pointee) = module.pointee(pointer)?
+            && let Some(stored) = module.simple_type(pointee)?.filter(|ty| ty.is_float())
         {
-            editor.substitute(store, |b| {
+            editor.rewrite(store, |b| {
                 let exponent = convert_exponent(b, exponent, stored);
                 b.instruction(Op::Store, &[&[pointer, exponent.id], memory_operands].concat());
-            });
-            editor.count_site()?;
+            })?;
         }
     }
     Ok(())

@@ -104,7 +104,7 @@ fn hoist_sample(editor: &mut Editor, tracer: &mut Tracer, sample: Sample) -> Res
         let place = b.fconvert(place, Type::F32);
         [Op::DPdx, Op::DPdy].map(|op| b.emit(op, place.ty, &[place.id]))
     });
-    editor.substitute(sample.instruction, |b| {
+    editor.rewrite(sample.instruction, |b| {
         // One level further is twice as steep.
         let scale = sample.bias.map(|bias| {
             let bias = b.fconvert(bias, Type::F32);
@@ -113,6 +113,5 @@ fn hoist_sample(editor: &mut Editor, tracer: &mut Tracer, sample: Sample) -> Res
         });
         let gradients = gradients.map(|it| scale.map_or(it, |scale| b.fmul(it, scale)).id);
         b.sample_explicitly(&sample, ImageOperands::GRAD, &gradients);
-    });
-    editor.count_site()
+    })
 }

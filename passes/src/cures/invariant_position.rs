@@ -11,7 +11,7 @@
 
 use rustc_hash::FxHashSet;
 use spirv::{BuiltIn, Decoration, StorageClass};
-use vkmend_spirv::{Editor, Id, Module, Result, Watch};
+use vkmend_spirv::{Editor, Result, Watch};
 
 use crate::{Pass, Symptom};
 
@@ -31,7 +31,13 @@ fn run(editor: &mut Editor) -> Result<()> {
         return Ok(());
     }
     let invariant = module.decorations(Decoration::Invariant);
-    let outputs = outputs_and_their_blocks(module, |id| !invariant.contains_key(&(id, None)))?;
+    // The output variables that are not yet invariant, and their types beneath any arrays of vertices.
+    let mut outputs = FxHashSet::default();
+    for variable in module.variables(StorageClass::Output)? {
+        if !invariant.contains_key(&(variable.id, None)) {
+            outputs.extend([variable.id, module.beneath_arrays(variable.pointee)?]);
+        }
+    }
     for place @ (id, _) in positions {
         if outputs.contains(&id) && !invariant.contains_key(&place) {
             editor.decorate_at(place, Decoration::Invariant, &[]);
@@ -39,15 +45,4 @@ fn run(editor: &mut Editor) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The `wanted` output variables, and the types that they hold beneath any arrays of vertices.
-fn outputs_and_their_blocks(module: &Module, wanted: impl Fn(Id) -> bool) -> Result<FxHashSet<Id>> {
-    let mut outputs = FxHashSet::default();
-    for variable in module.variables(StorageClass::Output)? {
-        if wanted(variable.id) {
-            outputs.extend([variable.id, module.beneath_arrays(variable.pointee)?]);
-        }
-    }
-    Ok(outputs)
 }

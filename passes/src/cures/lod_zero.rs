@@ -30,13 +30,12 @@ fn run(editor: &mut Editor) -> Result<()> {
         if let Some(mut sample) = Sample::of(module, &operation)?
             && block.is_some_and(|it| uniformity.control_varies(it))
         {
-            editor.substitute(sample.instruction, |b| {
+            editor.rewrite(sample.instruction, |b| {
                 // The levels before a least one may not be in memory.
                 let level =
                     sample.take_least_level().unwrap_or_else(|| b.constant(Type::F32, 0).id);
                 b.sample_explicitly(&sample, ImageOperands::LOD, &[level]);
-            });
-            editor.count_site()?;
+            })?;
         }
     }
     Ok(())

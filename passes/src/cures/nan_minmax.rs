@@ -33,8 +33,7 @@ fn run(editor: &mut Editor) -> Result<()> {
         };
         let head = operation.instruction.take::<3>()?;
         let operands = [&head[..], &[aware as u32], operation.arguments].concat();
-        editor.substitute(operation.instruction, |b| b.instruction(Op::ExtInst, &operands));
-        editor.count_site()?;
+        editor.rewrite(operation.instruction, |b| b.instruction(Op::ExtInst, &operands))?;
     }
     Ok(())
 }

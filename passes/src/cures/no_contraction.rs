@@ -153,8 +153,7 @@ fn clear_flags(editor: &mut Editor) -> Result<Defaults> {
     for instruction in module.preamble() {
         match (instruction.op(), instruction.operands()) {
             (Some(op @ Op::Decorate), &[id, MODE, flags]) if strict(flags) != flags => {
-                editor.substitute(instruction, |b| b.instruction(op, &[id, MODE, strict(flags)]));
-                editor.count_site()?;
+                editor.rewrite(instruction, |b| b.instruction(op, &[id, MODE, strict(flags)]))?;
             }
             (Some(op @ Op::ExecutionModeId), &[function, DEFAULT, target, constant]) => {
                 let unknown = || Error::unsupported("its fast-math flags are no plain constant");
@@ -162,11 +161,10 @@ fn clear_flags(editor: &mut Editor) -> Result<Defaults> {
                 defaults.entry(function).or_default().insert(target, flags);
                 if strict(flags) != flags {
                     let ty = module.int(constant)?.ty;
-                    editor.substitute(instruction, |b| {
+                    editor.rewrite(instruction, |b| {
                         let strict = b.constant(ty, strict(flags).into());
                         b.instruction(op, &[function, DEFAULT, target, strict.id]);
-                    });
-                    editor.count_site()?;
+                    })?;
                 }
             }
             _ => {}

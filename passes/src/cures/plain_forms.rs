@@ -106,10 +106,9 @@ fn trim_coordinate(editor: &mut Editor, instruction: Instruction, place: usize) 
     if coordinate.ty.lanes <= lanes {
         return Ok(());
     }
-    editor.substitute(instruction, |b| {
+    editor.rewrite(instruction, |b| {
         let mut operands = instruction.operands().to_vec();
         operands[place + 1] = b.gather(lanes, |b, lane| b.lane(coordinate, lane)).id;
         b.like(instruction, &operands);
-    });
-    editor.count_site()
+    })
 }

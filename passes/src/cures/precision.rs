@@ -110,8 +110,7 @@ fn needs_whole_operands(operation: &Operation, relaxed: &FxHashSet<Id>) -> bool 
         Operator::Core(Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract) => {
             operation.arguments.first().is_some_and(|base| !relaxed.contains(base))
         }
-        Operator::Core(op) => WATCH.ops.contains(&op),
-        Operator::Glsl(op) => WATCH.glsl.contains(&op),
+        operator => WATCH.has(operator),
     }
 }
 

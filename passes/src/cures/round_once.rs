@@ -52,12 +52,11 @@ fn mend(editor: &mut Editor, instruction: Instruction) -> Result<()> {
         return Ok(());
     };
     let Some(x) = narrowed(editor.module, to, x)? else { return Ok(()) };
-    editor.substitute(instruction, |b| {
+    editor.rewrite(instruction, |b| {
         let [low, high] = b.split_words(x);
         let sticky = b.umin(low, 1);
         let words = [b.constant(low.ty, 0), b.or(high, sticky)];
         let short = b.join_words(words, x.ty);
         b.like(instruction, &[to, result, short.id]);
-    });
-    editor.count_site()
+    })
 }

@@ -42,8 +42,7 @@ fn run(editor: &mut Editor) -> Result<()> {
             // Mesa compiles glslang's `discard` differently once it knows the source was HLSL.
             (Op::Source, &[HLSL, version, ref file_and_text @ ..]) => {
                 if !file_and_text.is_empty() {
-                    editor.substitute(instruction, |b| b.instruction(op, &[HLSL, version]));
-                    editor.count_site()?;
+                    editor.rewrite(instruction, |b| b.instruction(op, &[HLSL, version]))?;
                 }
                 continue;
             }

@@ -59,8 +59,7 @@ fn initialize_globals(editor: &mut Editor) -> Result<FxHashMap<Id, Pointer>> {
     let mut left = FxHashMap::default();
     for instruction in module.globals() {
         if let Some(operands) = nullable_undef(module, instruction)? {
-            editor.substitute(instruction, |b| b.instruction(Op::ConstantNull, &operands));
-            editor.count_site()?;
+            editor.rewrite(instruction, |b| b.instruction(Op::ConstantNull, &operands))?;
         }
         let Some((variable, contents)) = uninitialized(module, instruction)? else { continue };
         match variable.class {
@@ -72,13 +71,12 @@ fn initialize_globals(editor: &mut Editor) -> Result<FxHashMap<Id, Pointer>> {
             left.insert(variable.id, variable);
             continue;
         }
-        editor.substitute(instruction, |b| {
+        editor.rewrite(instruction, |b| {
             // The editor would declare the constant too late: after the variable.
             let ty = variable.pointee;
             let null = *nulls.entry(ty).or_insert_with(|| b.emit_id(Op::ConstantNull, ty, &[]));
             b.like(instruction, &[instruction.operands(), &[null]].concat());
-        });
-        editor.count_site()?;
+        })?;
     }
     Ok(left)
 }

@@ -1,7 +1,7 @@
 //! Types that are made of others, and pointers to them.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Capability, Decoration, StorageClass};
+use spirv::{Decoration, StorageClass};
 
 use super::*;
 
@@ -308,23 +308,16 @@ impl Contents {
                 }
                 _ => None,
             };
-            all.extend(
-                contents
-                    .map(|it| (id, Self { laid_out: it.laid_out || laid_out.contains(&id), ..it })),
-            );
+            let Some(it) = contents else { continue };
+            all.insert(id, Self { laid_out: it.laid_out || laid_out.contains(&id), ..it });
         }
         Ok(all)
     }
 
     fn of_scalar(module: &Module, declaration: Instruction) -> Self {
-        let arithmetic = match (declaration.is(Op::TypeInt), declaration.operands()) {
-            (true, [_, 8, _]) => Some(Capability::Int8),
-            (true, [_, 16, _]) => Some(Capability::Int16),
-            (false, [_, 16]) => Some(Capability::Float16),
-            _ => None,
-        };
+        let narrow = module::scalar_type(declaration).filter(|ty| ty.bits < 32);
         Self {
-            nullable: arithmetic.is_none_or(|it| module.declares(it)),
+            nullable: narrow.and_then(Type::needs).is_none_or(|it| module.declares_any(it)),
             scalars: Some(1),
             alignment: declaration.operands().get(1).map_or(1, |bits| bits / 8),
             ..Self::EMPTY

@@ -117,11 +117,8 @@ impl Editor<'_> {
         operands: &[u32],
     ) {
         let op = if member.is_some() { Op::MemberDecorate } else { Op::Decorate };
-        self.add(
-            Section::Annotations,
-            op,
-            &[&[id], member.as_slice(), &[decoration as u32], operands],
-        );
+        let parts = [&[id], member.as_slice(), &[decoration as u32], operands];
+        self.add(Section::Annotations, op, &parts);
     }
 
     fn decorate_like(&mut self, instruction: Instruction, id: Id) {

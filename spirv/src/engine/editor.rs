@@ -112,11 +112,10 @@ impl<'m> Editor<'m> {
         operation: &Operation,
         build: impl FnOnce(&mut Builder) -> Value,
     ) -> Result<()> {
-        self.substitute(operation.instruction, |b| {
+        self.rewrite(operation.instruction, |b| {
             let value = build(b);
             b.name_result(value, operation);
-        });
-        self.count_site()
+        })
     }
 
     /// As [`Self::replace`], for an operation whose result is a struct of two.
@@ -125,12 +124,11 @@ impl<'m> Editor<'m> {
         operation: &Operation,
         build: impl FnOnce(&mut Builder) -> [Value; 2],
     ) -> Result<()> {
-        self.substitute(operation.instruction, |b| {
+        self.rewrite(operation.instruction, |b| {
             let [first, second] = build(b);
             let operands = [operation.type_id, operation.result, first.id, second.id];
             b.instruction(Op::CompositeConstruct, &operands);
-        });
-        self.count_site()
+        })
     }
 
     /// Puts other code where `instruction` stands. At most once for each instruction.
@@ -140,6 +138,12 @@ impl<'m> Editor<'m> {
         build: impl FnOnce(&mut Builder) -> T,
     ) -> T {
         self.edit(instruction.offset..instruction.end(), build)
+    }
+
+    /// As [`Self::substitute`], and counts a site.
+    pub fn rewrite(&mut self, old: Instruction, build: impl FnOnce(&mut Builder)) -> Result<()> {
+        self.substitute(old, build);
+        self.count_site()
     }
 
     pub fn remove(&mut self, instruction: Instruction) {

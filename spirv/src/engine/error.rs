@@ -7,7 +7,7 @@ use super::{Id, MAX_BOUND, MAX_WORDS};
 #[error("{cause} (at word {offset})")]
 pub struct Damage {
     offset: usize,
-    cause: Cause,
+    pub(super) cause: Cause,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,12 +40,6 @@ pub enum Cause {
     IdOutOfBounds(Id),
     #[error("id %{0} is defined twice")]
     Redefined(Id),
-}
-
-impl Damage {
-    pub(super) fn cause(&self) -> &Cause {
-        &self.cause
-    }
 }
 
 impl Cause {

@@ -75,11 +75,8 @@ impl Editor<'_> {
         let class = StorageClass::Function;
         let (pointer, id) =
             (self.declare(Op::TypePointer, &[class as u32, pointee]), self.fresh_id());
-        self.add_local(
-            function,
-            Op::Variable,
-            &[&[pointer, id, class as u32], initializer.as_slice()],
-        )?;
+        let head = [pointer, id, class as u32];
+        self.add_local(function, Op::Variable, &[&head, initializer.as_slice()])?;
         Ok(Pointer { id, class, pointee, untyped: None })
     }
 
@@ -141,10 +138,8 @@ impl Builder<'_, '_> {
         if pointer.class == PhysicalStorageBuffer {
             // An address is the only thing without contents that such memory can hold.
             let contents = module.contents(pointer.pointee).ok().flatten();
-            return vec![
-                (access | MemoryAccess::ALIGNED).bits(),
-                contents.map_or(8, |it| it.alignment),
-            ];
+            access |= MemoryAccess::ALIGNED;
+            return vec![access.bits(), contents.map_or(8, |it| it.alignment)];
         }
         Vec::from_iter((!access.is_empty()).then_some(access.bits()))
     }

@@ -122,10 +122,8 @@ impl<'a> Module<'a> {
 
     /// The watched instructions, in order, among a few others.
     pub fn watched(&self) -> impl Iterator<Item = Instruction<'a>> {
-        self.learnt
-            .scan
-            .sites(self.focus.get())
-            .filter_map(|offset| Instruction::at(self.code, offset))
+        let sites = self.learnt.scan.sites(self.focus.get());
+        sites.filter_map(|offset| Instruction::at(self.code, offset))
     }
 
     /// The watched instructions that compute a value inside a function.
@@ -210,11 +208,9 @@ impl<'a> Module<'a> {
     /// The ids under which GLSL.std.450 is imported, sorted.
     pub(super) fn glsl_imports(&self) -> &[Id] {
         self.glsl_imports.get_or_init(|| {
-            let mut imports: Vec<Id> = self
-                .imports()
-                .filter(|it| matches!(it.string(1), Ok((b"GLSL.std.450", _))))
-                .map(|it| it.operands()[0])
-                .collect();
+            let is_glsl = |it: &Instruction| matches!(it.string(1), Ok((b"GLSL.std.450", _)));
+            let mut imports =
+                Vec::from_iter(self.imports().filter(is_glsl).map(|it| it.operands()[0]));
             imports.sort_unstable();
             imports
         })
@@ -325,7 +321,7 @@ impl<'a> Module<'a> {
     }
 }
 
-fn scalar_type(declaration: Instruction) -> Option<Type> {
+pub(super) fn scalar_type(declaration: Instruction) -> Option<Type> {
     match (declaration.op()?, declaration.operands()) {
         (Op::TypeBool, _) => Some(Type::BOOL),
         (Op::TypeInt, &[_, bits @ (8 | 16 | 32 | 64), 0]) => Some(Type::unsigned(bits)),

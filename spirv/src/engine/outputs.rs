@@ -34,7 +34,7 @@ impl Editor<'_> {
                 continue;
             }
             let copied = if write.is(Op::Store) { None } else { module.pointer(source)? };
-            self.substitute(write, |b| {
+            self.rewrite(write, |b| {
                 let whole = copied.map_or(source, |it| b.load(it));
                 let filtered = floats.iter().fold(whole, |whole, (path, ty)| {
                     if path.is_empty() {
@@ -45,8 +45,7 @@ impl Editor<'_> {
                     b.emit_id(Op::CompositeInsert, target.pointee, &operands)
                 });
                 b.store(target, filtered);
-            });
-            self.count_site()?;
+            })?;
         }
         Ok(())
     }

@@ -90,13 +90,16 @@ pub struct Image {
     pub is_arrayed: bool,
 }
 
-impl Module<'_> {
+impl<'a> Module<'a> {
+    /// The declaration of a sampled image's image type, or else of `type_id` itself.
+    pub fn beneath_sampler(&self, type_id: Id) -> Result<Instruction<'a>> {
+        let ty = self.definition(type_id)?;
+        if ty.is(Op::TypeSampledImage) { self.definition(ty.take::<2>()?[1]) } else { Ok(ty) }
+    }
+
     /// The shape of the value `id`, if it is an image, with or without a sampler.
     pub fn image(&self, id: Id) -> Result<Option<Image>> {
-        let mut declaration = self.definition(self.type_id_of(id)?)?;
-        if declaration.is(Op::TypeSampledImage) {
-            declaration = self.definition(declaration.take::<2>()?[1])?;
-        }
+        let declaration = self.beneath_sampler(self.type_id_of(id)?)?;
         let (true, &[_, _, dim, _, arrayed, ..]) =
             (declaration.is(Op::TypeImage), declaration.operands())
         else {

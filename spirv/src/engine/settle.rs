@@ -147,26 +147,19 @@ impl<'m> Repair<'_, 'm> {
         let listed = |&[value, parent]: &[Id; 2]| Some((flow.labelled(parent)?, value));
         let mut listed: Vec<(usize, Id)> = pairs.iter().filter_map(listed).collect();
         listed.sort_unstable();
-        let mut wanted = Vec::with_capacity(listed.len());
-        for &parent in flow.predecessors(block) {
+        let mut wanted = head.to_vec();
+        for &parent in parents {
             let nearest = listed.partition_point(|&(it, _)| it <= parent).saturating_sub(1);
             let site = Site { block: parent, offset: flow.block(parent).tail };
             self.repeats = 0;
-            wanted.push((
-                parent,
-                match listed.get(nearest) {
-                    Some(&(_, value)) => self.provide(editor, value, site)?,
-                    None => editor.declare_new(Op::Undef, &head[..1]),
-                },
-            ));
+            let value = match listed.get(nearest) {
+                Some(&(_, value)) => self.provide(editor, value, site)?,
+                None => editor.declare_new(Op::Undef, &head[..1]),
+            };
+            wanted.extend([value, flow.label(parent)]);
         }
-        if wanted.is_empty() {
-            editor.substitute(phi, |b| b.instruction(Op::Undef, &head));
-        } else {
-            let pairs = wanted.into_iter().flat_map(|(parent, value)| [value, flow.label(parent)]);
-            let operands: Vec<u32> = head.into_iter().chain(pairs).collect();
-            editor.substitute(phi, |b| b.instruction(Op::Phi, &operands));
-        }
+        let op = if parents.is_empty() { Op::Undef } else { Op::Phi };
+        editor.substitute(phi, |b| b.instruction(op, &wanted));
         Ok(())
     }
 
@@ -237,23 +230,15 @@ impl<'m> Repair<'_, 'm> {
     }
 
     fn can_repeat(&self, definition: Instruction) -> Result<bool> {
+        use Op::*;
         let Some(operation) = self.flow.module.operation(definition) else { return Ok(false) };
-        Ok(match (operation.operator, operation.arguments) {
-            (Operator::Core(Op::Load), &[pointer, ..]) => {
+        Ok(match (definition.op(), operation.arguments) {
+            (Some(Load), &[pointer, ..]) => {
                 self.flow.module.storage_class(pointer)? == Some(StorageClass::UniformConstant)
             }
-            (
-                Operator::Core(
-                    Op::SampledImage
-                    | Op::Image
-                    | Op::ImageTexelPointer
-                    | Op::UntypedImageTexelPointerEXT
-                    | Op::BufferPointerEXT
-                    | Op::Undef,
-                ),
-                _,
-            ) => true,
-            (operator, _) => operator.is_pure() || Chain::of(definition).is_some(),
+            (Some(ImageTexelPointer | UntypedImageTexelPointerEXT | BufferPointerEXT), _) => true,
+            (Some(SampledImage | Image | Undef), _) => true,
+            _ => operation.operator.is_pure() || Chain::of(definition).is_some(),
         })
     }
 }

@@ -40,7 +40,7 @@ impl Editor<'_> {
             output = match editor.run_until_changed(&mut steps) {
                 // Its offset is in code that the caller has never seen.
                 Err(Error::Damaged(damage)) => {
-                    return Err(Error::unsupported(damage.cause().to_string()));
+                    return Err(Error::unsupported(damage.cause.to_string()));
                 }
                 Err(error) => return Err(error),
                 Ok(Some(output)) => output,
@@ -126,7 +126,7 @@ impl Editor<'_> {
     }
 
     fn place_additions(&mut self) -> Result<()> {
-        use Section::{Annotations, Capabilities, Extensions, Functions, Imports, Names};
+        use Section::*;
         let module = self.module;
         self.settle_moved_decorations();
         for (offset, variables) in std::mem::take(&mut self.listed) {
@@ -137,15 +137,9 @@ impl Editor<'_> {
             self.place(offset, &words);
         }
         let after = |last: Option<Instruction>| last.map_or(HEADER_WORDS, Instruction::end);
-        for section in [
-            Capabilities,
-            Extensions,
-            Imports,
-            Names,
-            Annotations,
-            Section::Declarations,
-            Functions,
-        ] {
+        for section in
+            [Capabilities, Extensions, Imports, Names, Annotations, Declarations, Functions]
+        {
             if self.additions[section as usize].is_empty() {
                 continue;
             }
@@ -156,16 +150,11 @@ impl Editor<'_> {
                 }
                 Imports => module.memory_model()?.offset,
                 Names => {
-                    let is_later = |op: Op| op.is_annotation() || op == Op::ModuleProcessed;
-                    after(
-                        module
-                            .preamble()
-                            .take_while(|it| it.op().is_some_and(|op| !is_later(op)))
-                            .last(),
-                    )
+                    let is_early = |op: Op| !op.is_annotation() && op != Op::ModuleProcessed;
+                    after(module.preamble().take_while(|it| it.op().is_some_and(is_early)).last())
                 }
                 Annotations => module.outline().known_end,
-                Section::Declarations => module.functions_offset(),
+                Declarations => module.functions_offset(),
                 Functions => after(module.functions().filter(|it| it.is(Op::FunctionEnd)).last()),
             };
             self.place(offset, &words);

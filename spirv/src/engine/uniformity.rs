@@ -10,7 +10,8 @@ use spirv::{AddressingModel, BuiltIn, Capability, Decoration, StorageClass};
 use super::*;
 
 pub struct Uniformity {
-    graph: Graph,
+    /// Between ids, it is [`Module::dataflow`].
+    pub graph: Graph,
     varies: ById<bool>,
     nodes: Nodes,
 }
@@ -65,11 +66,6 @@ impl Uniformity {
         analysis.calls();
         let Analysis { graph, sources, .. } = analysis;
         Ok(Self { varies: graph.reach(sources, |_| true), graph, nodes })
-    }
-
-    /// Between ids, it is [`Module::dataflow`].
-    pub fn graph(&self) -> &Graph {
-        &self.graph
     }
 
     pub fn value_varies(&self, id: Id) -> bool {
@@ -127,10 +123,8 @@ impl Analysis<'_, '_> {
                     }
                 }
                 (Some(Op::Store), &[pointer, ..]) => {
-                    module
-                        .local_base(pointer)?
-                        .into_iter()
-                        .for_each(|it| self.graph.link(control, it));
+                    let variable = module.local_base(pointer)?;
+                    variable.into_iter().for_each(|it| self.graph.link(control, it));
                 }
                 (Some(Op::Load), &[_, result, pointer, ..]) => {
                     let is_physical = self.has_addresses

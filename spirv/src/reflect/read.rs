@@ -177,11 +177,8 @@ impl Reader<'_> {
         const STORAGE: u32 = 2;
         let (module, element) = (self.module, self.module.beneath_arrays(ty).ok()?);
         let number = |id, decoration| self.layouts.number((id, None), decoration);
-        let mut declaration = module.find(element).ok()??;
-        let is_combined = declaration.is(Op::TypeSampledImage);
-        if is_combined {
-            declaration = module.find(*declaration.operands().get(1)?).ok()??;
-        }
+        let is_combined = module.find(element).ok()??.is(Op::TypeSampledImage);
+        let declaration = module.beneath_sampler(element).ok()?;
         let (mut view, mut members) = ([0; 4], 0);
         let kind = match (class?, declaration.op()?, declaration.operands()) {
             (StorageClass::Uniform, ..) if number(element, Decoration::BufferBlock).is_none() => {
@@ -194,12 +191,8 @@ impl Reader<'_> {
             (_, Op::TypeSampler, _) => Sampler,
             (_, Op::TypeAccelerationStructureKHR, _) => AccelerationStructure,
             (_, Op::TypeImage, &[_, _, dim, _, layers, samples, sampled, ..]) => {
-                view = [
-                    dim,
-                    layers,
-                    samples,
-                    number(id, Decoration::InputAttachmentIndex).unwrap_or(0),
-                ];
+                let attachment = number(id, Decoration::InputAttachmentIndex).unwrap_or(0);
+                view = [dim, layers, samples, attachment];
                 match Dim::from_u32(dim)? {
                     Dim::DimSubpassData => InputAttachment,
                     Dim::DimBuffer if sampled == STORAGE => StorageTexels,

@@ -28,24 +28,21 @@ fn faults(code: &[u32]) -> Result<Vec<(u32, String)>> {
     for entry in module.entries()? {
         bodies.callees_first([bodies.function(entry.function)?])?;
     }
-    let mut is_reached = vec![false; bodies.blocks.len()];
-    flow.order().iter().for_each(|&block| is_reached[block] = true);
+    let is_reached = |block: usize| flow[block].rank.is_some();
 
     let check = |user: Instruction, place: usize, id: Id| {
         let definition = module.definition(id)?;
         let is_type = definition.op().is_some_and(Op::is_type);
         let wants_type = place == 0 && user.op().is_some_and(Op::has_typed_result);
-        let wants_value = user.is(Op::Store)
-            || user.is(Op::Load)
-            || module
-                .operation(user)
-                .is_some_and(|it| it.operator.is_pure() && !user.is(Op::ExtInst));
+        let is_pure = module.operation(user).is_some_and(|it| it.operator.is_pure());
+        let wants_value =
+            user.is(Op::Store) || user.is(Op::Load) || is_pure && !user.is(Op::ExtInst);
         let is_value = definition.op().is_none_or(Op::has_typed_result);
         let is_in_sight = match [definition, user].map(|it| bodies.block_at(it.offset)) {
             _ if user.is(Op::Phi) || !is_value || module.is_non_semantic(user) => true,
             [Some(from), Some(to)] if from == to => definition.offset < user.offset,
             [Some(from), Some(to)] => {
-                !is_reached[to] || is_reached[from] && flow.dominates(from, to)
+                !is_reached(to) || is_reached(from) && flow.dominates(from, to)
             }
             _ => true,
         };

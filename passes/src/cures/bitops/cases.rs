@@ -45,17 +45,10 @@ fn unary(
     result: Type,
     reference: fn(&[bool]) -> Option<u64>,
 ) -> Case {
-    Case::new(
-        fault,
-        format!("{operator} {ty}"),
-        [ty],
-        [result],
-        move |b, [x]| [b.emit(operator, x.ty.of(result), &[x.id])],
-        move |[x]| {
-            let bits: [bool; 64] = std::array::from_fn(|i| x >> i & 1 != 0);
-            Some([reference(&bits[..ty.bits as usize]).unwrap_or(u64::MAX)])
-        },
-    )
+    Case::of(fault, format!("{operator} {ty}"), operator, [ty], result, move |[x]| {
+        let bits: [bool; 64] = std::array::from_fn(|i| x >> i & 1 != 0);
+        Some(reference(&bits[..ty.bits as usize]).unwrap_or(u64::MAX))
+    })
 }
 
 /// An offset or a count.
@@ -69,30 +62,18 @@ fn mask(ty: Type, offset: u64, count: u64) -> Option<u64> {
 }
 
 fn extract(op: Op, ty: Type) -> Case {
-    Case::new(
-        FIELDS,
-        format!("{op:?} {ty}"),
-        [ty.into(), position(ty), position(ty)],
-        [ty],
-        move |b, values| [b.emit(op, values[0].ty, &values.map(|it| it.id))],
-        move |[base, offset, count]| {
-            let field = i128::from(base & mask(ty, offset, count)?) >> offset;
-            let negative = op == Op::BitFieldSExtract && 2 * field >= 1 << count;
-            Some([(field - (i128::from(negative) << count)) as u64])
-        },
-    )
+    let inputs = [ty.into(), position(ty), position(ty)];
+    Case::of(FIELDS, format!("{op:?} {ty}"), op, inputs, ty, move |[base, offset, count]| {
+        let field = i128::from(base & mask(ty, offset, count)?) >> offset;
+        let negative = op == Op::BitFieldSExtract && 2 * field >= 1 << count;
+        Some((field - (i128::from(negative) << count)) as u64)
+    })
 }
 
 fn insert(ty: Type) -> Case {
-    Case::new(
-        FIELDS,
-        format!("BitFieldInsert {ty}"),
-        [ty.into(), ty.into(), position(ty), position(ty)],
-        [ty],
-        move |b, values| [b.emit(Op::BitFieldInsert, values[0].ty, &values.map(|it| it.id))],
-        move |[base, bits, offset, count]| {
-            let mask = mask(ty, offset, count)?;
-            Some([base & !mask | bits.unbounded_shl(offset as u32) & mask])
-        },
-    )
+    let (op, inputs) = (Op::BitFieldInsert, [ty.into(), ty.into(), position(ty), position(ty)]);
+    Case::of(FIELDS, format!("{op:?} {ty}"), op, inputs, ty, move |[base, bits, offset, count]| {
+        let mask = mask(ty, offset, count)?;
+        Some(base & !mask | bits.unbounded_shl(offset as u32) & mask)
+    })
 }

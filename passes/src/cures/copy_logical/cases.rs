@@ -15,11 +15,8 @@ fn copy(b: &mut Builder, [x]: [Value; 1]) -> [Value; 1] {
         let mut member = number;
         ["inner", "outer"].map(|level| {
             member = b.editor.declare_new(Op::TypeStruct, &[member]);
-            b.editor.add(
-                Section::Names,
-                Op::Name,
-                &[&[member], &encode_string(&format!("{name}_{level}"))],
-            );
+            let name = encode_string(&format!("{name}_{level}"));
+            b.editor.add(Section::Names, Op::Name, &[&[member], &name]);
             b.editor.add(Section::Names, Op::MemberName, &[&[member, 0], &encode_string(level)]);
             member
         })

@@ -100,23 +100,18 @@ pub(crate) fn ldexp(fault: &'static str, ty: Type, exponent: Type, values: Value
         Values::Normal => (-least_exponent(ty)).min((exponent.mask() >> 1) as i64),
         Values::All => i64::from(ty.bits) - 2 * least_exponent(ty),
     };
-    Case::new(
-        fault,
-        format!("Ldexp {ty} by {exponent}, {values:?}"),
-        [ty.into(), Input::within(exponent, -reach..=reach)],
-        [ty],
-        move |b, [x, exponent]| [b.emit(Glsl::Ldexp, x.ty, &[x.id, exponent.id])],
-        move |[x, power]| {
-            let power = match exponent.is_float() {
-                true => float_value(exponent, power) as i32,
-                false => exponent.number(power).clamp(-5000, 5000) as i32,
-            };
-            let x = float_value(ty, x);
-            let result = libm::ldexp(x, power);
-            // A denormal may be flushed even where it would round up to a normal number.
-            let exact = libm::ldexp(result, -power) == x;
-            let tried = values == Values::All || exact && is_normal(ty, x) && is_normal(ty, result);
-            tried.then(|| [float_bits(ty, result)])
-        },
-    )
+    let name = format!("Ldexp {ty} by {exponent}, {values:?}");
+    let inputs = [ty.into(), Input::within(exponent, -reach..=reach)];
+    Case::of(fault, name, Glsl::Ldexp, inputs, ty, move |[x, power]| {
+        let power = match exponent.is_float() {
+            true => float_value(exponent, power) as i32,
+            false => exponent.number(power).clamp(-5000, 5000) as i32,
+        };
+        let x = float_value(ty, x);
+        let result = libm::ldexp(x, power);
+        // A denormal may be flushed even where it would round up to a normal number.
+        let exact = libm::ldexp(result, -power) == x;
+        let tried = values == Values::All || exact && is_normal(ty, x) && is_normal(ty, result);
+        tried.then(|| float_bits(ty, result))
+    })
 }

@@ -46,9 +46,9 @@ impl<'a, 'm> Tracer<'a, 'm> {
         editor.insert(self.flow.block(self.anchor).tail, |b| {
             for (op, operands, original) in self.code.drain(..) {
                 b.instruction(op, &operands);
-                original
-                    .into_iter()
-                    .for_each(|id| self.annotations.copy(b.editor, id, operands[1]));
+                if let Some(id) = original {
+                    self.annotations.copy(b.editor, id, operands[1]);
+                }
             }
             build(b)
         })
@@ -91,7 +91,7 @@ impl<'a, 'm> Tracer<'a, 'm> {
         };
         let operation = module.operation(definition)?;
         let is_rearranged = match (definition.op()?, self.lanes(id)) {
-            (Op::Load, Some(_)) => self.writes.is_register(*operation.arguments.first()?),
+            (Op::Load, Some(_)) => self.writes.register(*operation.arguments.first()?).is_some(),
             (Op::CompositeExtract, Some(_)) => self.lanes(*operation.arguments.first()?).is_some(),
             (
                 Op::VectorShuffle | Op::CompositeInsert | Op::CompositeConstruct | Op::CopyObject,
@@ -138,11 +138,8 @@ impl<'a, 'm> Tracer<'a, 'm> {
             }
             (Op::CompositeExtract, arguments @ &[_, index]) => (&arguments[..1], index),
             (Op::CompositeInsert, &[part, whole, index]) => {
-                return self.lane(
-                    editor,
-                    if index == u32::from(lane) { part } else { whole },
-                    lane,
-                );
+                let source = if index == u32::from(lane) { part } else { whole };
+                return self.lane(editor, source, lane);
             }
             (_, arguments) => (arguments, lane.into()),
         };

@@ -51,13 +51,9 @@ impl<'a, 'm> Writes<'a, 'm> {
         Self { flow, places: OnceCell::new() }
     }
 
-    /// Whether `pointer` is to a scalar or vector variable, or to one known lane of it.
-    pub(super) fn is_register(&self, pointer: Id) -> bool {
-        self.register(pointer).is_some()
-    }
-
-    /// The variable, its type and the lane.
-    fn register(&self, pointer: Id) -> Option<(Id, Id, Option<u8>)> {
+    /// The variable, its type and the lane, if `pointer` is to a scalar or vector variable, or to one
+    /// known lane of it.
+    pub(super) fn register(&self, pointer: Id) -> Option<(Id, Id, Option<u8>)> {
         let module = self.flow.module;
         let (variable, lane) = match Chain::of(module.find(pointer).ok()??) {
             Some(Chain { base, indices: &[lane], .. }) => {

@@ -1,4 +1,4 @@
-use vkmend_spirv::{Builder, Op, Type, Value};
+use vkmend_spirv::{Op, Type};
 
 use crate::case::Case;
 
@@ -9,10 +9,9 @@ pub(super) fn all() -> Vec<Case> {
     for op in [Op::ShiftLeftLogical, Op::ShiftRightLogical, Op::ShiftRightArithmetic] {
         for (bits, count) in [(32, 32), (16, 32), (64, 8)] {
             let (ty, count) = (Type::signed(bits), Type::unsigned(count));
-            let emit = move |b: &mut Builder, [x, y]: [Value; 2]| [b.emit(op, x.ty, &[x.id, y.id])];
-            let reference = move |[x, y]: [u64; 2]| Some([shift(op, ty, x, y)]);
+            let reference = move |[x, y]: [u64; 2]| Some(shift(op, ty, x, y));
             let name = format!("{op:?} {ty} by {count}");
-            cases.push(Case::new(FAULT, name, [ty, count], [ty], emit, reference).uncounted());
+            cases.push(Case::of(FAULT, name, op, [ty, count], ty, reference).uncounted());
         }
     }
     cases

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, ExecutionMode};
 use vkmend_spirv::{
-    AnyOf, Editor, Id, Import, Instruction, Module, Op, Result, Routine, capability_numbers,
+    AnyOf, Editor, Id, Import, Instruction, Module, Op, Result, Routine, Type, capability_numbers,
 };
 
 pub(super) struct Linker<'l> {
@@ -63,11 +63,7 @@ impl<'l> Linker<'l> {
         let (library, bodies) = (self.library, self.library.bodies()?);
         let needs = |it: Instruction| -> Result<Vec<AnyOf>> {
             let ty = library.operation(it).map(|it| library.simple_type(it.type_id)).transpose()?;
-            Ok(library
-                .needs(it)
-                .into_iter()
-                .chain(ty.flatten().and_then(|ty| ty.needs()))
-                .collect())
+            Ok(library.needs(it).into_iter().chain(ty.flatten().and_then(Type::needs)).collect())
         };
         // What no known instruction explains may be any function's.
         let mut unexplained = BTreeSet::from_iter(capability_numbers(library.code()));
@@ -88,10 +84,9 @@ impl<'l> Linker<'l> {
             for instruction in library.within(bodies.functions[function].words.clone()) {
                 let mut needs = needs(instruction)?;
                 for (_, id) in library.possible_uses(instruction) {
+                    let origin = library.origin(id)?;
                     needs.extend(
-                        library
-                            .origin(id)?
-                            .and_then(|it| library.simple_type(it.type_id).ok()??.needs()),
+                        origin.and_then(|it| library.simple_type(it.type_id).ok()??.needs()),
                     );
                 }
                 if let Some(any_of) = needs.iter().find(|it| !shader.declares_any(it)) {

@@ -7,20 +7,16 @@ const FAULT: &str = "relaxed results cut their operands";
 
 pub(super) fn all() -> Vec<Case> {
     vec![
-        relaxed("BitCount", Op::BitCount.into(), |x| x.count_ones()),
-        relaxed(
-            "FindILsb",
-            Glsl::FindILsb.into(),
-            |x| if x == 0 { !0 } else { x.trailing_zeros() },
-        ),
-        relaxed("FindUMsb", Glsl::FindUMsb.into(), |x| x.checked_ilog2().unwrap_or(!0)),
+        relaxed(Op::BitCount.into(), |x| x.count_ones()),
+        relaxed(Glsl::FindILsb.into(), |x| if x == 0 { !0 } else { x.trailing_zeros() }),
+        relaxed(Glsl::FindUMsb.into(), |x| x.checked_ilog2().unwrap_or(!0)),
     ]
 }
 
-fn relaxed(name: &str, operator: Operator, reference: fn(u32) -> u32) -> Case {
+fn relaxed(operator: Operator, reference: fn(u32) -> u32) -> Case {
     Case::new(
         FAULT,
-        format!("relaxed {name}"),
+        format!("relaxed {operator}"),
         [Type::U32],
         [Type::I32],
         move |b, [x]| {

@@ -25,14 +25,7 @@ pub(super) fn all() -> Vec<Case> {
 
 /// Any of SPIR-V's five integer divisions.
 pub(crate) fn by_variable(fault: &'static str, op: Op, ty: Type) -> Case {
-    Case::new(
-        fault,
-        format!("{op:?} {ty}"),
-        [ty; 2],
-        [ty],
-        move |b, [x, y]| [b.emit(op, x.ty, &[x.id, y.id])],
-        move |[x, y]| Some([divide(op, ty, x, y)?]),
-    )
+    Case::of(fault, format!("{op:?} {ty}"), op, [ty; 2], ty, move |[x, y]| divide(op, ty, x, y))
 }
 
 /// A scalar is divided by the first of `divisors`, and a vector by as many as it has lanes.

@@ -24,8 +24,7 @@ pub(super) fn specialize_composites(editor: &mut Editor) -> Result<()> {
                 } else {
                     SpecConstantCompositeReplicateEXT
                 };
-                editor.substitute(declaration, |b| b.instruction(op, operands));
-                editor.count_site()?;
+                editor.rewrite(declaration, |b| b.instruction(op, operands))?;
             }
             (_, [_, id, ..]) if declaration.is_spec_constant() => {
                 special.insert(*id);

@@ -25,15 +25,9 @@ fn case(fault: &'static str, from: Type, to: Type, tried: fn(f64) -> bool) -> Ca
         true => (Op::ConvertFToU, 0, (1 << to.bits) - 1),
         false => (Op::ConvertFToS, -1 << (to.bits - 1), (1 << (to.bits - 1)) - 1),
     };
-    Case::new(
-        fault,
-        format!("{from} to {to}{}", if fault == NEGATIVE { ", below 10^9" } else { "" }),
-        [from],
-        [to],
-        move |b, [x]| [b.emit(op, x.ty.of(to), &[x.id])],
-        move |[x]| {
-            let x = Some(float_value(from, x)).filter(|&x| tried(x))?;
-            Some([(x as i128).clamp(least, largest) as u64])
-        },
-    )
+    let name = format!("{from} to {to}{}", if fault == NEGATIVE { ", below 10^9" } else { "" });
+    Case::of(fault, name, op, [from], to, move |[x]| {
+        let x = Some(float_value(from, x)).filter(|&x| tried(x))?;
+        Some((x as i128).clamp(least, largest) as u64)
+    })
 }

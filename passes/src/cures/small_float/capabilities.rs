@@ -8,35 +8,6 @@ use vkmend_spirv::{Editor, Error, Instruction, Op, Result};
 
 use super::format::Family;
 
-/// What the integers of one width need.
-struct Needs {
-    arithmetic: Capability,
-    storage_buffer: Capability,
-    uniform: Capability,
-    push_constant: Capability,
-    workgroup_block: Capability,
-    /// The extension of the three kinds of buffer, and the SPIR-V 1.x that took it in.
-    extension: (&'static str, u8),
-}
-
-const BYTES: Needs = Needs {
-    arithmetic: Capability::Int8,
-    storage_buffer: Capability::StorageBuffer8BitAccess,
-    uniform: Capability::UniformAndStorageBuffer8BitAccess,
-    push_constant: Capability::StoragePushConstant8,
-    workgroup_block: Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR,
-    extension: ("SPV_KHR_8bit_storage", 5),
-};
-
-const SHORTS: Needs = Needs {
-    arithmetic: Capability::Int16,
-    storage_buffer: Capability::StorageBuffer16BitAccess,
-    uniform: Capability::UniformAndStorageBuffer16BitAccess,
-    push_constant: Capability::StoragePushConstant16,
-    workgroup_block: Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-    extension: ("SPV_KHR_16bit_storage", 3),
-};
-
 pub(super) fn exchange(editor: &mut Editor, family: &Family) -> Result<()> {
     use Capability::*;
     let module = editor.module;
@@ -60,16 +31,27 @@ pub(super) fn exchange(editor: &mut Editor, family: &Family) -> Result<()> {
         editor.require_extension("SPV_KHR_cooperative_matrix");
     }
 
-    let needs = if family.bits() == 8 { BYTES } else { SHORTS };
-    editor.require(needs.arithmetic);
+    let has_bytes = family.bits() == 8;
+    let by_width = |for_bytes, for_shorts| if has_bytes { for_bytes } else { for_shorts };
+    // The extension of the three kinds of buffer, and the SPIR-V 1.x that took it in.
+    let (extension, core_minor) =
+        if has_bytes { ("SPV_KHR_8bit_storage", 5) } else { ("SPV_KHR_16bit_storage", 3) };
+    editor.require(by_width(Int8, Int16));
     for class in storage_classes(editor, family) {
         use StorageClass::*;
         let capability = match class {
-            StorageBuffer | PhysicalStorageBuffer | ShaderRecordBufferKHR => needs.storage_buffer,
-            Uniform => needs.uniform,
-            PushConstant => needs.push_constant,
+            StorageBuffer | PhysicalStorageBuffer | ShaderRecordBufferKHR => {
+                by_width(StorageBuffer8BitAccess, StorageBuffer16BitAccess)
+            }
+            Uniform => {
+                by_width(UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess)
+            }
+            PushConstant => by_width(StoragePushConstant8, StoragePushConstant16),
             Workgroup if module.declares(WorkgroupMemoryExplicitLayoutKHR) => {
-                editor.require(needs.workgroup_block);
+                editor.require(by_width(
+                    WorkgroupMemoryExplicitLayout8BitAccessKHR,
+                    WorkgroupMemoryExplicitLayout16BitAccessKHR,
+                ));
                 continue;
             }
             Input | Output => {
@@ -79,8 +61,8 @@ pub(super) fn exchange(editor: &mut Editor, family: &Family) -> Result<()> {
             _ => continue,
         };
         editor.require(capability);
-        if module.minor_version() < needs.extension.1 {
-            editor.require_extension(needs.extension.0);
+        if module.minor_version() < core_minor {
+            editor.require_extension(extension);
         }
     }
     Ok(())

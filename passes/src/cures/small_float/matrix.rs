@@ -108,14 +108,13 @@ impl<'a> Matrices<'a> {
             let route = Route::new(editor.module, [factor, halves], conversion, None)?;
             decoders.push((place, halves.id, self.taking(editor, route)));
         }
-        editor.substitute(operation.instruction, |b| {
+        editor.rewrite(operation.instruction, |b| {
             let mut operands = operation.instruction.operands().to_vec();
             for (place, halves, function) in decoders {
                 operands[place] = b.emit_id(Op::FunctionCall, halves, &[function, operands[place]]);
             }
             b.instruction(Op::CooperativeMatrixMulAddKHR, &operands);
-        });
-        editor.count_site()
+        })
     }
 
     fn of_value(&self, editor: &mut Editor, value: Id) -> Result<Matrix> {
@@ -129,6 +128,5 @@ impl<'a> Matrices<'a> {
 
 fn call(editor: &mut Editor, operation: &Operation, function: Id, arguments: &[Id]) -> Result<()> {
     let operands = [&[operation.type_id, operation.result, function], arguments].concat();
-    editor.substitute(operation.instruction, |b| b.instruction(Op::FunctionCall, &operands));
-    editor.count_site()
+    editor.rewrite(operation.instruction, |b| b.instruction(Op::FunctionCall, &operands))
 }

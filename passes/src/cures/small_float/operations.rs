@@ -139,11 +139,10 @@ impl Lowering<'_> {
                 };
                 if conversion.to == Scalar::Foreign {
                     // Still a conversion, so its decorations stay.
-                    editor.substitute(instruction, |b| {
+                    return editor.rewrite(instruction, |b| {
                         let single = convert(b);
                         b.instruction(FConvert, &[type_id, result, single.id]);
                     });
-                    return editor.count_site();
                 }
                 editor.replace(operation, convert)?;
             }

@@ -112,16 +112,11 @@ impl SmallTypes {
         if let Some((format, _)) = self.get(type_id) {
             return Ok(Scalar::Small(format));
         }
-        let element = element_type(module, type_id)?;
+        let element = module.form(type_id)?.element().unwrap_or(type_id);
         match module.simple_type(element)? {
             Some(ty) if ty.is_int() || ty.is_float() => Ok(Scalar::Plain(ty.scalar())),
             _ if module.definition(element)?.is(Op::TypeFloat) => Ok(Scalar::Foreign),
             _ => Err(Error::unsupported(format!("%{type_id} is converted, but is no number"))),
         }
     }
-}
-
-/// The type of the lanes of a vector or the elements of a matrix. Any other type is its own.
-pub(super) fn element_type(module: &Module, type_id: Id) -> Result<Id> {
-    Ok(module.form(type_id)?.element().unwrap_or(type_id))
 }

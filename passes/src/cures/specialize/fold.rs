@@ -71,8 +71,7 @@ pub(super) fn all(editor: &mut Editor, given: &[(u32, &[u8])]) -> Result<()> {
             _ => None,
         };
         if let Some(constant) = constant {
-            editor.substitute(declaration, |b| folder.define(b, id, constant));
-            editor.count_site()?;
+            editor.rewrite(declaration, |b| folder.define(b, id, constant))?;
         }
     }
     Ok(())
@@ -123,10 +122,8 @@ impl Folder<'_> {
 
     fn of_bytes(&self, type_id: Id, bytes: &[u8]) -> Result<Constant> {
         // A small float has no `Type`, but its bits are an unsigned integer's.
-        let ty = match (
-            self.module.simple_type(type_id)?,
-            self.module.definition(type_id)?.operands(),
-        ) {
+        let declaration = self.module.definition(type_id)?;
+        let ty = match (self.module.simple_type(type_id)?, declaration.operands()) {
             (Some(ty), _) => Some(ty),
             (None, &[_, bits @ (8 | 16), _]) => Some(Type::unsigned(bits)),
             _ => None,
@@ -231,14 +228,13 @@ impl Folder<'_> {
             Form::Struct(members) => members.len() as u64,
             _ => return None,
         };
-        let part =
-            |index| match operands[..] {
-                [repeated] => Some(repeated),
-                _ => Some(self.add(
-                    b,
-                    Constant { op, type_id: form.part(Some(index))?, operands: Vec::new() },
-                )),
-            };
+        let part = |index| match operands[..] {
+            [repeated] => Some(repeated),
+            _ => {
+                let type_id = form.part(Some(index))?;
+                Some(self.add(b, Constant { op, type_id, operands: Vec::new() }))
+            }
+        };
         (count <= MAX_SPELLED_OUT).then(|| (0..count).map(part).collect())?
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, LoopControl, Scope, StorageClass};
 use vkmend_spirv::{
-    Builder, Editor, Entry, Id, Module, Op, Pointer, Rank, Result, Size, Sizes, Type, Value,
+    Builder, Editor, Entry, Id, Op, Pointer, Rank, Result, Size, Sizes, Type, Value,
 };
 
 use super::stores::{Budget, Team, clear, clear_alone};
@@ -24,7 +24,10 @@ pub(super) fn clear_globals(
         by_function.entry(bodies.function(entry.function)?).or_default().push(entry);
     }
     let roots: Vec<usize> = by_function.keys().copied().collect();
-    let mut workgroups = Workgroups::of(module)?;
+    let mut workgroups = Workgroups {
+        index: Rank::of(module, BuiltIn::LocalInvocationIndex),
+        sizes: Sizes::of(module)?,
+    };
     // Touching a variable that an entry point does not use would cost it shared memory.
     let used = module.used_by(&roots, variables.keys().copied())?;
     for ((function, entries), mut used) in by_function.into_iter().zip(used) {
@@ -53,26 +56,18 @@ pub(super) fn clear_globals(
 struct Workgroups {
     index: Rank,
     sizes: Sizes,
-    /// Blocks overlap, so that clearing two at once would be a race.
-    has_blocks: bool,
 }
 
 impl Workgroups {
-    fn of(module: &Module) -> Result<Self> {
-        Ok(Self {
-            index: Rank::of(module, BuiltIn::LocalInvocationIndex),
-            sizes: Sizes::of(module)?,
-            has_blocks: module.declares(Capability::WorkgroupMemoryExplicitLayoutKHR),
-        })
-    }
-
     /// For `entries`, which all start at one function.
     fn clear(&mut self, b: &mut Builder, entries: &[Entry], variables: &[Pointer]) -> Result<()> {
         let ([entry, ..], [_, ..]) = (entries, variables) else { return Ok(()) };
         let (variable, ty) = self.index.variable(b.editor, entries)?;
         let index = b.emit(Op::Load, ty, &[variable]);
         let team = Team { index: b.as_unsigned(index), size: self.size(b, entry)? };
-        for at_once in variables.chunks(if self.has_blocks { 1 } else { variables.len() }) {
+        // Blocks overlap, so that clearing two at once would be a race.
+        let has_blocks = b.editor.module.declares(Capability::WorkgroupMemoryExplicitLayoutKHR);
+        for at_once in variables.chunks(if has_blocks { 1 } else { variables.len() }) {
             for &variable in at_once {
                 clear(b, variable, Some(team), LoopControl::NONE)?;
             }

@@ -149,11 +149,8 @@ fn bands_in(b: &mut Builder, matrix: Matrix, x: Id) -> Value {
     let own = b.emit(Op::FunctionCall, Type::U32, &[function, x]);
     b.editor.require(Capability::GroupNonUniformArithmetic);
     let scope = b.constant(Type::U32, Scope::Subgroup as u64);
-    b.emit(
-        Op::GroupNonUniformBitwiseOr,
-        Type::U32,
-        &[scope.id, GroupOperation::Reduce as u32, own.id],
-    )
+    let operands = [scope.id, GroupOperation::Reduce as u32, own.id];
+    b.emit(Op::GroupNonUniformBitwiseOr, Type::U32, &operands)
 }
 
 /// The halves of one band, and zeros for the other elements.
