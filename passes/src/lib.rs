@@ -10,6 +10,7 @@ mod marks;
 mod mend;
 mod name;
 mod pass;
+mod prelude;
 mod set;
 
 pub use case::{Case, Effort, Mismatch, Trial};

@@ -15,9 +15,7 @@ mod cases;
 
 use std::f64::consts::TAU;
 
-use vkmend_spirv::{Builder, Editor, Glsl, Op, Result, Type, Value, Watch};
-
-use crate::Pass;
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "accurate-trig",

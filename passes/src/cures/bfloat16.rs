@@ -1,9 +1,7 @@
 //! `bfloat16`: gives bfloat16 and its dot product (SPV_KHR_bfloat16) to a driver that lacks them.
 
-use spirv::Capability;
-
 use super::small_float::{self, BFLOAT16, Family};
-use crate::{Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "bfloat16",

@@ -11,9 +11,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Builder, Editor, Glsl, Op, Operation, Operator, Result, Type, Value, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "bitops",

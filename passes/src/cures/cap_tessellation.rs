@@ -6,11 +6,7 @@
 //! OpStore %outer_0 %x   =>   OpStore %outer_0 (x > N ? N : x)
 //! ```
 
-use rustc_hash::FxHashSet;
-use spirv::{BuiltIn, Decoration};
-use vkmend_spirv::{Builder, Editor, Error, Result, Type, Value, Watch};
-
-use crate::{Parameter, Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "cap-tessellation",

@@ -10,9 +10,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Builder, Editor, Op, Operator, Result, Type, Value, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "carry",

@@ -11,10 +11,7 @@
 //! `clamp-descriptors=N` makes it at most N, for a heap that is larger than its program fills.
 //! A pipeline on VK_EXT_descriptor_heap has no layout, and the heap's size is set only as it is bound.
 
-use spirv::Decoration;
-use vkmend_spirv::{Editor, Length, Op, Result, Selection, Watch};
-
-use crate::{Needs, Parameter, Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "clamp-descriptors",

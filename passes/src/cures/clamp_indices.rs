@@ -11,10 +11,7 @@
 
 mod cases;
 
-use spirv::StorageClass;
-use vkmend_spirv::{Chain, Editor, Length, Op, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "clamp-indices",

@@ -13,12 +13,10 @@
 //! The barrier itself stays as it is, since lavapipe 22.3 drops one of a wider scope. The Vulkan
 //! memory model has no such decoration, so there each access says it instead.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform, UniformConstant};
-use spirv::{Decoration, Dim, ImageOperands, MemoryAccess, MemorySemantics, Scope};
-use vkmend_spirv::{Editor, Entry, Form, Id, Instruction, Module, Op, Result, Stage, Type, Watch};
+use spirv::{Dim, ImageOperands, MemoryAccess, MemorySemantics};
 
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "coherent",

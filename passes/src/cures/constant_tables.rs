@@ -11,11 +11,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-use spirv::StorageClass;
-use vkmend_spirv::{ById, Editor, Form, Id, Instruction, Module, Op, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "constant-tables",

@@ -10,9 +10,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Builder, Contents, Editor, Form, Id, Module, Op, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "copy-logical",

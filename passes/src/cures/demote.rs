@@ -15,13 +15,8 @@
 
 mod cases;
 
-use spirv::{BuiltIn, Capability};
-use vkmend_spirv::{
-    Editor, Flow, Graph, Id, Module, Op, Pointer, Result, Type, WITH_DERIVATIVES, Watch,
-};
-
 use super::cap_loops;
-use crate::{Needs, Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "demote",

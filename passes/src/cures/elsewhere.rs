@@ -1,6 +1,6 @@
 //! What is chosen as a pass is, but carried out elsewhere: by the layer, or by installed programs.
 
-use crate::{Parameter, Pass, PassKind, Symptom, Syntax};
+use crate::prelude::*;
 
 impl Pass {
     /// To GLSL and back, which gives a driver the shapes that it was tested with.

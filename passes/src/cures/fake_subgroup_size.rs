@@ -7,10 +7,7 @@
 //! %n = OpLoad %uint %SubgroupSize   =>   %n = min(load(SubgroupSize), N)
 //! ```
 
-use spirv::{BuiltIn, Decoration};
-use vkmend_spirv::{Builder, Editor, Error, Op, Result, Watch};
-
-use crate::{Parameter, Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "fake-subgroup-size",

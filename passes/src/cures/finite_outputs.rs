@@ -6,11 +6,7 @@
 //! OpStore %colour %x   =>   OpStore %colour (x is NaN ? 0 : x)
 //! ```
 
-use rustc_hash::FxHashSet;
-use spirv::Decoration;
-use vkmend_spirv::{Builder, Editor, Op, Result, Stage, Type, Value, Watch};
-
-use crate::{Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "finite-outputs",

@@ -7,10 +7,7 @@
 //! %n = OpExtInst %vec3 %glsl Normalize %v      =>   %n = dot(v, v) < tiny ? 0 : normalize(v)
 //! ```
 
-use spirv::Decoration;
-use vkmend_spirv::{Editor, Glsl, Op, Result, Type, Watch};
-
-use crate::{Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "finite-rsqrt",

@@ -1,9 +1,7 @@
 //! `float8`: gives E4M3 and E5M2 (SPV_EXT_float8) to a driver that has neither.
 
-use spirv::Capability;
-
 use super::small_float::{self, E4M3, E5M2, Family};
-use crate::{Needs, Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "float8",

@@ -11,11 +11,10 @@
 
 mod cases;
 
-use spirv::Capability::{self, *};
-use spirv::{Decoration, Dim, StorageClass};
-use vkmend_spirv::{Editor, Flow, Module, Op, Result, Selection, Uniformity, Watch};
+use spirv::Capability::*;
+use spirv::Dim;
 
-use crate::{Needs, Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "force-non-uniform",

@@ -12,9 +12,7 @@
 
 pub(super) mod cases;
 
-use vkmend_spirv::{Builder, Editor, Glsl, Op, Operation, Operator, Result, Type, Value, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "frexp",

@@ -8,11 +8,7 @@
 //! OpMemberDecorate %S 0 RelaxedPrecision      =>
 //! ```
 
-use spirv::Decoration;
-use vkmend_spirv::{Editor, Op, Result, Type, Watch};
-
-use crate::case::Case;
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "full-precision",

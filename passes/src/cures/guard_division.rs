@@ -10,9 +10,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Editor, Op, Operator, Result, Watch};
-
-use crate::Pass;
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "guard-division",

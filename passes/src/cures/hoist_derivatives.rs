@@ -20,13 +20,9 @@ mod writes;
 
 use spirv::ImageOperands;
 use trace::Tracer;
-use vkmend_spirv::{
-    Editor, Flow, Id, Op, Operation, Result, Sample, Type, Uniformity, Value, WITH_DERIVATIVES,
-    Watch,
-};
 
 use super::inline;
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "hoist-derivatives",

@@ -14,10 +14,9 @@ mod cases;
 mod magic;
 
 use magic::{Signed, Unsigned};
-use vkmend_spirv::{Builder, Editor, Op, Operator, Result, Type, Value, Watch};
 
 use super::remainder::{Divider, Divisor, magnitude, subtract_product};
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "idiv",

@@ -15,9 +15,7 @@ mod cases;
 mod copy;
 mod exits;
 
-use vkmend_spirv::{Editor, Error, Flow, MAX_BOUND, MAX_WORDS, Module, Op, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "inline",

@@ -9,11 +9,7 @@
 //!                                               OpMemberDecorate %V 0 Invariant
 //! ```
 
-use rustc_hash::FxHashSet;
-use spirv::{BuiltIn, Decoration, StorageClass};
-use vkmend_spirv::{Editor, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "invariant-position",

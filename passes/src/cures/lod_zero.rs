@@ -8,9 +8,8 @@
 //! ```
 
 use spirv::ImageOperands;
-use vkmend_spirv::{Editor, Flow, Result, Sample, Type, Uniformity, WITH_DERIVATIVES, Watch};
 
-use crate::{Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "lod-zero",

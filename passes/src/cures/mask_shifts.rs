@@ -3,9 +3,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Editor, Op, Result, Watch};
-
-use crate::Pass;
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "mask-shifts",

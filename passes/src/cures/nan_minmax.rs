@@ -9,9 +9,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Editor, Glsl, Op, Operator, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "nan-minmax",

@@ -13,11 +13,9 @@
 
 mod cases;
 
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, ExecutionMode, FPFastMathMode as Flags};
-use vkmend_spirv::{Editor, Error, Glsl, Id, Module, Op, Operator, Result, Watch};
+use spirv::FPFastMathMode as Flags;
 
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "no-contraction",

@@ -14,10 +14,7 @@
 //!
 //! No `*ArrayNonUniformIndexing` capability is added, as the device may not have it enabled.
 
-use spirv::Decoration;
-use vkmend_spirv::{ById, Chain, Editor, Id, Module, Op, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "non-uniform",

@@ -20,9 +20,8 @@ mod switch;
 use std::collections::{BTreeMap, BTreeSet};
 
 use switch::Switch;
-use vkmend_spirv::{Editor, Flow, Id, Instruction, Op, Pointer, Result, Type, Value, Watch};
 
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "plain-branches",

@@ -12,9 +12,7 @@
 mod bitcast;
 mod cases;
 
-use vkmend_spirv::{Editor, Glsl, Instruction, Op, Operation, Operator, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "plain-forms",

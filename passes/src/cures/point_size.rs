@@ -10,14 +10,7 @@
 //!
 //! A module does not know whether its stage is the last. In an earlier one the store is dead.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, StorageClass};
-use vkmend_spirv::{
-    Chain, Contents, Editor, Entry, Error, Form, Id, Length, Module, Op, Pointer, Result, Stage,
-    Type, Watch,
-};
-
-use crate::{Needs, Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "point-size",

@@ -10,11 +10,8 @@ mod link;
 use std::sync::atomic::Ordering::Relaxed;
 
 use link::Linker;
-use vkmend_spirv::{
-    Builder, Editor, Error, Id, Module, Op, Operation, Result, Routine, Type, Value, Watch,
-};
 
-use crate::{Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "polyfill",

@@ -12,11 +12,7 @@
 
 mod cases;
 
-use rustc_hash::FxHashSet;
-use spirv::Decoration;
-use vkmend_spirv::{Editor, Glsl, Id, Instruction, Module, Op, Operation, Operator, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "precision",

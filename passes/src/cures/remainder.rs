@@ -11,9 +11,7 @@
 
 pub(super) mod cases;
 
-use vkmend_spirv::{Builder, Editor, Id, Lanes, Op, Operator, Result, Value, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "remainder",

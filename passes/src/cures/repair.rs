@@ -13,9 +13,8 @@ mod declarations;
 mod types;
 
 use spirv::Capability::*;
-use vkmend_spirv::{Editor, Op, Result, Watch};
 
-use crate::{Needs, Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "repair",

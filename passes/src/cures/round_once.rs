@@ -12,9 +12,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Editor, Id, Instruction, Module, Op, Result, Type, Value, Watch};
-
-use crate::Pass;
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "round-once",

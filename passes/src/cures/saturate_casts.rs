@@ -9,9 +9,7 @@
 
 mod cases;
 
-use vkmend_spirv::{Builder, Editor, Op, Result, Type, Value, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "saturate-casts",

@@ -17,10 +17,9 @@ mod cases;
 mod events;
 
 use events::{Events, Kinds, What};
-use spirv::{MemoryAccess, Scope, StorageClass};
-use vkmend_spirv::{Editor, Flow, Op, Result, Uniformity, Watch};
+use spirv::MemoryAccess;
 
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "shared-barriers",

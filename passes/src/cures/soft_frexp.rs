@@ -11,11 +11,10 @@
 mod cases;
 mod words;
 
-use vkmend_spirv::{Builder, Type, Value};
 use words::Words;
 
 use super::frexp::{EXPONENT_LIMIT, Lowering, WATCH};
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "soft-frexp",

@@ -14,10 +14,7 @@ mod arithmetic;
 mod cases;
 mod fold;
 
-use spirv::Decoration;
-use vkmend_spirv::{ById, Editor, Error, Module, Op, Pipeline, Result, Stage, Watch};
-
-use crate::{Needs, Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "specialize",

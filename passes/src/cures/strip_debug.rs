@@ -9,10 +9,7 @@
 //! %d = OpExtInst %void %debug DebugScope %s   =>
 //! ```
 
-use rustc_hash::FxHashSet;
-use vkmend_spirv::{Editor, HEADER_WORDS, Op, Result, Watch};
-
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "strip-debug",

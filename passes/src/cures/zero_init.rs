@@ -18,14 +18,9 @@ mod cases;
 mod entry;
 mod stores;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, StorageClass};
 use stores::Budget;
-use vkmend_spirv::{
-    Contents, Editor, Function, Id, Instruction, Module, Op, Pointer, Result, Section, Stage, Watch,
-};
 
-use crate::{Pass, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "zero-init",

@@ -1,6 +1,5 @@
-use vkmend_spirv::{Builder, Glsl, Type, Value};
-
-use crate::case::{Case, float_bits, float_value};
+use crate::case::{float_bits, float_value};
+use crate::prelude::*;
 
 const TOLERANCE: f64 = 1e-6;
 const STEPS: f64 = (1 << 18) as f64;

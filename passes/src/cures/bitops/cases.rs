@@ -1,6 +1,4 @@
-use vkmend_spirv::{Glsl, Op, Operator, Type};
-
-use crate::case::{Case, Input};
+use crate::prelude::*;
 
 const COUNT: &str = "bit count at 8, 16 and 64 bits";
 const REVERSE: &str = "bit reversal at 8, 16 and 64 bits";

@@ -1,6 +1,4 @@
-use vkmend_spirv::{Op, Type};
-
-use crate::case::Case;
+use crate::prelude::*;
 
 const CARRIES: &str = "add with carry, subtract with borrow";
 const MULTIPLIES: &str = "extended multiply";

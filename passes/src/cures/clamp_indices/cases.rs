@@ -1,7 +1,4 @@
-use spirv::StorageClass;
-use vkmend_spirv::{Builder, Type, Value};
-
-use crate::case::{Case, Input};
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     // Never past the variable, which could cost a GPU a page fault.

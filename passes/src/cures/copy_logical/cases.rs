@@ -1,7 +1,4 @@
-use spirv::Decoration;
-use vkmend_spirv::{Builder, Op, Section, Type, Value, encode_string};
-
-use crate::case::Case;
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     let (fault, name) = ("logical copies of nested structs", "named members".into());

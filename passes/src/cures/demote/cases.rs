@@ -1,6 +1,4 @@
-use vkmend_spirv::{Builder, Op, Type, Value};
-
-use crate::case::{Case, Input};
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     let inputs = [Input::within(Type::U32, 0..=1).shared(), Input::within(Type::F32, -100..=100)];

@@ -1,7 +1,4 @@
-use spirv::{Capability, Decoration, StorageClass};
-use vkmend_spirv::{Builder, Op, Type, Value};
-
-use crate::case::{Case, Input};
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     let (fault, name) = ("a descriptor index must be uniform", "uniform buffers".into());

@@ -1,7 +1,5 @@
-use spirv::StorageClass;
-use vkmend_spirv::{Glsl, Op, Type};
-
-use crate::case::{Case, Input, float_bits, float_value};
+use crate::case::{float_bits, float_value};
+use crate::prelude::*;
 
 const FLOAT_POINTER: &str = "frexp through a float pointer";
 const FREXP_WIDTH: &str = "frexp with an 8-, 16- or 64-bit exponent";

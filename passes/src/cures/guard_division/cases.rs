@@ -1,6 +1,4 @@
-use vkmend_spirv::{Op, Type};
-
-use crate::case::{Case, Input};
+use crate::prelude::*;
 
 const FAULT: &str = "integer division by zero, or that overflows";
 

@@ -2,11 +2,8 @@
 //!
 //! Translators keep unrelated values in the lanes of one register, so vectors are followed lane by lane.
 
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, StorageClass};
-use vkmend_spirv::{Annotations, Builder, Chain, Editor, Flow, Form, Id, Op, Operation, Operator};
-
 use super::writes::{Source, Writes};
+use crate::prelude::*;
 
 /// Bound the work for one value, and the recursion.
 const MAX_STEPS: u32 = 512;

@@ -2,8 +2,7 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
-use vkmend_spirv::{Chain, Flow, Id, Instruction, Op, Operator, Result};
+use crate::prelude::*;
 
 /// A block, and an offset in it.
 type At = (usize, usize);

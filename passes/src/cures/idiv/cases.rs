@@ -1,9 +1,7 @@
 //! Signed remainders are `remainder`'s cases, so that one fault does not call for two passes.
 
-use vkmend_spirv::{Op, Type};
-
-use crate::case::Case;
 use crate::cures::remainder::cases::{by_constant, by_variable};
+use crate::prelude::*;
 
 const FAULT: &str = "32-bit division";
 

@@ -1,7 +1,4 @@
-use spirv::LoopControl;
-use vkmend_spirv::{Builder, Op, Type, Value};
-
-use crate::case::Case;
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     let reference = |[x]: [u64; 1]| Some([(x as u32).trailing_zeros().into()]);

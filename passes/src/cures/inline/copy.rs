@@ -1,9 +1,6 @@
 //! Copies each function, which by now has one return, into the places that call it.
 
-use spirv::Decoration;
-use vkmend_spirv::{
-    Annotations, Builder, ById, Editor, Flow, Function, Id, Instruction, Op, Result, Upset,
-};
+use crate::prelude::*;
 
 pub(super) fn copy_callees(editor: &mut Editor, flow: &Flow) -> Result<()> {
     let (module, bodies) = (editor.module, flow.bodies);

@@ -3,7 +3,7 @@
 //! The body goes into a loop that never goes round, and a return becomes a break from it. One from
 //! an inner loop sets a flag and breaks from that, and the flag is tested after each loop.
 
-use vkmend_spirv::{Editor, Error, Flow, Op, Result, Type};
+use crate::prelude::*;
 
 /// The functions that need it, each with the blocks that leave it.
 fn exits(flow: &Flow) -> Result<Vec<(usize, Vec<usize>)>> {

@@ -1,6 +1,4 @@
-use vkmend_spirv::{Builder, Glsl, Type, Value};
-
-use crate::case::{Case, Input};
+use crate::prelude::*;
 
 const FAULT: &str = "min, max and clamp keep a NaN";
 

@@ -1,6 +1,4 @@
-use vkmend_spirv::{Builder, Op, Type, Value};
-
-use crate::case::Case;
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     vec![

@@ -1,6 +1,5 @@
-use vkmend_spirv::{Builder, Op, Type, Value};
-
-use crate::case::{Case, Input, local};
+use crate::case::local;
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     let case = |name: &str, emit: fn(&mut Builder, Value) -> Value, results: [u64; 4]| {

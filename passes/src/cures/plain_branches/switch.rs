@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use vkmend_spirv::{Builder, Editor, Error, Flow, Result, Type, Value};
+use crate::prelude::*;
 
 pub(super) struct Switch {
     header: usize,

@@ -1,6 +1,6 @@
 //! A bit cast that changes the number of lanes, as shifts.
 
-use vkmend_spirv::{Builder, Editor, Glsl, Operation, Result, Type, Value};
+use crate::prelude::*;
 
 pub(super) fn keep_lanes(editor: &mut Editor, operation: &Operation) -> Result<()> {
     let (module, [x]) = (editor.module, operation.take()?);

@@ -1,6 +1,5 @@
-use vkmend_spirv::{Builder, Glsl, Type, Value};
-
-use crate::case::{Case, Input, float_bits, float_value, local};
+use crate::case::{float_bits, float_value, local};
+use crate::prelude::*;
 
 const FAULT: &str = "rare forms of common operations";
 

@@ -2,11 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-use spirv::{Capability, Decoration, ExecutionMode};
-use vkmend_spirv::{
-    AnyOf, Editor, Id, Import, Instruction, Module, Op, Result, Routine, Type, capability_numbers,
-};
+use crate::prelude::*;
 
 pub(super) struct Linker<'l> {
     library: &'l Module<'l>,

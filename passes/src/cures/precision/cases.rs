@@ -1,7 +1,4 @@
-use spirv::Decoration;
-use vkmend_spirv::{Glsl, Op, Operator, Type};
-
-use crate::case::Case;
+use crate::prelude::*;
 
 const FAULT: &str = "relaxed results cut their operands";
 

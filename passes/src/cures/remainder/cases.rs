@@ -1,6 +1,4 @@
-use vkmend_spirv::{Op, Type};
-
-use crate::case::Case;
+use crate::prelude::*;
 
 const FAULT: &str = "signed remainder of negative operands";
 

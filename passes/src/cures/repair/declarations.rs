@@ -2,11 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashSet;
-use spirv::{Capability, Decoration, StorageClass};
-use vkmend_spirv::{
-    AnyOf, ById, Editor, Error, Form, HEADER_WORDS, Id, Instruction, Module, Op, Result, Stage,
-};
+use crate::prelude::*;
 
 /// A composite that holds a specialization constant is one itself.
 pub(super) fn specialize_composites(editor: &mut Editor) -> Result<()> {

@@ -1,10 +1,6 @@
 //! Values and pointers of the wrong type.
 
-use spirv::StorageClass;
-use vkmend_spirv::{
-    Builder, Editor, Error, Form, Function, Glsl, Id, Instruction, Kind, Op, Operator, Result,
-    Type, Value,
-};
+use crate::prelude::*;
 
 pub(super) fn mend_all(editor: &mut Editor) -> Result<()> {
     let module = editor.module;

@@ -1,7 +1,5 @@
-use spirv::Capability;
-use vkmend_spirv::{Builder, Type, Value};
-
-use crate::case::{Case, float_bits, float_value};
+use crate::case::{float_bits, float_value};
+use crate::prelude::*;
 
 const HALF: Type = Type::float(16);
 const DOUBLE: Type = Type::float(64);

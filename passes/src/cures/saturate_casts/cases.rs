@@ -1,6 +1,5 @@
-use vkmend_spirv::{Op, Type};
-
-use crate::case::{Case, float_value};
+use crate::case::float_value;
+use crate::prelude::*;
 
 const NEGATIVE: &str = "negative float to unsigned";
 const BEYOND: &str = "float to integer: too large, or NaN";

@@ -1,7 +1,5 @@
-use spirv::Scope;
-use vkmend_spirv::{Builder, Type, Value};
-
-use crate::case::{Case, WORKGROUP, workgroup_array};
+use crate::case::{WORKGROUP, workgroup_array};
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     let (fault, name) = ("workgroup memory needs barriers", "mirrored store".into());

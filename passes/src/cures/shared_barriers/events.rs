@@ -1,7 +1,8 @@
 //! The accesses to workgroup memory, and which can follow which.
 
-use spirv::{MemorySemantics, Scope, StorageClass};
-use vkmend_spirv::{Flow, Graph, Id, Instruction, Module, Op, Result, Uniformity};
+use spirv::MemorySemantics;
+
+use crate::prelude::*;
 
 /// A set of loads, stores and atomics.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -3,9 +3,8 @@
 //! Drivers may flush denormals and round sums either way, so the work is done on integers and by
 //! float operations that are exact and meet no denormal.
 
-use vkmend_spirv::{Builder, Glsl, Op, Type, Value};
-
 use super::format::{Format, HALF, SINGLE};
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) enum Rounding {

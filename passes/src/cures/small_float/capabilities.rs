@@ -2,11 +2,8 @@
 //!
 //! The layer turns on the device feature of every capability that is added here.
 
-use rustc_hash::FxHashSet;
-use spirv::{Capability, StorageClass};
-use vkmend_spirv::{Editor, Error, Instruction, Op, Result};
-
 use super::format::Family;
+use crate::prelude::*;
 
 pub(super) fn exchange(editor: &mut Editor, family: &Family) -> Result<()> {
     use Capability::*;

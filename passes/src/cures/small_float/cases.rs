@@ -1,10 +1,8 @@
 //! A driver is entitled to lack these types, so no case is counted.
 
-use spirv::{Capability, Decoration};
-use vkmend_spirv::{Builder, Id, Op, Type, Value};
-
 use super::format::{Family, Format};
-use crate::case::{Case, Input, float_bits, float_value};
+use crate::case::{float_bits, float_value};
+use crate::prelude::*;
 
 pub(crate) fn all(family: &'static Family) -> Vec<Case> {
     let mut cases = Vec::new();

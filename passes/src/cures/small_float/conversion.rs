@@ -1,9 +1,8 @@
 //! The route from each type to each other: by way of a 32-bit float, unless that would lose something.
 
-use vkmend_spirv::{Builder, Id, Kind, Op, Type, Value};
-
-use super::arithmetic::*;
+use super::arithmetic::{Rounding, decode, encode, narrow_double, pad, unpack_half, widen_single};
 use super::format::{Format, HALF, SINGLE};
+use crate::prelude::*;
 
 /// The type of a lane or a matrix element, on one side of a conversion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,7 +1,8 @@
 //! The table of formats.
 
-use spirv::{Capability, FPEncoding};
-use vkmend_spirv::{Instruction, Op, Type};
+use spirv::FPEncoding;
+
+use crate::prelude::*;
 
 /// A sign bit, an exponent and a mantissa. A *code* is the bits without the sign, so that codes
 /// are ordered as the magnitudes that they stand for.

@@ -12,16 +12,14 @@ mod scratch;
 
 pub(super) use accumulator::hold_accumulators;
 pub(super) use listed::check_listed;
-use rustc_hash::FxHashMap;
 pub(super) use scratch::check_room;
-use spirv::Capability;
-use vkmend_spirv::{Editor, Error, Id, Op, Operation, Result, Type};
 
 use self::convert::Route;
 use self::elements::{HALF, Matrix};
 use super::arithmetic::Rounding;
 use super::conversion::{Conversion, Scalar};
 use super::types::{Holding, SmallTypes};
+use crate::prelude::*;
 
 pub(super) struct Matrices<'a> {
     types: &'a SmallTypes,

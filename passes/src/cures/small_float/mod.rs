@@ -21,10 +21,9 @@ mod types;
 
 pub(super) use cases::all as cases;
 pub(super) use format::{BFLOAT16, E4M3, E5M2, Family};
-use rustc_hash::FxHashSet;
-use vkmend_spirv::{Editor, Instruction, Op, Result, Watch};
 
 use self::types::{Holding, SmallTypes};
+use crate::prelude::*;
 
 pub(super) const WATCHES: Watch = Watch::ops(&[Op::Capability, Op::TypeFloat]);
 

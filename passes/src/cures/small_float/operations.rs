@@ -2,17 +2,14 @@
 //!
 //! The new code treats small floats as the types that they are about to become.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Capability, Decoration, FPRoundingMode};
-use vkmend_spirv::{
-    Builder, Editor, Error, Id, Instruction, Module, Op, Operation, Result, Type, Value,
-};
+use spirv::FPRoundingMode;
 
 use super::arithmetic::Rounding;
 use super::conversion::{self, Conversion, Scalar};
 use super::format::{Family, Format};
 use super::matrix::Matrices;
 use super::types::{Holding, Shape, SmallTypes};
+use crate::prelude::*;
 
 pub(super) fn lower(editor: &mut Editor, family: &Family) -> Result<()> {
     let module = editor.module;

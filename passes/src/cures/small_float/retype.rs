@@ -7,12 +7,9 @@
 //! them stood. Only ids of small floats disappear, so an unknown instruction that names the other
 //! type is right as it is.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::ExecutionMode;
-use vkmend_spirv::{Editor, Error, Id, Instruction, Module, Op, Result};
-
 use super::format::Family;
 use super::types::SmallTypes;
+use crate::prelude::*;
 
 const FAST_MATH_DEFAULT: u32 = ExecutionMode::FPFastMathDefault as u32;
 

@@ -1,10 +1,8 @@
 //! Which of a module's types are small floats, or vectors or matrices of them.
 
-use rustc_hash::FxHashMap;
-use vkmend_spirv::{Error, Id, Module, Op, Result};
-
 use super::conversion::Scalar;
 use super::format::{Family, Format};
+use crate::prelude::*;
 
 const ACCUMULATOR: u64 = spirv::CooperativeMatrixUse::MatrixAccumulatorKHR as u64;
 

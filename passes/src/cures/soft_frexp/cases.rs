@@ -1,7 +1,5 @@
-use vkmend_spirv::Type;
-
-use crate::case::Case;
 use crate::cures::frexp::cases::{Form, Values, frexp, ldexp};
+use crate::prelude::*;
 
 const NORMAL: &str = "frexp and ldexp of normal numbers";
 const DENORMAL: &str = "frexp and ldexp of denormals";

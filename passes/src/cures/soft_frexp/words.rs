@@ -1,6 +1,6 @@
 //! Unsigned integers of one or two 32-bit words.
 
-use vkmend_spirv::{Builder, Type, Value};
+use crate::prelude::*;
 
 #[derive(Clone, Copy)]
 pub(super) struct Words {

@@ -1,8 +1,7 @@
 //! What `OpSpecConstantOp` may compute, on one lane.
 
-use vkmend_spirv::{Op, Type};
-
 use crate::case::{float_bits, float_value};
+use crate::prelude::*;
 
 /// `from` is the type of the first argument. `None` where the result is undefined.
 pub(super) fn evaluate(op: Op, from: Type, to: Type, arguments: &[u64]) -> Option<u64> {

@@ -1,7 +1,4 @@
-use spirv::Decoration;
-use vkmend_spirv::{Builder, Op, Type, Value};
-
-use crate::case::Case;
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     let (fault, name) = ("specialization constants", "square of a default".into());

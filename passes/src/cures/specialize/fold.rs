@@ -1,12 +1,7 @@
 //! Replaces each specialization constant, in its place, by the plain constant that it comes to.
 
-use rustc_hash::FxHashMap;
-use spirv::{Decoration, ExecutionMode};
-use vkmend_spirv::{
-    Builder, Editor, Error, Form, Id, Instruction, Lanes, Module, Op, Result, Type,
-};
-
 use super::arithmetic;
+use crate::prelude::*;
 
 /// The most elements that a null or repeated composite is spelled out to.
 const MAX_SPELLED_OUT: u64 = 1024;

@@ -1,7 +1,5 @@
-use spirv::StorageClass;
-use vkmend_spirv::{Builder, Op, Pointer, Type, Value};
-
-use crate::case::{Case, workgroup_array};
+use crate::case::workgroup_array;
+use crate::prelude::*;
 
 pub(super) fn all() -> Vec<Case> {
     const VALUES: &str = "undefined values are not zero";

@@ -2,13 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Capability, LoopControl, Scope, StorageClass};
-use vkmend_spirv::{
-    Builder, Editor, Entry, Id, Op, Pointer, Rank, Result, Size, Sizes, Type, Value,
-};
-
 use super::stores::{Budget, Team, clear, clear_alone};
+use crate::prelude::*;
 
 pub(super) fn clear_globals(
     editor: &mut Editor,

@@ -1,7 +1,6 @@
 //! Clearing a variable with stores.
 
-use spirv::LoopControl;
-use vkmend_spirv::{Builder, Contents, Error, Form, Id, Module, Op, Pointer, Result, Type, Value};
+use crate::prelude::*;
 
 /// A variable of up to this many scalars may live in registers, but only while every index is a
 /// constant. So its loops ask to be unrolled.

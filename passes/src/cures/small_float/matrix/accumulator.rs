@@ -7,17 +7,14 @@
 //! coopMatStore(x, p)   =>   coopMatStore(bytes(as_a_factor(x)), p)
 //! ```
 
-use rustc_hash::FxHashSet;
 use spirv::CooperativeMatrixUse::{MatrixAKHR, MatrixBKHR};
-use vkmend_spirv::{
-    Builder, Chain, Editor, Error, Form, Id, Instruction, Module, Op, Result, Type,
-};
 
 use super::super::format::Family;
 use super::super::types::{Holding, SmallTypes};
 use super::elements::{BYTE, HALF, Matrix};
 use super::listed::is_listed;
 use super::scratch::Scratch;
+use crate::prelude::*;
 
 /// dxil-spirv's function from an accumulator to a right factor, or back. It copies element by
 /// element, which is right only for RDNA 4's own 8-bit matrices.

@@ -8,10 +8,10 @@
 //! A tenth band, used only if a factor has an infinity or a NaN, has those and the signs of the
 //! rest. Its product is scaled until nothing finite is left.
 
-use spirv::{Capability, Decoration, GroupOperation, LoopControl, Scope};
-use vkmend_spirv::{Builder, Editor, Id, Op, Result, Type, Value};
+use spirv::GroupOperation;
 
 use super::elements::{HALF, Matrix};
+use crate::prelude::*;
 
 const WIDTH: u32 = 30;
 /// Added to a biased exponent, so that one band is centred on the usual magnitudes.

@@ -7,11 +7,10 @@
 //! %r = OpFConvert %halves %x   =>   r = halves(x);  for i in 0..length { r[i] = decode(u8(r[i])) }
 //! ```
 
-use vkmend_spirv::{Builder, Editor, Error, Id, Kind, Module, Op, Result, Type, Value};
-
 use super::super::conversion::{Conversion, Scalar};
 use super::super::format::Format;
 use super::elements::Matrix;
+use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Route {

@@ -1,11 +1,9 @@
 //! A matrix type as it will be once lowered, and code on its elements.
 
-use spirv::LoopControl;
-use vkmend_spirv::{Builder, Editor, Error, Id, Op, Pointer, Result, Type, Value};
-
 use super::super::conversion::Scalar;
 use super::super::format::Format;
 use super::super::types::{Holding, SmallTypes};
+use crate::prelude::*;
 
 pub(super) const BYTE: Type = Type::unsigned(8);
 pub(super) const HALF: Type = Type::float(16);

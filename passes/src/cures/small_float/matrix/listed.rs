@@ -1,7 +1,8 @@
 //! Keeps the lowering to the matrix types that the driver lists. Others crash it.
 
 use spirv::CooperativeMatrixUse;
-use vkmend_spirv::{Editor, Error, Id, MatrixType, Op, Result, Type};
+
+use crate::prelude::*;
 
 /// Fails if a type that `is_ours` is not listed.
 pub(crate) fn check_listed(editor: &mut Editor, is_ours: impl Fn(Id) -> bool) -> Result<()> {
