@@ -17,6 +17,7 @@ guest! {
         let result = |code: &Vec<u32>| device.run(code, &[(-0.25_f32).to_bits(), 0], 1).unwrap()[1];
         let results = Vec::from_iter(shaders.iter().map(result).map(f32::from_bits));
         println!("it gives {results:?}");
+        // SAFETY: the call touches no memory.
         unsafe { libc::raise(signal) };
         assert!(!results.iter().any(|it| it.is_nan()));
     }
@@ -33,8 +34,10 @@ guest! {
         let stages = [module.stage(vk::ShaderStageFlags::MESH_EXT)];
         let area = vk::Rect2D::from(vk::Extent2D { width: 1, height: 1 });
         let info = device.graphics_info(&stages).render_pass(vk::RenderPass::null());
+        // SAFETY: the info holds only live handles of this device.
         let pipeline = unsafe { device.create_graphics(info, vk::PipelineCache::null()) }.unwrap();
         let mesh = ash::ext::mesh_shader::Device::new(device.adapter().instance().raw(), raw);
+        // SAFETY: the buffer is recording, and all that is bound outlives the submission.
         device.with_buffer(&[(-0.25_f32).to_bits()], |commands, set| unsafe {
             let point = vk::PipelineBindPoint::GRAPHICS;
             raw.cmd_bind_pipeline(commands, point, pipeline.raw());

@@ -108,7 +108,6 @@ impl Sample {
             entry: Some((Stage::Compute, self.shader.entry.as_bytes())),
             constants: &constants,
             bindings: &[Binding { set: 0, binding: 0, count: 1, ..Binding::default() }],
-            heap: None,
         });
         let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
         let context =

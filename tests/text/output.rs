@@ -98,7 +98,7 @@ fn mend(file: &File, code: &[u32], passes: PassSet, validator: Option<Validator>
     bindings.extend(&directives.layout);
 
     let entry = Some((file.stage, directives.entry.as_bytes()));
-    let pipeline = Pipeline { entry, constants: &constants, bindings: &bindings, heap: None };
+    let pipeline = Pipeline { entry, constants: &constants, bindings: &bindings };
     let needs = passes.iter().flat_map(|pass| pass.needs.capabilities.iter().copied());
     let capabilities = Vec::from_iter(needs.filter(|_| !directives.without_features));
     let pipeline = (!directives.without_pipeline).then_some(pipeline);

@@ -43,12 +43,10 @@ unsafe fn swapped(
 /// The bytes that preprocessing takes, for a valid query.
 unsafe fn room(device: &Device, query: &Query) -> u64 {
     let mut needs = vk::MemoryRequirements2::default();
-    // SAFETY: the caller's promise.
-    device
-        .next
-        .functions
-        .get_generated_room
-        .map(|it| unsafe { it(device.next.device, query, &mut needs) });
+    if let Some(get) = device.next.functions.get_generated_room {
+        // SAFETY: the caller's promise.
+        unsafe { get(device.next.device, query, &mut needs) };
+    }
     needs.memory_requirements.size
 }
 

@@ -51,47 +51,32 @@ unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
     }
 }
 
-pub(crate) unsafe extern "system" fn create_compute(
-    handle: vk::Device,
-    cache: vk::PipelineCache,
-    count: u32,
-    infos: *const vk::ComputePipelineCreateInfo<'_>,
-    allocator: *const vk::AllocationCallbacks<'_>,
-    out: *mut vk::Pipeline,
-) -> vk::Result {
-    let infos = (infos.cast::<vk::ComputePipelineCreateInfo<'static>>(), count);
-    let pick = |next: &DeviceFunctions| next.create_compute;
-    // SAFETY: valid usage.
-    unsafe {
-        create(handle, pick, infos, out, |device, next, batch| {
-            let allocator = device.allocator(allocator).cast();
-            let cache = device.mender.as_ref().map_or(cache, |mender| mender.cache(cache));
-            let call = code::Call { next, device: handle, cache, allocator };
-            code::create(device.code.as_ref(), call, batch, out)
-        })
-    }
+/// Defines the hook for a kind of pipeline that the code store can hold.
+macro_rules! storable {
+    ($($name:ident: $info:ident),*) => {$(
+        pub(crate) unsafe extern "system" fn $name(
+            handle: vk::Device,
+            cache: vk::PipelineCache,
+            count: u32,
+            infos: *const vk::$info<'_>,
+            allocator: *const vk::AllocationCallbacks<'_>,
+            out: *mut vk::Pipeline,
+        ) -> vk::Result {
+            let infos = (infos.cast::<vk::$info<'static>>(), count);
+            // SAFETY: valid usage.
+            unsafe {
+                create(handle, |next| next.$name, infos, out, |device, next, batch| {
+                    let allocator = device.allocator(allocator).cast();
+                    let cache = device.mender.as_ref().map_or(cache, |mender| mender.cache(cache));
+                    let call = code::Call { next, device: handle, cache, allocator };
+                    code::create(device.code.as_ref(), call, batch, out)
+                })
+            }
+        }
+    )*};
 }
 
-pub(crate) unsafe extern "system" fn create_graphics(
-    handle: vk::Device,
-    cache: vk::PipelineCache,
-    count: u32,
-    infos: *const vk::GraphicsPipelineCreateInfo<'_>,
-    allocator: *const vk::AllocationCallbacks<'_>,
-    out: *mut vk::Pipeline,
-) -> vk::Result {
-    let infos = (infos.cast::<vk::GraphicsPipelineCreateInfo<'static>>(), count);
-    let pick = |next: &DeviceFunctions| next.create_graphics;
-    // SAFETY: valid usage.
-    unsafe {
-        create(handle, pick, infos, out, |device, next, batch| {
-            let allocator = device.allocator(allocator).cast();
-            let cache = device.mender.as_ref().map_or(cache, |mender| mender.cache(cache));
-            let call = code::Call { next, device: handle, cache, allocator };
-            code::create(device.code.as_ref(), call, batch, out)
-        })
-    }
-}
+storable!(create_compute: ComputePipelineCreateInfo, create_graphics: GraphicsPipelineCreateInfo);
 
 pub(crate) unsafe extern "system" fn create_ray_tracing_nv(
     handle: vk::Device,

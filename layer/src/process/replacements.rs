@@ -112,7 +112,7 @@ impl Replacements {
         let found =
             Found::from_iter(self.folder.find(shader).into_iter().map(|it| it.map(Arc::new)));
         let is_news =
-            self.notes_of(shader).fold(false, |any, note| !note.matched.swap(true, Relaxed) || any);
+            self.notes_of(shader).filter(|note| !note.matched.swap(true, Relaxed)).count() > 0;
         if let Some(Ok(newest)) = found.first().filter(|_| is_news)
             && let Some(text) = &newest.outranked
         {

@@ -78,8 +78,10 @@ impl Physical {
 
     pub(super) fn memory_types(&self) -> Vec<vk::MemoryType> {
         let mut memory = vk::PhysicalDeviceMemoryProperties::default();
-        // SAFETY: the instance is alive.
-        self.next.get_memory.map(|get| unsafe { get(self.handle, &mut memory) });
+        if let Some(get) = self.next.get_memory {
+            // SAFETY: the instance is alive.
+            unsafe { get(self.handle, &mut memory) };
+        }
         memory.memory_types_as_slice().into()
     }
 

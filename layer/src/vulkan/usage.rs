@@ -49,8 +49,7 @@ impl Usage<'_> {
                 .collect();
             let name = self.entry.as_ref().map(|_| CStr::from_ptr(self.entry).to_bytes());
             let entry = name.map(|name| (stage_of(self.stage), name));
-            let (bindings, heap) = (&self.layout.bindings, self.heap());
-            work(Pipeline { entry, constants: &constants, bindings, heap: heap.as_deref() })
+            work(Pipeline { entry, constants: &constants, bindings: &self.layout.bindings })
         }
     }
 

@@ -10,9 +10,7 @@
 //!
 //! It is lossy, since programs that ask for IEEE's rules do count on `log(0)` and on `0 / 0`.
 
-use vkmend_spirv::{Builder, Editor, Glsl, Op, Operand, Operator, Result, Type, Value, Watch};
-
-use crate::{Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "clamp-domains",

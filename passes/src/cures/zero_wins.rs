@@ -7,9 +7,7 @@
 //! %r = OpFMul %float %x %y   =>   %r = (y == 0 ? 0 : x) * (x == 0 ? 0 : y)
 //! ```
 
-use vkmend_spirv::{Builder, Editor, Glsl, Op, Operator, Result, Value, Watch};
-
-use crate::{Pass, PassKind, Symptom};
+use crate::prelude::*;
 
 pub(super) const PASS: Pass = Pass {
     name: "zero-wins",

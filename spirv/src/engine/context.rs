@@ -55,8 +55,6 @@ pub struct Pipeline<'a> {
     pub constants: &'a [(u32, &'a [u8])],
     /// Filled in only for a pass that needs the layout.
     pub bindings: &'a [Binding],
-    /// On a descriptor heap, where there is no layout: the stage's mappings.
-    pub heap: Option<&'a [Mapping]>,
 }
 
 /// Where a range of bindings finds its resources on a descriptor heap. It tells no array's length.

@@ -41,9 +41,10 @@ pub(super) fn size_at(
     match Sizes::of(module)?.at(entry)? {
         Size::Literals(sides) => Ok(sides),
         Size::Constants(sides) => values(sides),
-        Size::BuiltIn(id) => {
-            let [_, _, x, y, z] = module.definition(id)?.take()?;
-            values([x, y, z])
-        }
+        Size::BuiltIn(id) => match module.definition(id)?.split()? {
+            ([_, _, x], &[y, z]) => values([x, y, z]),
+            // A replicated composite.
+            ([_, _, each], _) => values([each; 3]),
+        },
     }
 }

@@ -1,9 +1,10 @@
 //! More functions for the spy's driver. Each object is on the heap and is read wherever it is used,
 //! so that valgrind sees any that is used too late, destroyed twice or never.
 
+use std::cell::Cell;
 use std::ffi::c_void;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use ash::vk::{self, Handle};
 
@@ -26,7 +27,9 @@ struct Commands {
 pub(crate) fn function(name: &str) -> Option<*const ()> {
     std::env::var_os("VKMEND_LIVE")?;
     Some(match name {
-        "vkCreateShaderModule" | "vkCreateSampler" => create as _,
+        "vkCreateShaderModule" | "vkCreateSamplerYcbcrConversion" => create as _,
+        "vkCreateSampler" => create_sampler as _,
+        "vkDestroySamplerYcbcrConversion" => destroy as _,
         "vkCreateDescriptorSetLayout" => create_set_layout as _,
         "vkCreatePipelineLayout" => create_layout as _,
         "vkDestroySampler" | "vkDestroyDescriptorSetLayout" => destroy as _,
@@ -41,17 +44,21 @@ pub(crate) fn function(name: &str) -> Option<*const ()> {
     })
 }
 
-/// Its own address, and the object that it was made from or 0.
-type Object = [u64; 2];
+/// Its own address, the object that it was made from or 0, and how often it was handed out.
+type Object = [u64; 3];
+
+fn count(object: u64) -> &'static AtomicU64 {
+    unsafe { AtomicU64::from_ptr((object as *mut u64).add(2)) }
+}
 
 fn read(object: u64) {
-    assert_eq!(unsafe { *(object as *const Object) }[0], object);
+    assert_eq!(unsafe { (*(object as *const Object))[0] }, object);
 }
 
 fn read_with_parts(object: u64) {
     if object != 0 {
         read(object);
-        read_with_parts(unsafe { *(object as *const Object) }[1]);
+        read_with_parts(unsafe { (*(object as *const Object))[1] });
     }
 }
 
@@ -62,7 +69,7 @@ pub(super) fn execute(commands: vk::CommandBuffer) -> Vec<u64> {
 }
 
 fn create_from(part: u64, out: &mut u64) -> vk::Result {
-    let object = Box::leak(Box::new([0, part]));
+    let object = Box::leak(Box::new([0, part, 1]));
     *out = object.as_ptr() as u64;
     object[0] = *out;
     vk::Result::SUCCESS
@@ -70,6 +77,25 @@ fn create_from(part: u64, out: &mut u64) -> vk::Result {
 
 extern "system" fn create(_: Any, _: Any, _: Any, out: &mut u64) -> vk::Result {
     create_from(0, out)
+}
+
+/// Every second one of a thread's is the one before again, as a driver may have it for equal samplers.
+extern "system" fn create_sampler(
+    _: Any,
+    info: &vk::SamplerCreateInfo,
+    _: Any,
+    out: &mut u64,
+) -> vk::Result {
+    thread_local!(static EQUAL: Cell<Option<u64>> = const { Cell::new(None) });
+    if let Some(equal) = EQUAL.take() {
+        count(equal).fetch_add(1, Relaxed);
+        *out = equal;
+        return vk::Result::SUCCESS;
+    }
+    let chained = unsafe { *info.p_next.cast::<vk::SamplerYcbcrConversionInfo>() };
+    let result = create_from(chained.conversion.as_raw(), out);
+    EQUAL.set(Some(*out));
+    result
 }
 
 extern "system" fn create_set_layout(
@@ -92,7 +118,9 @@ extern "system" fn create_layout(
 
 extern "system" fn destroy(_: Any, object: u64, _: Any) {
     read(object);
-    drop(unsafe { Box::from_raw(object as *mut Object) });
+    if count(object).fetch_sub(1, AcqRel) == 1 {
+        drop(unsafe { Box::from_raw(object as *mut Object) });
+    }
 }
 
 extern "system" fn create_compute(

@@ -53,7 +53,12 @@ impl Program {
     fn pipeline(&self) -> vk::Pipeline {
         let (device, name) = (&self.stack.device, CString::from(c"main"));
         unsafe {
-            let samplers = [device.create_sampler(&Default::default(), None).unwrap()];
+            let conversion =
+                device.create_sampler_ycbcr_conversion(&Default::default(), None).unwrap();
+            let mut chained = vk::SamplerYcbcrConversionInfo::default().conversion(conversion);
+            let info = vk::SamplerCreateInfo::default().push_next(&mut chained);
+            let [equal, samplers] = [(); 2].map(|()| [device.create_sampler(&info, None).unwrap()]);
+            device.destroy_sampler(equal[0], None);
             let bindings =
                 [vk::DescriptorSetLayoutBinding::default().immutable_samplers(&samplers)];
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
@@ -70,6 +75,7 @@ impl Program {
             device.destroy_pipeline_layout(layout, None);
             device.destroy_descriptor_set_layout(sets[0], None);
             device.destroy_sampler(samplers[0], None);
+            device.destroy_sampler_ycbcr_conversion(conversion, None);
             made.unwrap()[0]
         }
     }

@@ -20,7 +20,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use ash::prelude::VkResult;
-use ash::vk;
 use vkmend_formats::Digest;
 use vkmend_host::env;
 use vkmend_store::{Blob, Driver, Entry, Kind, Source, Store, StoreFile, Unusable};
