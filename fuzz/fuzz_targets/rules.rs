@@ -6,7 +6,7 @@ use std::fs;
 use std::sync::LazyLock;
 
 use libfuzzer_sys::fuzz_target;
-use vkmend_formats::rules::{Driver, Policy, Rule, RulesFile, Shader, Target};
+use vkmend_formats::rules::{Driver, Rule, RulesFile, Shader, Target};
 use vkmend_host::rules::{Sources, save};
 use vkmend_passes::{Pass, PassSet};
 
