@@ -7,6 +7,7 @@
 //!
 //! All calls are inlined first, as a driver would, so every pointer leads back to its variable.
 
+mod arithmetic;
 mod barriers;
 mod checker;
 mod cure;

@@ -1,0 +1,217 @@
+//! Where bad values are born in arithmetic, and where they end.
+
+use vkmend_spirv::{Builder, Glsl, Id, Kind, Op, Operation, Operator, Result, Type, Value};
+
+use super::checker::{Checker, arguments};
+use super::domains;
+use super::ledger::Ledger;
+use super::site::{Fault, Source};
+use super::tags::{self, BAD, BLAMED, COMPUTED, FINITE, INFINITE, NAN, SPOILT};
+
+impl Checker<'_> {
+    pub(super) fn compute(&mut self, b: &mut Builder, operation: &Operation) -> Result<Option<Id>> {
+        let (module, operator) = (b.editor.module, operation.operator);
+        let ids = arguments(module, operation.instruction)?;
+        let operands: Option<Vec<Value>> =
+            ids.iter().map(|&id| module.simple_value(id)).collect::<Result<_>>()?;
+        let Some((result, operands)) = module.simple_value(operation.result)?.zip(operands) else {
+            return self.compute_on_composites(b, operation, &ids);
+        };
+        let is_lanewise = is_lanewise(operator, result.ty, &operands);
+        let mut given = None;
+        for (index, &operand) in operands.iter().enumerate() {
+            let Some(mut tag) = self.tag(b, operand)? else { continue };
+            tag = self.through(b, operator, result.ty, &operands, index, tag)?;
+            tag = if is_lanewise { tag } else { tags::worst(b, tag) };
+            given = tags::merge(b, given, Some(tag));
+        }
+        let mut tag = given.map(|it| b.splat(it, result.ty.lanes));
+        if [Op::Bitcast.into(), Glsl::UnpackHalf2x16.into(), Glsl::PackDouble2x32.into()]
+            .contains(&operator)
+        {
+            // Shaders load words and make floats of them.
+            let load = ids.first().and_then(|id| self.loads.get(id)).copied();
+            let (at, source) = load.unwrap_or((self.sites.at, Source::Memory));
+            self.sites.at = at;
+            return self.arrive(b, operation.type_id, result.id, tag.map(|it| it.id), source);
+        }
+        if self.wants(Fault::Undefined)
+            && let Some(is_outside) = domains::is_outside(b, operator, result.ty, &operands)
+        {
+            tag = Some(self.undefined(b, operator, result.ty, &operands, is_outside, tag)?);
+        }
+        if result.ty.is_float() {
+            tag = self.float(b, operator, result, &operands, tag)?;
+        }
+        Ok(tag.map(|it| it.id))
+    }
+
+    /// What the tag of one operand means for the result.
+    fn through(
+        &mut self,
+        b: &mut Builder,
+        operator: Operator,
+        result: Type,
+        operands: &[Value],
+        index: usize,
+        tag: Value,
+    ) -> Result<Value> {
+        use {Glsl::*, Op::*};
+        let (operand, is) =
+            (operands[index], |all: &[Op]| all.iter().any(|&it| operator == it.into()));
+        let mut tag = match (operand.ty.kind, result.kind) {
+            (Kind::Float, Kind::Float)
+                if matches!(operator, Operator::Glsl(NMin | NMax | NClamp)) =>
+            {
+                let is_nan = tags::is_nan(b, operand);
+                b.except(tag, is_nan, 0)
+            }
+            (Kind::Float, Kind::Float) => tag,
+            (Kind::Float, _) if is(&[Bitcast]) => {
+                let evidence = b.and(tag, COMPUTED | SPOILT);
+                let is_a_number = b.ine(evidence, 0);
+                b.select(is_a_number, tag, 0)
+            }
+            // An infinity compares like any number.
+            (Kind::Float, Kind::Bool) => tags::spoil(b, tag, NAN),
+            (Kind::Float, _) if is(&[ConvertFToU, ConvertFToS]) && self.wants(Fault::Undefined) => {
+                tags::spoil(b, tag, NAN | BLAMED | COMPUTED)
+            }
+            (Kind::Float, _) => tags::spoil(b, tag, BAD),
+            // Arithmetic on a float's bits knows what it is doing.
+            (Kind::Unsigned | Kind::Signed, _) if self.casts_floats && !is(&[Bitcast]) => {
+                tags::at_least(b, tag, SPOILT)
+            }
+            _ => tag,
+        };
+        // A sound operand that decides the result alone.
+        if let &[x, y] = operands
+            && is(&[LogicalAnd, LogicalOr, BitwiseAnd, BitwiseOr, IMul])
+        {
+            let other = if index == 0 { y } else { x };
+            let mut decides = match other.ty.kind {
+                Kind::Bool if is(&[LogicalOr]) => other,
+                Kind::Bool => b.not(other),
+                _ => b.ieq(other, if is(&[BitwiseOr]) { -1 } else { 0 }),
+            };
+            if let Some(its_tag) = self.tag(b, other)? {
+                let is_sound = b.ult(its_tag, BAD);
+                decides = b.both(decides, is_sound);
+            }
+            tag = b.except(tag, decides, 0);
+        }
+        Ok(tag)
+    }
+
+    fn undefined(
+        &mut self,
+        b: &mut Builder,
+        operator: Operator,
+        result: Type,
+        operands: &[Value],
+        is_outside: Value,
+        given: Option<Value>,
+    ) -> Result<Value> {
+        let is_lanewise = is_lanewise(operator, result, operands);
+        let mut kept = Ledger::kept(operands, is_lanewise);
+        kept.iter_mut()
+            .filter(|_| domains::is_signed(operator))
+            .for_each(|ty| ty.kind = Kind::Signed);
+        let site = self.sites.here(Fault::Undefined, Source::Computed, &kept);
+        let mut is_born = b.splat(is_outside, result.lanes);
+        if let Some(given) = given {
+            let was_sound = b.ult(given, SPOILT);
+            is_born = b.both(is_born, was_sound);
+        }
+        self.ledger.born(b, site, is_born, operands, is_lanewise)?;
+        Ok(match given {
+            Some(given) => b.except(given, is_born, SPOILT | site),
+            None => tags::when(b, is_born, SPOILT | site),
+        })
+    }
+
+    /// An infinity or a NaN may end here, or be born here.
+    pub(super) fn float(
+        &mut self,
+        b: &mut Builder,
+        operator: Operator,
+        result: Value,
+        operands: &[Value],
+        mut tag: Option<Value>,
+    ) -> Result<Option<Value>> {
+        if !self.wants(Fault::Nan) {
+            return Ok(tag);
+        }
+        if let Some(given) = tag.filter(|_| !tags::keeps_trouble(operator)) {
+            let class = tags::class(b, result);
+            let (is_finite, is_sound) = (b.ult(class, INFINITE), b.ult(given, SPOILT));
+            let is_over = b.both(is_finite, is_sound);
+            tag = Some(b.except(given, is_over, 0));
+        }
+        let is_computed = |it: &Value| {
+            self.flow
+                .module
+                .origin(it.id)
+                .is_ok_and(|it| it.is_some_and(|it| tags::keeps_trouble(it.operator)))
+        };
+        if self.casts_floats && (operands.is_empty() || !operands.iter().all(is_computed)) {
+            tag = tag.map(|it| b.or(it, COMPUTED));
+        }
+        if tags::makes_no_trouble(operator, result.ty, operands) {
+            return Ok(tag);
+        }
+        let is_lanewise = is_lanewise(operator, result.ty, operands);
+        let is_undefined = domains::has_pole_at_zero(operator) && self.wants(Fault::Undefined);
+        let fault = if is_undefined { Fault::Undefined } else { Fault::Nan };
+        let is_kept = self.keeps_all_operands || !tags::is_sum_or_product(operator);
+        let kept = if is_kept { operands } else { &[] };
+        let site = self.sites.here(fault, Source::Computed, &Ledger::kept(kept, is_lanewise));
+        let floor = b.constant(tags::of_type(result.ty), FINITE.into());
+        // Such a tag is never below the floor, and those that merge with it are not either.
+        let is_floored = tags::keeps_trouble(operator)
+            && operands.iter().any(|it| self.floored.contains(&it.id));
+        let old = tag.map_or(floor, |tag| if is_floored { tag } else { b.umax(tag, floor) });
+        let class = tags::class(b, result);
+        let (is_born, new) = (b.ugt(class, old), b.or(class, BLAMED | COMPUTED | site));
+        self.ledger.born(b, site, is_born, kept, is_lanewise)?;
+        self.floored.insert(result.id);
+        Ok(Some(b.select(is_born, new, old)))
+    }
+
+    /// Matrices, and the operations that have two results.
+    fn compute_on_composites(
+        &mut self,
+        b: &mut Builder,
+        operation: &Operation,
+        ids: &[Id],
+    ) -> Result<Option<Id>> {
+        let given = match (operation.operator, ids) {
+            // A row that nothing uses may hold anything.
+            (Operator::Core(Op::MatrixTimesVector), &[matrix, vector]) => {
+                let (columns, factor) = (self.tags(b, matrix)?, self.worst(b, &[vector])?);
+                columns.into_iter().fold(factor, |rows, column| tags::merge(b, rows, Some(column)))
+            }
+            _ => self.worst(b, ids)?,
+        };
+        let mut tags = Vec::new();
+        for leaf in super::shadows::leaves(b.editor.module, operation.type_id)?.unwrap_or_default()
+        {
+            let (tag, value) =
+                (given.map(|it| b.splat(it, leaf.ty.lanes)), leaf.value(b, operation.result));
+            tags.push(match leaf.ty.is_float() {
+                true => self.float(b, operation.operator, value, &[], tag)?,
+                false => tag.map(|it| tags::spoil(b, it, BAD)),
+            });
+        }
+        let mut tags = tags.into_iter();
+        self.shadows.map(b, operation.type_id, None, |_, _, _| Ok(tags.next().flatten()))
+    }
+}
+
+fn is_lanewise(operator: Operator, result: Type, operands: &[Value]) -> bool {
+    let may_be_scalar =
+        [Op::VectorTimesScalar, Op::BitFieldInsert, Op::BitFieldSExtract, Op::BitFieldUExtract]
+            .map(Into::into)
+            .contains(&operator);
+    operator.is_lanewise() && operands.iter().all(|it| it.ty.lanes == result.lanes || may_be_scalar)
+}
