@@ -49,9 +49,11 @@ fn a_rule_for_a_program_whose_name_is_not_utf_8_can_be_appended_to_any_file() {
     let run = need!(Driver::named("radv-20.3")).bare().passes("none");
     let mut line = run.guest_line(create_module, crate::shader_for("carry"));
     let game = run.home().join(OsStr::from_bytes(b"caf\xe9"));
-    let program = line.iter_mut().find(|it| **it == std::env::current_exe().unwrap()).unwrap();
-    std::fs::copy(&program, &game).unwrap();
-    *program = game.into();
+    let place = line.iter().position(|it| *it == std::env::current_exe().unwrap()).unwrap();
+    std::fs::copy(&line[place], &game).unwrap();
+    // Rust's test harness wants arguments in UTF-8, its own name among them.
+    let renamed = ["bash".into(), "-c".into(), r#"exec -a game "$0" "$@""#.into(), game.into()];
+    line.splice(place..=place, renamed);
     // It is cured once a pass changes its shader.
     let judge = "\"$@\" && ls dump/*.mended.spv";
     run.write("rules.toml", "version = 1\n# no line break");
