@@ -6,7 +6,7 @@ use super::checker::{Checker, arguments};
 use super::domains;
 use super::ledger::Ledger;
 use super::site::{Fault, Source};
-use super::tags::{self, BAD, BLAMED, COMPUTED, FINITE, INFINITE, NAN, SPOILT};
+use super::tags::{self, BAD, BLAMED, COMPUTED, DOUBTFUL, FINITE, INFINITE, NAN, SPOILT};
 
 impl Checker<'_> {
     pub(super) fn compute(&mut self, b: &mut Builder, operation: &Operation) -> Result<Option<Id>> {
@@ -59,6 +59,7 @@ impl Checker<'_> {
         use {Glsl::*, Op::*};
         let (operand, is) =
             (operands[index], |all: &[Op]| all.iter().any(|&it| operator == it.into()));
+        let tag = if result.is_float() { tag } else { self.hardened(b, tag) };
         let mut tag = match (operand.ty.kind, result.kind) {
             (Kind::Float, Kind::Float)
                 if matches!(operator, Operator::Glsl(NMin | NMax | NClamp)) =>
@@ -120,14 +121,18 @@ impl Checker<'_> {
         let site = self.sites.here(Fault::Undefined, Source::Computed, &kept);
         let mut is_born = b.splat(is_outside, result.lanes);
         if let Some(given) = given {
+            let given = self.hardened(b, given);
             let was_sound = b.ult(given, SPOILT);
             is_born = b.both(is_born, was_sound);
         }
         self.ledger.born(b, site, is_born, operands, is_lanewise)?;
-        Ok(match given {
-            Some(given) => b.except(given, is_born, SPOILT | site),
-            None => tags::when(b, is_born, SPOILT | site),
-        })
+        let is_doubtful = operator == Glsl::SmoothStep.into();
+        let born = tags::when(b, is_born, site | if is_doubtful { DOUBTFUL } else { SPOILT });
+        Ok(given.map_or(born, |given| b.umax(given, born)))
+    }
+
+    fn hardened(&self, b: &mut Builder, tag: Value) -> Value {
+        if self.has_doubts { tags::harden(b, tag) } else { tag }
     }
 
     /// An infinity or a NaN may end here, or be born here.
@@ -143,8 +148,8 @@ impl Checker<'_> {
             return Ok(tag);
         }
         if let Some(given) = tag.filter(|_| !tags::keeps_trouble(operator)) {
-            let class = tags::class(b, result);
-            let (is_finite, is_sound) = (b.ult(class, INFINITE), b.ult(given, SPOILT));
+            let (class, hardened) = (tags::class(b, result), self.hardened(b, given));
+            let (is_finite, is_sound) = (b.ult(class, INFINITE), b.ult(hardened, SPOILT));
             let is_over = b.both(is_finite, is_sound);
             tag = Some(b.except(given, is_over, 0));
         }

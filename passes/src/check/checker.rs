@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::Scope;
 use vkmend_spirv::{
-    Builder, Editor, Entry, Error, Flow, Id, Instruction, Module, Op, Result, Stage, Type,
+    Builder, Editor, Entry, Error, Flow, Glsl, Id, Instruction, Module, Op, Result, Stage, Type,
     Uniformity, Value,
 };
 
@@ -31,6 +31,8 @@ pub(super) struct Checker<'a> {
     pub(super) loads: FxHashMap<Id, (usize, Source)>,
     /// Otherwise no integer can hold the bits of a NaN that has a tag.
     pub(super) casts_floats: bool,
+    /// Otherwise no tag is [`tags::DOUBTFUL`].
+    pub(super) has_doubts: bool,
     /// The floats whose tags are at least [`tags::FINITE`].
     pub(super) floored: FxHashSet<Id>,
     pub(super) keeps_all_operands: bool,
@@ -75,6 +77,9 @@ impl<'a> Checker<'a> {
         let casts = |it: Instruction| {
             it.is(Op::Bitcast) && it.operands().get(2).is_some_and(|&id| is_float(id))
         };
+        let is_smoothstep = |it: Instruction| {
+            module.operation(it).is_some_and(|it| it.operator == Glsl::SmoothStep.into())
+        };
         let is_common = |it: &Instruction| {
             module.operation(*it).is_some_and(|it| tags::is_sum_or_product(it.operator))
         };
@@ -89,6 +94,7 @@ impl<'a> Checker<'a> {
             ledger: Ledger::new(editor, entry, table, check.variant)?,
             loads: FxHashMap::default(),
             casts_floats: module.functions().any(casts),
+            has_doubts: module.functions().any(is_smoothstep),
             floored: FxHashSet::default(),
             keeps_all_operands: check.keeps_all_operands
                 || module.functions().filter(is_common).nth(SHORT).is_none(),

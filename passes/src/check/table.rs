@@ -66,7 +66,7 @@ pub fn reports(table: &[u32]) -> impl Iterator<Item = Report> {
             site: ((key & tags::SITE) as usize).checked_sub(1)?,
             count: slot[COUNT as usize],
             reach: Reach::from_number(escape & tags::SITE),
-            is_infinity: escape & tags::NAN == tags::INFINITE,
+            is_infinity: escape & (tags::NAN | tags::DOUBTFUL) == tags::INFINITE,
             invocation: *slot[INVOCATION as usize..].first_chunk()?,
             operands: slot[OPERANDS as usize..]
                 .first_chunk()
@@ -247,7 +247,7 @@ pub(super) fn write(b: &mut Builder, table: Memory, slot: Pointer, entry: &Entry
                 b.store(place, value.id);
             }
         });
-        let class = b.and(entry.tag, tags::NAN);
+        let class = b.and(entry.tag, tags::NAN | tags::DOUBTFUL);
         let (escape, place) = (b.or(class, entry.reach), field(b, ESCAPE));
         let escape = b.select(escapes, escape, 0);
         atomic(b, Op::AtomicUMax, place, u32, &[escape]);

@@ -14,6 +14,9 @@ pub(super) const BLAMED: u32 = 1 << 17;
 /// This and all below it are clean.
 pub(super) const FINITE: u32 = 0x7f40_0000;
 pub(super) const INFINITE: u32 = 0x7f80_0000;
+/// Spoilt, but an ordinary number on every driver, as `smoothstep` gives for crossed edges. Shaders
+/// do that on purpose, so it must not hide a NaN.
+pub(super) const DOUBTFUL: u32 = 0x7fa0_0000;
 pub(super) const NAN: u32 = 0x7fc0_0000;
 pub(super) const SPOILT: u32 = 0x8000_0000;
 /// In memory that nothing has written. The load takes the blame.
@@ -71,6 +74,13 @@ pub(super) fn at_least(b: &mut Builder, tag: Value, least: u32) -> Value {
 pub(super) fn spoil(b: &mut Builder, tag: Value, least: u32) -> Value {
     let (stays, spoilt) = (b.uge(tag, least), b.or(tag, SPOILT));
     b.select(stays, spoilt, 0)
+}
+
+/// Makes a doubtful tag a spoilt one.
+pub(super) fn harden(b: &mut Builder, tag: Value) -> Value {
+    let (class, site) = (b.and(tag, SPOILT | NAN | DOUBTFUL), b.and(tag, SITE));
+    let (is_doubtful, spoilt) = (b.ieq(class, DOUBTFUL), b.or(site, SPOILT));
+    b.select(is_doubtful, spoilt, tag)
 }
 
 /// The bits of `x` as a 32-bit float, or for a double those of a float of its class. A compiler may

@@ -102,3 +102,19 @@ void main() {
     bool is_large = sqrt(x) > 0.5, is_safe = x >= 0;
     if (is_safe && is_large) o[id] = 1;
 }
+//== crossed edges, through a division and a comparison
+void main() {
+    float fade = smoothstep(0.5, one, f[4]);  // undefined SmoothStep at 3 cure clamp-domains
+    o[id] = 1 / (fade + 1) > 0.75 ? f[2] : f[3];
+}
+//== crossed edges everywhere hide no NaN
+void main() {
+    float fade = smoothstep(f[4], f[1], f[0]);  // undefined SmoothStep cure clamp-domains
+    float ratio = one / one;  // nan OpFDiv at 3 times 1 cure clamp-domains
+    o[id] = fade * ratio;
+}
+//== nor a power of a negative number
+void main() {
+    float light = pow(one - 0.5, 2.2);  // undefined Pow at 3 times 1 cure clamp-domains
+    o[id] = light * smoothstep(f[4], f[1], f[0]);  // undefined SmoothStep cure clamp-domains
+}
