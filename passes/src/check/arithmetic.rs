@@ -59,7 +59,7 @@ impl Checker<'_> {
         use {Glsl::*, Op::*};
         let (operand, is) =
             (operands[index], |all: &[Op]| all.iter().any(|&it| operator == it.into()));
-        let tag = if result.is_float() { tag } else { self.hardened(b, tag) };
+        let given = tag;
         let mut tag = match (operand.ty.kind, result.kind) {
             (Kind::Float, Kind::Float)
                 if matches!(operator, Operator::Glsl(NMin | NMax | NClamp)) =>
@@ -85,6 +85,7 @@ impl Checker<'_> {
             }
             _ => tag,
         };
+        tag = self.keep_doubt(b, given, tag);
         // A sound operand that decides the result alone.
         if let &[x, y] = operands
             && is(&[LogicalAnd, LogicalOr, BitwiseAnd, BitwiseOr, IMul])
@@ -121,7 +122,6 @@ impl Checker<'_> {
         let site = self.sites.here(Fault::Undefined, Source::Computed, &kept);
         let mut is_born = b.splat(is_outside, result.lanes);
         if let Some(given) = given {
-            let given = self.hardened(b, given);
             let was_sound = b.ult(given, SPOILT);
             is_born = b.both(is_born, was_sound);
         }
@@ -131,8 +131,13 @@ impl Checker<'_> {
         Ok(given.map_or(born, |given| b.umax(given, born)))
     }
 
-    fn hardened(&self, b: &mut Builder, tag: Value) -> Value {
-        if self.has_doubts { tags::harden(b, tag) } else { tag }
+    /// `new`, unless it is made from a doubtful tag, which neither ends nor grows worse.
+    pub(super) fn keep_doubt(&self, b: &mut Builder, old: Value, new: Value) -> Value {
+        if !self.has_doubts || old.id == new.id {
+            return new;
+        }
+        let is_doubtful = tags::is_doubtful(b, old);
+        b.select(is_doubtful, old, new)
     }
 
     /// An infinity or a NaN may end here, or be born here.
@@ -148,10 +153,11 @@ impl Checker<'_> {
             return Ok(tag);
         }
         if let Some(given) = tag.filter(|_| !tags::keeps_trouble(operator)) {
-            let (class, hardened) = (tags::class(b, result), self.hardened(b, given));
-            let (is_finite, is_sound) = (b.ult(class, INFINITE), b.ult(hardened, SPOILT));
+            let class = tags::class(b, result);
+            let (is_finite, is_sound) = (b.ult(class, INFINITE), b.ult(given, SPOILT));
             let is_over = b.both(is_finite, is_sound);
-            tag = Some(b.except(given, is_over, 0));
+            let left = b.except(given, is_over, 0);
+            tag = Some(self.keep_doubt(b, given, left));
         }
         let is_computed = |it: &Value| {
             self.flow

@@ -76,11 +76,9 @@ pub(super) fn spoil(b: &mut Builder, tag: Value, least: u32) -> Value {
     b.select(stays, spoilt, 0)
 }
 
-/// Makes a doubtful tag a spoilt one.
-pub(super) fn harden(b: &mut Builder, tag: Value) -> Value {
-    let (class, site) = (b.and(tag, SPOILT | NAN | DOUBTFUL), b.and(tag, SITE));
-    let (is_doubtful, spoilt) = (b.ieq(class, DOUBTFUL), b.or(site, SPOILT));
-    b.select(is_doubtful, spoilt, tag)
+pub(super) fn is_doubtful(b: &mut Builder, tag: Value) -> Value {
+    let class = b.and(tag, SPOILT | NAN | DOUBTFUL);
+    b.ieq(class, DOUBTFUL)
 }
 
 /// The bits of `x` as a 32-bit float, or for a double those of a float of its class. A compiler may

@@ -169,7 +169,10 @@ impl Checker<'_> {
     /// A result that comes from outside the invocation, such as a texel.
     fn fetch(&mut self, b: &mut Builder, operation: &Operation) -> Result<Option<Id>> {
         let given = self.worst(b, &arguments(b.editor.module, operation.instruction)?)?;
-        let given = given.map(|tag| tags::spoil(b, tag, BAD));
+        let given = given.map(|tag| {
+            let spoilt = tags::spoil(b, tag, BAD);
+            self.keep_doubt(b, tag, spoilt)
+        });
         let shadow = self.shadows.map(b, operation.type_id, None, |_, _, _| Ok(given))?;
         let is_input = matches!(operation.operator, Operator::Glsl(_));
         self.arrive(

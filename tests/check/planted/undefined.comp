@@ -116,5 +116,6 @@ void main() {
 //== nor a power of a negative number
 void main() {
     float light = pow(one - 0.5, 2.2);  // undefined Pow at 3 times 1 cure clamp-domains
-    o[id] = light * smoothstep(f[4], f[1], f[0]);  // undefined SmoothStep cure clamp-domains
+    float fade = smoothstep(f[4], f[1], f[0]);  // undefined SmoothStep cure clamp-domains
+    o[id] = light * float(fade > 0.5);
 }
