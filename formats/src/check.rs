@@ -10,7 +10,7 @@ use crate::rules::Shader;
 use crate::{Digest, ShaderId};
 
 /// A program may have another release's layer, which then refuses.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -55,6 +55,6 @@ pub struct Note {
 pub struct Variant {
     /// What the device's table knows it by.
     pub number: u16,
-    /// Of its list of sites.
-    pub sites: Digest,
+    /// Of what says how to read its reports.
+    pub legend: Digest,
 }

@@ -7,7 +7,7 @@
 //! | `whole` | nothing. A layer that cannot write removes it, which a full disk allows |
 //! | `DEVICE.notes` | a line of JSON for each form in which that device got a shader |
 //! | `DEVICE.table` | the table that its shaders report to |
-//! | `DIGEST.spv`, `DIGEST.sites` | what the notes name |
+//! | `DIGEST.spv`, `DIGEST.legend` | what the notes name |
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -16,8 +16,8 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 use vkmend_formats::Digest;
 use vkmend_formats::check::{Note, Request, VERSION};
-use vkmend_passes::check::Site;
-use vkmend_passes::check::table::{self, Report};
+use vkmend_passes::check::Legend;
+use vkmend_passes::check::table::{self, Slot};
 
 use crate::files::write_atomically;
 
@@ -33,7 +33,7 @@ pub struct Check {
 /// What one device has left.
 pub struct Device {
     pub notes: Vec<Note>,
-    pub reports: Vec<Report>,
+    pub slots: Vec<Slot>,
     /// How many reports found the table full.
     pub lost: u32,
 }
@@ -72,8 +72,8 @@ impl Check {
         self.keep(bytemuck::cast_slice(code), "spv")
     }
 
-    pub fn keep_sites(&self, sites: &[Site]) -> io::Result<Digest> {
-        self.keep(&serde_json::to_vec(sites)?, "sites")
+    pub fn keep_legend(&self, legend: &Legend) -> io::Result<Digest> {
+        self.keep(&serde_json::to_vec(legend)?, "legend")
     }
 
     fn keep(&self, bytes: &[u8], ending: &str) -> io::Result<Digest> {
@@ -92,8 +92,8 @@ impl Check {
         Ok(bytemuck::pod_collect_to_vec(&fs::read(self.file(digest, "spv"))?))
     }
 
-    pub fn sites(&self, digest: Digest) -> io::Result<Vec<Site>> {
-        Ok(serde_json::from_slice(&fs::read(self.file(digest, "sites"))?)?)
+    pub fn legend(&self, digest: Digest) -> io::Result<Legend> {
+        Ok(serde_json::from_slice(&fs::read(self.file(digest, "legend"))?)?)
     }
 
     pub fn devices(&self) -> io::Result<Vec<Device>> {
@@ -108,7 +108,7 @@ impl Check {
                 let bytes = fs::read(path.with_extension("table")).unwrap_or_default();
                 let words: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
                 let lost = words.get(table::LOST).copied().unwrap_or(0);
-                devices.push(Device { notes, reports: table::reports(&words).collect(), lost });
+                devices.push(Device { notes, slots: table::slots(&words).collect(), lost });
             }
         }
         Ok(devices)

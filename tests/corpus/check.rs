@@ -7,7 +7,11 @@ use vkmend_passes::check::{Check, Checked, Faults, instrument};
 use vkmend_spirv::Pipeline;
 use vkmend_spirv::reflect::Summary;
 
-pub(crate) fn instrumented(code: &[u32], faults: Faults) -> Result<Checked, String> {
+pub(crate) fn instrumented(
+    code: &[u32],
+    faults: Faults,
+    is_robust: bool,
+) -> Result<Checked, String> {
     let entry = Summary::of(code).map_err(|damage| damage.to_string())?.entry_points.remove(0);
     let pipeline =
         Pipeline { entry: Some((entry.stage, entry.name.as_bytes())), ..Pipeline::default() };
@@ -18,7 +22,7 @@ pub(crate) fn instrumented(code: &[u32], faults: Faults) -> Result<Checked, Stri
         variant: 1,
         hang_after: 300,
         keeps_all_operands: false,
-        is_robust: false,
+        is_robust,
         has_votes: true,
         shared_memory: 64 << 10,
         consumed: None,
@@ -33,7 +37,7 @@ pub(crate) fn stay_valid<'a>(
 ) -> bool {
     let (mut counts, mut is_sound) = (BTreeMap::<String, usize>::new(), true);
     for (path, code) in modules {
-        let outcomes = match instrumented(code, Faults::ALL) {
+        let outcomes = match instrumented(code, Faults::ALL, false) {
             Ok(Checked { code, unchecked, .. }) => {
                 is_sound &= validate(&code)
                     .inspect_err(|why| eprintln!("{}, check: {why}", path.display()))

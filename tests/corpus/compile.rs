@@ -19,8 +19,10 @@ use crate::layout::bindings;
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Rewrite {
     All,
-    /// For every kind but races.
-    Check,
+    /// For every kind but races. ggml and DXVK, whose modules are nine in ten, make robust devices.
+    Check {
+        is_robust: bool,
+    },
 }
 
 const CPU_SECONDS: u32 = 60;
@@ -39,7 +41,7 @@ guest! {
         let code = match rewrite {
             None => code,
             Some(Rewrite::All) => Offline::default().mend(&code, PassSet::ALL).unwrap().code.unwrap_or(code),
-            Some(Rewrite::Check) => instrumented(&code, faults).map_or(code, |it| it.code),
+            Some(Rewrite::Check { is_robust }) => instrumented(&code, faults, is_robust).map_or(code, |it| it.code),
         };
         let first = compile_once(&DEVICE, &code)?;
         let again = (0..2).take_while(|_| first < 0.005).filter_map(|_| compile_once(&DEVICE, &code));
@@ -99,7 +101,8 @@ fn cpu_seconds() -> f64 {
 pub(crate) fn compare(paths: &[PathBuf], rewrite: Rewrite) -> bool {
     let (most_at_the_median, most_at_worst) = match rewrite {
         Rewrite::All => (1.5, 5.0),
-        Rewrite::Check => (3.0, f64::MAX),
+        Rewrite::Check { is_robust: true } => (3.0, f64::MAX),
+        Rewrite::Check { is_robust: false } => (4.5, f64::MAX),
     };
     let driver = Driver::named("radv-25.0").unwrap();
     // By turns, so that both meet the same load on the machine.

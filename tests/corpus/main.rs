@@ -1,6 +1,7 @@
 //! Runs each pass, and all together, over shipped shaders. `scripts/corpus` fetches them and calls this.
 //!
-//! Arguments choose among the passes, `all`, `compile`, `check` and `compile-checked`. `EVERY=10` takes every tenth module.
+//! Arguments choose among the passes, `all`, `compile`, `check`, `compile-checked` and `compile-bounded`, which
+//! also checks the bounds of buffers. `EVERY=10` takes every tenth module.
 
 mod check;
 mod compile;
@@ -101,8 +102,10 @@ fn main() -> ExitCode {
         status = ExitCode::FAILURE;
     }
     let checked = Vec::from_iter(sound.map(|it| it.0.clone()));
-    if is_chosen("compile-checked") && !compile::compare(&checked, Rewrite::Check) {
-        status = ExitCode::FAILURE;
+    for (name, is_robust) in [("compile-checked", true), ("compile-bounded", false)] {
+        if is_chosen(name) && !compile::compare(&checked, Rewrite::Check { is_robust }) {
+            status = ExitCode::FAILURE;
+        }
     }
     if is_chosen("compile") && !compile::compare(&paths, Rewrite::All) {
         status = ExitCode::FAILURE;

@@ -23,7 +23,7 @@ impl Checker<'_> {
             let Some(mut tag) = self.tag(b, operand)? else { continue };
             tag = self.through(b, operator, result.ty, &operands, index, tag)?;
             tag = if is_lanewise { tag } else { tags::worst(b, tag) };
-            given = tags::merge(b, given, Some(tag));
+            given = self.merge(b, given, Some(tag));
         }
         let mut tag = given.map(|it| b.splat(it, result.ty.lanes));
         if [Op::Bitcast.into(), Glsl::UnpackHalf2x16.into(), Glsl::PackDouble2x32.into()]
@@ -35,13 +35,11 @@ impl Checker<'_> {
             self.sites.at = at;
             return self.arrive(b, operation.type_id, result.id, tag.map(|it| it.id), source);
         }
-        if self.wants(Fault::Undefined)
-            && let Some(is_outside) = domains::is_outside(b, operator, result.ty, &operands)
-        {
-            tag = Some(self.undefined(b, operator, result.ty, &operands, is_outside, tag)?);
+        if self.wants(Fault::Undefined) {
+            tag = self.undefined(b, operator, result.ty, &operands, tag)?;
         }
         if result.ty.is_float() {
-            tag = self.float(b, operator, result, &operands, tag)?;
+            tag = self.float(b, operator, (result.id, result), &operands, tag)?;
         }
         Ok(tag.map(|it| it.id))
     }
@@ -80,17 +78,21 @@ impl Checker<'_> {
             }
             (Kind::Float, _) => tags::spoil(b, tag, BAD),
             // Arithmetic on a float's bits knows what it is doing.
-            (Kind::Unsigned | Kind::Signed, _) if self.casts_floats && !is(&[Bitcast]) => {
+            (Kind::Unsigned | Kind::Signed, _) if self.may_be_bits(operand) && !is(&[Bitcast]) => {
                 tags::at_least(b, tag, SPOILT)
             }
             _ => tag,
         };
-        tag = self.keep_doubt(b, given, tag);
+        tag = self.keep_doubt(b, operand.id, given, tag);
         // A sound operand that decides the result alone.
         if let &[x, y] = operands
             && is(&[LogicalAnd, LogicalOr, BitwiseAnd, BitwiseOr, IMul])
         {
             let other = if index == 0 { y } else { x };
+            let deciding = if is(&[BitwiseOr]) { other.ty.mask() } else { 0 };
+            if domains::every_lane(b, other, |it| it != deciding) {
+                return Ok(tag);
+            }
             let mut decides = match other.ty.kind {
                 Kind::Bool if is(&[LogicalOr]) => other,
                 Kind::Bool => b.not(other),
@@ -105,15 +107,40 @@ impl Checker<'_> {
         Ok(tag)
     }
 
+    /// Whether the integer `x` may be the bits of a float, with that float's tag.
+    fn may_be_bits(&self, x: Value) -> bool {
+        use Op::*;
+        let is_arithmetic = |op: Op| {
+            (SNegate as u32..=SMod as u32).contains(&(op as u32))
+                || (ShiftRightLogical as u32..=BitCount as u32).contains(&(op as u32))
+                || matches!(op, UConvert | SConvert | ConvertFToU | ConvertFToS)
+        };
+        let origin = self.flow.module.definition(x.id).ok().and_then(|it| it.op());
+        self.casts_floats && !origin.is_some_and(is_arithmetic)
+    }
+
     fn undefined(
         &mut self,
         b: &mut Builder,
         operator: Operator,
         result: Type,
         operands: &[Value],
-        is_outside: Value,
         given: Option<Value>,
-    ) -> Result<Value> {
+    ) -> Result<Option<Value>> {
+        // The tags know of NaNs already, and as signed numbers the spoilt ones are the least.
+        if domains::minds_only_nan(b.editor.module, operator, operands)
+            && self.wants(Fault::Nan)
+            && !self.keeps_all_operands
+        {
+            let site = self.sites.here(Fault::Undefined, Source::Computed, &[]);
+            return Ok(given.map(|given| {
+                let is_born = b.sge(given, NAN);
+                b.except(given, is_born, SPOILT | site)
+            }));
+        }
+        let Some(is_outside) = domains::is_outside(b, operator, result, operands) else {
+            return Ok(given);
+        };
         let is_lanewise = is_lanewise(operator, result, operands);
         let mut kept = Ledger::kept(operands, is_lanewise);
         kept.iter_mut()
@@ -128,24 +155,24 @@ impl Checker<'_> {
         self.ledger.born(b, site, is_born, operands, is_lanewise)?;
         let is_doubtful = operator == Glsl::SmoothStep.into();
         let born = tags::when(b, is_born, site | if is_doubtful { DOUBTFUL } else { SPOILT });
-        Ok(given.map_or(born, |given| b.umax(given, born)))
+        Ok(self.merge(b, given, Some(born)))
     }
 
-    /// `new`, unless it is made from a doubtful tag, which neither ends nor grows worse.
-    pub(super) fn keep_doubt(&self, b: &mut Builder, old: Value, new: Value) -> Value {
-        if !self.has_doubts || old.id == new.id {
+    /// The `new` tag for `value`, unless the `old` is doubtful, which neither ends nor grows worse.
+    pub(super) fn keep_doubt(&self, b: &mut Builder, value: Id, old: Value, new: Value) -> Value {
+        if !self.doubted.get(value) || old.id == new.id {
             return new;
         }
         let is_doubtful = tags::is_doubtful(b, old);
         b.select(is_doubtful, old, new)
     }
 
-    /// An infinity or a NaN may end here, or be born here.
+    /// An infinity or a NaN may end in `result`, which is a part of `whole`, or be born there.
     pub(super) fn float(
         &mut self,
         b: &mut Builder,
         operator: Operator,
-        result: Value,
+        (whole, result): (Id, Value),
         operands: &[Value],
         mut tag: Option<Value>,
     ) -> Result<Option<Value>> {
@@ -154,10 +181,9 @@ impl Checker<'_> {
         }
         if let Some(given) = tag.filter(|_| !tags::keeps_trouble(operator)) {
             let class = tags::class(b, result);
-            let (is_finite, is_sound) = (b.ult(class, INFINITE), b.ult(given, SPOILT));
-            let is_over = b.both(is_finite, is_sound);
-            let left = b.except(given, is_over, 0);
-            tag = Some(self.keep_doubt(b, given, left));
+            let (is_finite, if_spoilt) = (b.ult(class, INFINITE), b.smin(given, 0));
+            let left = b.select(is_finite, if_spoilt, given);
+            tag = Some(self.keep_doubt(b, whole, given, left));
         }
         let is_computed = |it: &Value| {
             self.flow
@@ -168,24 +194,29 @@ impl Checker<'_> {
         if self.casts_floats && (operands.is_empty() || !operands.iter().all(is_computed)) {
             tag = tag.map(|it| b.or(it, COMPUTED));
         }
-        if tags::makes_no_trouble(operator, result.ty, operands) {
+        let is_covered = domains::has_only_its_domain(operator) && self.wants(Fault::Undefined);
+        if is_covered
+            || tags::makes_no_trouble(operator, result.ty, operands)
+            || is_tame(b, operator, operands)
+        {
             return Ok(tag);
         }
         let is_lanewise = is_lanewise(operator, result.ty, operands);
         let is_undefined = domains::has_pole_at_zero(operator) && self.wants(Fault::Undefined);
         let fault = if is_undefined { Fault::Undefined } else { Fault::Nan };
-        let is_kept = self.keeps_all_operands || !tags::is_sum_or_product(operator);
+        let is_product = tags::is_sum_or_product(operator)
+            || matches!(operands, &[_, y] if operator == Op::FDiv.into()
+                && domains::every_lane(b, y, |it| it != 0));
+        let is_kept = self.keeps_all_operands || !is_product;
         let kept = if is_kept { operands } else { &[] };
         let site = self.sites.here(fault, Source::Computed, &Ledger::kept(kept, is_lanewise));
-        let floor = b.constant(tags::of_type(result.ty), FINITE.into());
-        // Such a tag is never below the floor, and those that merge with it are not either.
-        let is_floored = tags::keeps_trouble(operator)
-            && operands.iter().any(|it| self.floored.contains(&it.id));
-        let old = tag.map_or(floor, |tag| if is_floored { tag } else { b.umax(tag, floor) });
         let class = tags::class(b, result);
-        let (is_born, new) = (b.ugt(class, old), b.or(class, BLAMED | COMPUTED | site));
+        let new = b.or(class, BLAMED | COMPUTED | site);
+        // A finite class makes a clean tag, but its operands must not displace those of real trouble.
+        let floor = (!kept.is_empty()).then(|| b.constant(class.ty, FINITE.into()));
+        let Some(old) = tags::merge(b, tag, floor) else { return Ok(Some(new)) };
+        let is_born = b.ugt(class, old);
         self.ledger.born(b, site, is_born, kept, is_lanewise)?;
-        self.floored.insert(result.id);
         Ok(Some(b.select(is_born, new, old)))
     }
 
@@ -210,13 +241,26 @@ impl Checker<'_> {
             let (tag, value) =
                 (given.map(|it| b.splat(it, leaf.ty.lanes)), leaf.value(b, operation.result));
             tags.push(match leaf.ty.is_float() {
-                true => self.float(b, operation.operator, value, &[], tag)?,
+                true => self.float(b, operation.operator, (operation.result, value), &[], tag)?,
                 false => tag.map(|it| tags::spoil(b, it, BAD)),
             });
         }
         let mut tags = tags.into_iter();
         self.shadows.map(b, operation.type_id, None, |_, _, _| Ok(tags.next().flatten()))
     }
+}
+
+/// Whether a constant operand keeps a sum, a product or a quotient from making trouble.
+fn is_tame(b: &Builder, operator: Operator, operands: &[Value]) -> bool {
+    use Op::*;
+    let (sizes, operands) = match operator {
+        Operator::Core(FAdd | FSub) => (0.0..=1e30, operands),
+        Operator::Core(FMul | VectorTimesScalar) => (f32::MIN_POSITIVE..=1.0, operands),
+        Operator::Core(FDiv) => (1.0..=1e30, operands.get(1..).unwrap_or_default()),
+        _ => return false,
+    };
+    let fits = |bits: u64| sizes.contains(&f32::from_bits(bits as u32).abs());
+    operands.iter().any(|&it| it.ty.bits == 32 && domains::every_lane(b, it, fits))
 }
 
 fn is_lanewise(operator: Operator, result: Type, operands: &[Value]) -> bool {

@@ -7,7 +7,7 @@
 //! The report is written at once: the process may not live to the invocation's end.
 
 use spirv::{MemorySemantics, Scope};
-use vkmend_spirv::{Builder, Editor, Id, Op, Pointer, Result, Type, Value};
+use vkmend_spirv::{Builder, Editor, Id, Op, Result, Type, Value};
 
 use super::checker::{Checker, barrier_scope};
 use super::site::{Fault, Source};
@@ -64,12 +64,12 @@ impl Barriers {
             let place = b.part(shared, index, uint);
             atomic(b, op, place, Type::U32, operands)
         };
-        let blame = |b: &mut Builder, slot: Pointer, is_stray: Value, site: Value| {
+        let blame = |b: &mut Builder, is_stray: Value, site: Value| {
             b.if_(is_stray, |b| {
                 let (blamed, one) = (word(b, BLAMED), word(b, 1));
                 let before = at(b, Op::AtomicExchange, blamed, &[one]);
                 let is_first = b.ieq(before, 0);
-                b.if_(is_first, |b| c.ledger.report_now(b, slot, site));
+                b.if_(is_first, |b| c.ledger.report_now(b, site));
             });
         };
         let next = |b: &mut Builder| {
@@ -79,7 +79,7 @@ impl Barriers {
         };
 
         let arrive = editor.add_function(uint, &[uint], |b, parameters| {
-            let (slot, site) = (b.variable(uint), Value { id: parameters[0], ty: Type::U32 });
+            let site = Value { id: parameters[0], ty: Type::U32 };
             let (_, turn, ring) = next(b);
             b.store(count, turn.id);
             let is_counted = b.ult(turn, LAST_COUNT);
@@ -100,12 +100,11 @@ impl Barriers {
                 let earlier = b.umin(others, site);
                 let (is_stray, site) =
                     (b.either(is_late, disagrees), b.select(disagrees, earlier, site));
-                blame(b, slot, is_stray, site);
+                blame(b, is_stray, site);
             });
             zero
         });
         let leave = editor.add_function(uint, &[], |b, _| {
-            let slot = b.variable(uint);
             let (last, turn, ring) = next(b);
             let (ended, complement) = (word(b, ENDED), b.xor(last, u32::MAX));
             at(b, Op::AtomicUMax, ended, &[complement]);
@@ -113,7 +112,7 @@ impl Barriers {
             let other = at(b, Op::AtomicLoad, ring, &[]);
             let (its_turn, site) = (b.shr(other, 16), b.and(other, tags::SITE));
             let is_stray = b.uge(its_turn, turn);
-            blame(b, slot, is_stray, site);
+            blame(b, is_stray, site);
             zero
         });
         Ok(Some(Self { arrive, leave }))

@@ -2,21 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::Scope;
+use rustc_hash::FxHashMap;
+use spirv::{Scope, StorageClass};
 use vkmend_spirv::{
-    Builder, Editor, Entry, Error, Flow, Glsl, Id, Instruction, Module, Op, Result, Stage, Type,
+    Builder, ById, Editor, Entry, Error, Flow, Id, Instruction, Module, Op, Result, Stage,
     Uniformity, Value,
 };
 
 use super::ledger::Ledger;
+use super::places::Bounded;
+use super::ranges::Ranges;
 use super::shadows::{Shadows, leaves};
 use super::site::{Fault, Reach, Sites, Source};
-use super::table::{self, Memory};
-use super::{Check, Checked, tags};
+use super::table::{self, Memory, Table};
+use super::{Check, Checked, domains, tags, workgroup};
 
-/// The most sums and products in a shader that is not long.
+/// The most lanes of sums and products in a shader that is not long.
 const SHORT: usize = 48;
+const MOST_PARTS: usize = 16;
 
 pub(super) struct Checker<'a> {
     pub(super) check: &'a Check<'a>,
@@ -31,10 +34,21 @@ pub(super) struct Checker<'a> {
     pub(super) loads: FxHashMap<Id, (usize, Source)>,
     /// Otherwise no integer can hold the bits of a NaN that has a tag.
     pub(super) casts_floats: bool,
-    /// Otherwise no tag is [`tags::DOUBTFUL`].
-    pub(super) has_doubts: bool,
-    /// The floats whose tags are at least [`tags::FINITE`].
-    pub(super) floored: FxHashSet<Id>,
+    /// The values whose tags may be [`tags::DOUBTFUL`].
+    pub(super) doubted: ById<bool>,
+    /// The values and variables that may get a tag. `None` in the walk that finds those.
+    tagged: Option<ById<bool>>,
+    pub(super) ranges: Ranges<'a>,
+    /// The one that is being instrumented.
+    pub(super) block: usize,
+    /// By a tag that is the worst of others: those.
+    parts: FxHashMap<Id, Vec<Id>>,
+    /// By a variable, and the indices into it as the module has them.
+    pub(super) bounded: FxHashMap<(Id, Vec<Id>), Bounded>,
+    /// By what says that an overrun happens: its tag, and the block that made that.
+    pub(super) overruns: FxHashMap<Id, (Value, usize)>,
+    /// By a tag, and where it has escaped to: the block in which it last did.
+    escaped: FxHashMap<(Id, Reach), usize>,
     pub(super) keeps_all_operands: bool,
     pub(super) least_minor: u32,
     unchecked: BTreeSet<String>,
@@ -46,6 +60,7 @@ impl<'a> Checker<'a> {
         flow: &'a Flow<'a>,
         original: &'a Module<'a>,
         check: &'a Check,
+        tagged: Option<ById<bool>>,
     ) -> Result<Self> {
         use Stage::*;
         let module = flow.module;
@@ -71,47 +86,56 @@ impl<'a> Checker<'a> {
             return Err(Error::unsupported(format!("it is a {} shader", entry.stage)));
         }
         table::allow_addresses(editor)?;
-        let table = Memory::declare(editor, check.table, Type::U32);
+        let table = Table::declare(editor, check.table);
         let is_float =
             |id| module.simple_value(id).is_ok_and(|it| it.is_some_and(|it| it.ty.is_float()));
         let casts = |it: Instruction| {
             it.is(Op::Bitcast) && it.operands().get(2).is_some_and(|&id| is_float(id))
         };
-        let is_smoothstep = |it: Instruction| {
-            module.operation(it).is_some_and(|it| it.operator == Glsl::SmoothStep.into())
-        };
-        let is_common = |it: &Instruction| {
-            module.operation(*it).is_some_and(|it| tags::is_sum_or_product(it.operator))
-        };
+        let uniformity = Uniformity::of(flow)?;
+        let invocations = workgroup::invocations(editor).ok().map(u64::from);
+        let sums = module.functions().filter_map(|it| module.operation(it));
+        let sums = sums.filter(|it| tags::is_sum_or_product(it.operator));
+        let lanes =
+            sums.filter_map(|it| Some(usize::from(module.simple_type(it.type_id).ok()??.lanes)));
         Ok(Self {
             check,
             entry,
             flow,
-            uniformity: Uniformity::of(flow)?,
-            table,
+            doubted: doubted(module, &uniformity)?,
+            uniformity,
+            table: table.words,
             sites: Sites::new(original),
             shadows: Shadows::new(check.faults.has(Fault::Uninitialized)),
             ledger: Ledger::new(editor, entry, table, check.variant)?,
             loads: FxHashMap::default(),
             casts_floats: module.functions().any(casts),
-            has_doubts: module.functions().any(is_smoothstep),
-            floored: FxHashSet::default(),
-            keeps_all_operands: check.keeps_all_operands
-                || module.functions().filter(is_common).nth(SHORT).is_none(),
+            ranges: Ranges::of(flow, invocations)?,
+            block: 0,
+            tagged,
+            parts: FxHashMap::default(),
+            bounded: FxHashMap::default(),
+            overruns: FxHashMap::default(),
+            escaped: FxHashMap::default(),
+            keeps_all_operands: check.keeps_all_operands || lanes.sum::<usize>() <= SHORT,
             least_minor: 0,
             unchecked: BTreeSet::new(),
         })
     }
 
     pub(super) fn finish(self, editor: &mut Editor) -> Result<Checked> {
-        let sites = self.sites.finish()?;
+        let legend = self.ledger.legend(self.sites.finish()?);
         let mut code = editor.finish()?.ok_or_else(|| Error::unsupported("it is empty"))?.code;
         code[1] = code[1].max(1 << 16 | self.least_minor << 8);
-        Ok(Checked { code, sites, unchecked: self.unchecked.into_iter().collect() })
+        Ok(Checked { code, legend, unchecked: self.unchecked.into_iter().collect() })
     }
 
     pub(super) fn wants(&self, fault: Fault) -> bool {
         self.check.faults.has(fault)
+    }
+
+    pub(super) fn is_tagged(&self, id: Id) -> Option<bool> {
+        self.tagged.as_ref().map(|it| it.get(id))
     }
 
     /// Says that `faults` are not looked for in `what`.
@@ -149,14 +173,56 @@ impl<'a> Checker<'a> {
         for &id in ids {
             for tag in self.tags(b, id)? {
                 let tag = tags::worst(b, tag);
-                worst = tags::merge(b, worst, Some(tag));
+                worst = self.merge(b, worst, Some(tag));
             }
         }
         Ok(worst)
     }
 
     pub(super) fn escape(&mut self, b: &mut Builder, reach: Reach, id: Id) -> Result<()> {
-        self.tags(b, id)?.into_iter().try_for_each(|tag| self.ledger.escape(b, reach, Some(tag)))
+        self.tags(b, id)?.into_iter().try_for_each(|tag| self.let_escape(b, reach, Some(tag)))
+    }
+
+    /// Adds no code if all that `tag` is made of has gone that way before.
+    pub(super) fn let_escape(
+        &mut self,
+        b: &mut Builder,
+        reach: Reach,
+        tag: Option<Value>,
+    ) -> Result<()> {
+        let parts = tag.map(|it| self.parts_of(it)).unwrap_or_default();
+        let has_gone = |&part: &Id| {
+            self.escaped.get(&(part, reach)).is_some_and(|&it| self.flow.dominates(it, self.block))
+        };
+        let new = Vec::from_iter(parts.into_iter().filter(|it| !has_gone(it)));
+        self.escaped.extend(new.iter().map(|&part| ((part, reach), self.block)));
+        self.ledger.escape(b, reach, tag.filter(|_| !new.is_empty()))
+    }
+
+    /// As [`tags::merge`], with no code if one holds the other. Indices share their few doubts.
+    pub(super) fn merge(
+        &mut self,
+        b: &mut Builder,
+        x: Option<Value>,
+        y: Option<Value>,
+    ) -> Option<Value> {
+        let Some((x, y)) = x.zip(y).filter(|(x, y)| x.ty == y.ty) else {
+            return tags::merge(b, x, y);
+        };
+        let [of_x, of_y] = [x, y].map(|it| self.parts_of(it));
+        let mut all = [&of_x[..], &of_y[..]].concat();
+        all.sort_unstable();
+        all.dedup();
+        if all.len() == of_x.len().max(of_y.len()) {
+            return Some(if all == of_x { x } else { y });
+        }
+        let worst = b.umax(x, y);
+        self.parts.extend((all.len() <= MOST_PARTS).then_some((worst.id, all)));
+        Some(worst)
+    }
+
+    fn parts_of(&self, tag: Value) -> Vec<Id> {
+        self.parts.get(&tag.id).cloned().unwrap_or_else(|| vec![tag.id])
     }
 
     /// The instructions of the entry point.
@@ -167,6 +233,18 @@ impl<'a> Checker<'a> {
             .module
             .within(bodies.functions[bodies.function(self.entry.function)?].words.clone()))
     }
+}
+
+fn doubted(module: &Module, uniformity: &Uniformity) -> Result<ById<bool>> {
+    let operations = || module.functions().filter_map(|it| module.operation(it));
+    let doubts = operations().filter(|it| domains::may_cross_edges(module, it));
+    let mut sources = Vec::from_iter(doubts.map(|it| it.result));
+    // The graph does not lead through these.
+    for class in [StorageClass::Workgroup, StorageClass::Output] {
+        let has_doubts = !sources.is_empty();
+        sources.extend(module.variables(class)?.iter().filter(|_| has_doubts).map(|it| it.id));
+    }
+    Ok(uniformity.graph.reach(sources, |id| id < module.bound()))
 }
 
 pub(super) const VALUE_FAULTS: [Fault; 3] = [Fault::Nan, Fault::Undefined, Fault::Uninitialized];

@@ -37,7 +37,9 @@ pub fn cure(
         (Fault::Undefined, name, _) if name.starts_with("OpShift") => "mask-shifts",
         (Fault::Undefined, "OpConvertFToU" | "OpConvertFToS", _) => "saturate-casts",
         (Fault::Undefined, "FMin" | "FMax", _) => "nan-minmax",
-        (Fault::Undefined, "FClamp", _) if has(f64::is_nan) => "nan-minmax",
+        (Fault::Undefined, "FClamp", _) if has(f64::is_nan) || site.operands.is_empty() => {
+            "nan-minmax"
+        }
         (Fault::Undefined, name, _) if name.starts_with("OpBitField") => return None,
         (Fault::Undefined, ..) => "clamp-domains",
         (Fault::Nan, ..) if is_infinity => return None,

@@ -1,6 +1,6 @@
 //! The operands for which an operation's result is undefined.
 
-use vkmend_spirv::{Builder, Glsl, Kind, Op, Operator, Type, Value};
+use vkmend_spirv::{Builder, Glsl, Kind, Module, Op, Operation, Operator, Type, Value};
 
 use super::tags;
 
@@ -25,11 +25,39 @@ pub(super) fn is_signed(operator: Operator) -> bool {
     [Op::SDiv.into(), Op::SRem.into(), Op::SMod.into(), Glsl::SClamp.into()].contains(&operator)
 }
 
+/// Whether it makes no NaN and no infinity of operands that are inside its domain.
+pub(super) fn has_only_its_domain(operator: Operator) -> bool {
+    [Glsl::Sqrt, Glsl::Asin, Glsl::Acos].map(Into::into).contains(&operator)
+}
+
 pub(super) fn has_pole_at_zero(operator: Operator) -> bool {
     [Glsl::Log, Glsl::Log2, Glsl::InverseSqrt].map(Into::into).contains(&operator)
 }
 
-fn every_lane(b: &Builder, x: Value, holds: impl Fn(u64) -> bool) -> bool {
+/// Whether it is a `smoothstep` whose edges are not constants in the right order.
+pub(super) fn may_cross_edges(module: &Module, operation: &Operation) -> bool {
+    let edge = |index: usize| module.simple_value(*operation.arguments.get(index)?).ok()?;
+    operation.operator == Glsl::SmoothStep.into()
+        && edge(0).zip(edge(1)).is_none_or(|(low, high)| !are_in_order(module, low, high))
+}
+
+fn are_in_order(module: &Module, low: Value, high: Value) -> bool {
+    let lanes = |x: Value| {
+        let bits = module.constant(x).ok()?.filter(|_| x.ty.scalar() == Type::F32)?;
+        Some(bits.map(|it| f32::from_bits(it as u32)))
+    };
+    lanes(low).zip(lanes(high)).is_some_and(|(low, high)| (0..4).all(|it| low[it] < high[it]))
+}
+
+/// Whether a NaN is all that can be wrong with its operands.
+pub(super) fn minds_only_nan(module: &Module, operator: Operator, operands: &[Value]) -> bool {
+    match (operator, operands) {
+        (Operator::Glsl(Glsl::FClamp), &[_, low, high]) => are_in_order(module, low, high),
+        _ => [Glsl::FMin.into(), Glsl::FMax.into()].contains(&operator),
+    }
+}
+
+pub(super) fn every_lane(b: &Builder, x: Value, holds: impl Fn(u64) -> bool) -> bool {
     b.editor
         .module
         .constant(x)
@@ -51,7 +79,9 @@ fn core(b: &mut Builder, op: Op, result: Type, operands: &[Value]) -> Option<Val
             let overflows = b.both(is_least, by_minus_one);
             b.either(by_zero, overflows)
         }
-        (FMod | FRem, &[_, y]) => b.feq(y, 0.0),
+        (FMod | FRem, &[_, y]) if !every_lane(b, y, |it| it << (65 - y.ty.bits) != 0) => {
+            b.feq(y, 0.0)
+        }
         (ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic, &[x, count]) => {
             let greatest = b.editor.module.greatest(count).ok()?;
             greatest.is_none_or(|it| it >= x.ty.bits.into()).then(|| b.uge(count, x.ty.bits))?
@@ -106,7 +136,9 @@ fn glsl(b: &mut Builder, op: Glsl, operands: &[Value]) -> Option<Value> {
             let is_zero = b.feq(x, 0.0);
             tags::across(b, is_zero, |b, x, y| b.both(x, y))
         }
-        (SmoothStep, &[low, high, _]) => b.fge(low, high),
+        (SmoothStep, &[low, high, _]) if !are_in_order(b.editor.module, low, high) => {
+            b.fge(low, high)
+        }
         (FMin | FMax, _) => any_nan(b)?,
         (FClamp | NClamp, &[_, low, high]) => {
             let is_crossed = b.fgt(low, high);

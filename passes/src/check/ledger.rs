@@ -1,32 +1,41 @@
 //! What an invocation has to report, kept in a few private words until it ends.
 //!
 //! Drivers inline every call, and a write to memory is long code on some. So a place where a value
-//! escapes costs one instruction, and the table is written from one function.
+//! escapes costs one instruction, and the ledger is copied to the table as it is.
 
 use std::collections::BTreeMap;
 
-use spirv::{BuiltIn, LoopControl};
-use vkmend_spirv::{
-    Builder, Editor, Entry, Id, Kind, Op, Pointer, Rank, Result, Stage, Type, Value,
-};
+use spirv::BuiltIn;
+use vkmend_spirv::{Builder, Editor, Entry, Kind, Op, Pointer, Rank, Result, Stage, Type, Value};
 
-use super::site::Reach;
-use super::table::{self, Memory, OPERAND_WORDS, word};
+use super::legend::Legend;
+use super::site::{Reach, Site};
+use super::table::{LEDGER_WORDS, Table, word};
 use super::tags;
 
 /// How many births an invocation remembers the operands of. A site's number chooses the place.
-const BIRTHS: u32 = 4;
-/// How many causes can escape by one kind of way at once. A further one shows once those are cured.
-const WAYS: u32 = 4;
+const BIRTHS: u32 = 2;
+const OPERAND_WORDS: usize = 8;
+const MOST_WAYS: usize = LEDGER_WORDS - BIRTHS as usize * (1 + OPERAND_WORDS);
+
+/// How many causes can escape to `reach` at once. A further one shows once those are cured.
+fn ways_to(reach: Reach) -> u32 {
+    match reach {
+        Reach::Store | Reach::Output(Some(0)) => 4,
+        Reach::Output(Some(_)) | Reach::Others => 1,
+        _ => 2,
+    }
+}
 
 pub(super) struct Ledger {
-    table: Memory,
-    variant: u32,
+    table: Table,
+    variant: u16,
     /// The built-ins that say which invocation this is.
     identity: Vec<(Pointer, Type)>,
     /// By place: the site, then the words of its operands.
     births: BTreeMap<u32, Vec<Pointer>>,
-    escapes: BTreeMap<(Reach, u32), Pointer>,
+    /// Each has the worst tag to have gone that way. The first leads to [`Reach::Itself`].
+    ways: Vec<((Reach, u32), Pointer)>,
     turn: u32,
 }
 
@@ -34,7 +43,7 @@ impl Ledger {
     pub(super) fn new(
         editor: &mut Editor,
         entry: Entry,
-        table: Memory,
+        table: Table,
         variant: u16,
     ) -> Result<Self> {
         let wanted: &[_] = match entry.stage {
@@ -50,13 +59,13 @@ impl Ledger {
             .iter()
             .map(|&(which, ty)| input(editor, entry, which, ty))
             .collect::<Result<_>>()?;
-        let (births, escapes) = Default::default();
-        Ok(Self { table, variant: u32::from(variant) << 16, identity, births, escapes, turn: 0 })
+        let ways = vec![((Reach::Itself, 0), editor.private_variable(Type::U32)?)];
+        Ok(Self { table, variant, identity, births: BTreeMap::new(), ways, turn: 0 })
     }
 
     /// What the table knows `site` by.
     pub(super) fn key(&self, site: u32) -> u32 {
-        self.variant | site
+        u32::from(self.variant) << 16 | site
     }
 
     /// The types under which [`Self::born`] keeps `operands`: none, if they do not all fit.
@@ -109,13 +118,15 @@ impl Ledger {
     /// The word that holds the worst tag to have gone one of the ways to `reach`.
     pub(super) fn way(&mut self, editor: &mut Editor, reach: Reach) -> Result<Pointer> {
         self.turn += 1;
-        let key = (reach, self.turn % WAYS);
-        if let Some(&variable) = self.escapes.get(&key) {
+        let key = (reach, self.turn % ways_to(reach));
+        if let Some(&(_, variable)) = self.ways.iter().find(|it| it.0 == key) {
             return Ok(variable);
         }
-        let variable = editor.private_variable(Type::U32)?;
-        self.escapes.insert(key, variable);
-        Ok(variable)
+        // Room is left for the ways that are not to a location.
+        if self.ways.len() + 16 > MOST_WAYS && matches!(reach, Reach::Output(Some(_))) {
+            return self.way(editor, Reach::Output(None));
+        }
+        Ok(self.ways.push_mut((key, editor.private_variable(Type::U32)?)).1)
     }
 
     pub(super) fn escape(
@@ -147,75 +158,39 @@ impl Ledger {
         self.escape(b, Reach::Itself, Some(tag))
     }
 
-    /// Writes one site to the table at once. `slot` is a variable of the function.
-    pub(super) fn report_now(&self, b: &mut Builder, slot: Pointer, site: Value) {
-        let entry = table::Entry {
-            key: b.or(site, self.variant),
-            tag: site,
-            reach: word(b, Reach::Itself.number()),
-            invocation: self.invocation(b),
-            has_operands: b.constant(Type::BOOL, 0),
-            operands: Vec::new(),
-        };
-        table::write(b, self.table, slot, &entry);
+    /// Writes one site to the table at once.
+    pub(super) fn report_now(&self, b: &mut Builder, site: Value) {
+        let (tag, signature) = (b.or(site, tags::SPOILT), b.or(site, self.key(0)));
+        self.write(b, signature, &[tag]);
     }
 
-    /// Adds the function that writes all that was noted to the table, each site once.
-    pub(super) fn add_flush(&self, editor: &mut Editor) -> Id {
-        let uint = editor.type_id(Type::U32);
-        editor.add_function(uint, &[], |b, _| {
-            let slot = b.variable(uint);
-            let range = [0, self.escapes.len() as u32, 1].map(|it| word(b, it));
-            let (_, is_bad) = self.worst(b);
-            b.if_(is_bad, |b| {
-                b.loop_(range, LoopControl::DONT_UNROLL, |b, _| {
-                    let (tag, is_bad) = self.worst(b);
-                    b.if_(is_bad, |b| self.flush_one(b, slot, tag));
-                });
-            });
-            range[0].id
-        })
-    }
-
-    fn worst(&self, b: &mut Builder) -> (Value, Value) {
-        let nothing = word(b, 0);
-        let tag = self.escapes.values().fold(nothing, |worst, &variable| {
+    /// Copies the ledger to the table, if a bad value has escaped.
+    pub(super) fn flush(&self, b: &mut Builder) {
+        const MIXER: u32 = 0x2545_f491;
+        let (mut signature, mut if_clean) = (word(b, self.key(0)), self.key(0));
+        let (mut words, clean) = (Vec::new(), tags::BAD - 1);
+        for &(_, variable) in &self.ways {
             let tag = b.load_value(variable, Type::U32);
-            b.umax(worst, tag)
+            let (tag, mixed) = (b.umax(tag, clean), b.imul(signature, MIXER));
+            signature = b.iadd(mixed, *words.push_mut(tag));
+            if_clean = if_clean.wrapping_mul(MIXER).wrapping_add(clean);
+        }
+        let is_bad = b.ine(signature, if_clean);
+        b.if_(is_bad, |b| {
+            words.extend(self.births.values().flatten().map(|&it| b.load_value(it, Type::U32)));
+            self.write(b, signature, &words);
         });
-        (tag, b.uge(tag, tags::BAD))
     }
 
-    fn flush_one(&self, b: &mut Builder, slot: Pointer, tag: Value) {
-        // All that an invocation does once its loops are cut short is that loop's fault.
-        let (site, has_hung) = (b.and(tag, tags::SITE), b.uge(tag, tags::HUNG));
-        let mut reach = word(b, 0);
-        for (&(way, _), &variable) in self.escapes.iter().rev() {
-            let held = b.load_value(variable, Type::U32);
-            let bad = tags::at_least(b, held, tags::BAD);
-            let its_site = b.and(bad, tags::SITE);
-            let is_same = b.ieq(its_site, site);
-            reach = b.except(reach, is_same, way.number());
-            let is_told = b.either(is_same, has_hung);
-            let left = b.except(held, is_told, 0);
-            b.store(variable, left.id);
-        }
-        let (mut has_operands, mut operands) = (b.constant(Type::BOOL, 0), Vec::<Value>::new());
-        for variables in self.births.values() {
-            let held = Vec::from_iter(variables.iter().map(|&it| b.load_value(it, Type::U32)));
-            let is_same = b.ieq(held[0], site);
-            has_operands = b.either(has_operands, is_same);
-            for (index, &value) in held[1..].iter().enumerate() {
-                match operands.get_mut(index) {
-                    Some(operand) => *operand = b.select(is_same, value, *operand),
-                    None => operands.push(value),
-                }
-            }
-        }
-        let (key, invocation) = (b.or(site, self.variant), self.invocation(b));
-        let entry = table::Entry { key, tag, reach, invocation, has_operands, operands };
-        let is_blamed = b.ine(site, 0);
-        b.if_(is_blamed, |b| table::write(b, self.table, slot, &entry));
+    fn write(&self, b: &mut Builder, signature: Value, ledger: &[Value]) {
+        let mut head = [vec![word(b, self.variant.into())], self.invocation(b)].concat();
+        head.resize(4, word(b, 0));
+        self.table.write(b, signature, &[&head, ledger].concat());
+    }
+
+    pub(super) fn legend(&self, sites: Vec<Site>) -> Legend {
+        let ways = self.ways.iter().map(|((reach, _), _)| *reach).collect();
+        Legend { sites, ways, births: self.births.values().map(Vec::len).collect() }
     }
 
     fn invocation(&self, b: &mut Builder) -> Vec<Value> {

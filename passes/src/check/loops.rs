@@ -7,7 +7,7 @@ use vkmend_spirv::{Builder, Editor, Flow, Id, Op, Pointer, Result, Type, Value};
 
 use super::checker::Checker;
 use super::site::Reach;
-use super::table::{self, HUNG_LOOPS, Memory, atomic, word};
+use super::table::{self, HUNG_LOOPS, Memory, word};
 use super::tags;
 use crate::cures::cap_loops::cap_each;
 
@@ -119,12 +119,13 @@ impl Watch {
                     (b.either(hangs_again, is_late), b.load_value(self.hung, Type::U32));
                 let is_first = b.ult(before, tags::HUNG);
                 let is_blamed = b.both(hangs, is_first);
-                b.if_(is_blamed, |b| {
-                    let site = b.and(key, tags::SITE);
-                    let tag = b.or(site, tags::HUNG);
-                    b.store(self.hung, tag.id);
-                    atomic(b, Op::AtomicExchange, place, Type::U32, &[key]);
-                });
+                let site = b.and(key, tags::SITE);
+                let tag = b.or(site, tags::HUNG);
+                let after = b.select(is_blamed, tag, before);
+                b.store(self.hung, after.id);
+                let index = b.select(is_blamed, index, table::UNREAD as u32);
+                let place = self.table.at(b, index);
+                b.store(place, key.id);
             });
             let hung = b.load_value(self.hung, Type::U32);
             b.ult(hung, tags::HUNG).id

@@ -14,6 +14,7 @@ use super::site::{Fault, Reach, Source};
 use super::table::word;
 use super::tags::{SPOILT, UNWRITTEN};
 use super::workgroup::{self, Workgroup};
+use super::written;
 
 /// An array of more scalars is cleared by a loop. Drivers take long over a large constant.
 const LONG: u64 = 64;
@@ -21,8 +22,12 @@ const LONG: u64 = 64;
 pub(super) struct Accesses {
     pub(super) places: Places,
     races: Option<Races>,
-    /// The loads that only serve to write some lanes of a vector back.
-    partial_writes: FxHashSet<Id>,
+    /// The loads that read nothing unwritten, or only serve to write some lanes of a vector back.
+    blameless: FxHashSet<Id>,
+    /// The variables that need no shadow, since no tag reaches them.
+    clean: FxHashSet<Id>,
+    /// By a read-only variable and indices: the shadow of what was loaded, and in which block.
+    fixed: FxHashMap<(Id, Vec<Id>), (Option<Id>, usize)>,
 }
 
 impl Accesses {
@@ -31,9 +36,16 @@ impl Accesses {
         c: &mut Checker,
         workgroup: &mut Workgroup,
     ) -> Result<Self> {
-        let (places, partial_writes) =
-            (Places::new(editor.module)?, partial_writes(editor.module, c)?);
-        Ok(Self { places, races: Races::new(editor, c, workgroup)?, partial_writes })
+        let (places, partial) = (Places::new(editor.module)?, partial_writes(editor.module, c)?);
+        let mut blameless = written::sure_loads(c.flow, &partial.iter().map(|it| it[1]).collect())?;
+        blameless.extend(partial.iter().map(|it| it[0]));
+        Ok(Self {
+            places,
+            races: Races::new(editor, c, workgroup)?,
+            blameless,
+            clean: FxHashSet::default(),
+            fixed: FxHashMap::default(),
+        })
     }
 
     /// Gives the variables their shadows, first thing in the entry point.
@@ -73,7 +85,14 @@ impl Accesses {
                 }
                 _ => false,
             };
-            if !is_own || c.shadows.type_of(b.editor, pointer.pointee)?.is_none() {
+            if c.is_tagged(id) == Some(false) && is_private(pointer.class) && !escaped.contains(&id)
+            {
+                self.clean.insert(id);
+            }
+            if !is_own
+                || self.clean.contains(&id)
+                || c.shadows.type_of(b.editor, pointer.pointee)?.is_none()
+            {
                 continue;
             }
             let shadow = match escaped.contains(&id) {
@@ -109,7 +128,7 @@ impl Accesses {
         }
         let Some((touch, pointer)) = Touch::of(instruction) else { return Ok(false) };
         let Some(place) = self.places.of(module, pointer)? else { return Ok(false) };
-        c.ledger.escape(b, Reach::Address, place.doubt)?;
+        c.let_escape(b, Reach::Address, place.doubt)?;
         self.places.follow(b, c, instruction)?;
         if let Some(races) = self.races.as_ref().filter(|_| !is_unanimous(c, instruction, &place)) {
             let written = instruction.operands().get(1).copied().filter(|_| touch == Touch::Write);
@@ -132,7 +151,7 @@ impl Accesses {
     }
 
     fn load(
-        &self,
+        &mut self,
         b: &mut Builder,
         c: &mut Checker,
         place: &Place,
@@ -143,12 +162,12 @@ impl Accesses {
             return Ok(());
         }
         let mut shadow = match place.shadow.map(|it| b.load(it)) {
-            Some(held)
-                if self.partial_writes.contains(&result) || !c.wants(Fault::Uninitialized) =>
-            {
-                Some(held)
+            Some(held) if self.blameless.contains(&result) || !c.wants(Fault::Uninitialized) => {
+                (c.is_tagged(result).is_some() || !is_private(place.class)).then_some(held)
             }
+            None if self.clean.contains(&place.root) => None,
             Some(held) => {
+                c.shadows.add_source(place.root);
                 let site = c.sites.here(Fault::Uninitialized, place.source(), &[]);
                 c.shadows.map(b, type_id, Some(held), |b, _, tag| {
                     Ok(tag.map(|tag| {
@@ -159,7 +178,7 @@ impl Accesses {
             }
             None => {
                 c.loads.insert(result, (c.sites.at, place.source()));
-                c.arrive(b, type_id, result, None, place.source())?
+                self.arrive(b, c, place, type_id, result)?
             }
         };
         if let Some(overrun) = place.overrun {
@@ -173,9 +192,33 @@ impl Accesses {
         Ok(())
     }
 
+    /// What cannot change is tested once, and its first load takes the blame.
+    fn arrive(
+        &mut self,
+        b: &mut Builder,
+        c: &mut Checker,
+        place: &Place,
+        type_id: Id,
+        result: Id,
+    ) -> Result<Option<Id>> {
+        let key = (place.root, place.given.clone());
+        if let Some(&(shadow, _)) =
+            self.fixed.get(&key).filter(|it| c.flow.dominates(it.1, c.block))
+        {
+            return Ok(shadow);
+        }
+        let shadow = c.arrive(b, type_id, result, None, place.source())?;
+        if matches!(place.class, StorageClass::Input | StorageClass::PushConstant)
+            || place.class == StorageClass::Uniform && !c.uniformity.value_varies(place.root)
+        {
+            self.fixed.insert(key, (shadow, c.block));
+        }
+        Ok(shadow)
+    }
+
     /// One that only changes a value leaves its tag, so a counter that nothing cleared stays unwritten.
     fn atomic(
-        &self,
+        &mut self,
         b: &mut Builder,
         c: &mut Checker,
         place: &Place,
@@ -197,6 +240,10 @@ impl Accesses {
         }
         Ok(())
     }
+}
+
+fn is_private(class: StorageClass) -> bool {
+    matches!(class, StorageClass::Function | StorageClass::Private)
 }
 
 /// Whether every invocation stores one value in one place, in which no order can show.
@@ -265,6 +312,7 @@ fn shadow_variable(
         _ => None,
     };
     let given = initializer.map(|id| c.shadow(b, id)).transpose()?.flatten();
+    given.into_iter().for_each(|_| c.shadows.add_source(variable.id));
     let array = array.filter(|_| given.is_none());
     let part = array.map_or(whole, |it| it.1);
     let types = c.shadows.type_of(b.editor, whole)?.zip(c.shadows.type_of(b.editor, part)?);
@@ -315,7 +363,8 @@ fn is_understood(module: &Module, instruction: Instruction, pointer: Id) -> bool
 }
 
 /// Front ends write `v.xy = a` as a load of `v`, a shuffle and a store. That load reads nothing.
-fn partial_writes(module: &Module, c: &Checker) -> Result<FxHashSet<Id>> {
+/// Gives each such load, and what is stored.
+fn partial_writes(module: &Module, c: &Checker) -> Result<Vec<[Id; 2]>> {
     let (mut uses, mut candidates) = (FxHashMap::<Id, u32>::default(), Vec::new());
     for instruction in c.code()? {
         module.each_possible_use(instruction, |_, id| *uses.entry(id).or_default() += 1);
@@ -334,9 +383,5 @@ fn partial_writes(module: &Module, c: &Checker) -> Result<FxHashSet<Id>> {
             );
         }
     }
-    Ok(candidates
-        .into_iter()
-        .filter(|ids| ids.iter().all(|id| uses.get(id) == Some(&1)))
-        .map(|ids| ids[0])
-        .collect())
+    Ok(candidates.into_iter().filter(|ids| ids.iter().all(|id| uses.get(id) == Some(&1))).collect())
 }

@@ -13,6 +13,7 @@ mod checker;
 mod cure;
 mod domains;
 mod ledger;
+mod legend;
 mod lines;
 mod loops;
 mod memory;
@@ -20,6 +21,7 @@ mod outputs;
 mod places;
 mod prepare;
 mod races;
+mod ranges;
 mod shadows;
 mod site;
 pub mod table;
@@ -27,11 +29,13 @@ mod tags;
 mod values;
 mod walk;
 mod workgroup;
+mod written;
 
 pub use cure::{cure, workgroup_barriers};
+pub use legend::{Legend, Report};
 pub use lines::{DebugLine, MARK, debug_line, marked};
 pub use site::{Fault, Faults, Number, Reach, Site, Source, name_of};
-use vkmend_spirv::{Editor, Error, Module, Pipeline, Task};
+use vkmend_spirv::{Error, Module, Pipeline};
 
 /// What to look for in one shader of one pipeline, and what the device allows there.
 #[derive(Clone, Copy, Debug)]
@@ -59,8 +63,7 @@ pub struct Check<'a> {
 
 pub struct Checked {
     pub code: Vec<u32>,
-    /// By [`table::Report::site`].
-    pub sites: Vec<Site>,
+    pub legend: Legend,
     /// What is not looked for in this shader, and why.
     pub unchecked: Vec<String>,
 }
@@ -72,24 +75,7 @@ pub fn instrument(code: &[u32], pipeline: Pipeline, check: &Check) -> Result<Che
         original.check()?;
         let flat = prepare::flatten(&original, pipeline)?;
         let module = Module::new(&flat)?;
-        let mut editor = Editor::new(&module, Task::default());
-        editor.task.context.pipeline = Some(pipeline);
-        walk::instrument(&mut editor, &original, check)
+        walk::instrument(&module, pipeline, &original, check)
     };
     attempt().map_err(|error: Error| error.to_string())
-}
-
-/// Of one shader's reports, drops those that another explains. A hang strands barriers, a stray
-/// barrier lets invocations race, and a race lets one read what another has yet to write.
-pub fn drop_consequences(sites: &[Site], reports: &mut Vec<table::Report>) {
-    let causes = Vec::from_iter(reports.iter().filter_map(|it| sites.get(it.site)));
-    let explains = |cause: &Site, effect: &Site| match (cause.fault, effect.fault, effect.source) {
-        (Fault::Hang, Fault::Barrier | Fault::Race, _) | (Fault::Barrier, Fault::Race, _) => true,
-        (Fault::Hang | Fault::Barrier, Fault::Uninitialized, Source::Shared(_)) => true,
-        (Fault::Race, Fault::Uninitialized, Source::Shared(_)) => cause.source == effect.source,
-        _ => false,
-    };
-    reports.retain(|it| {
-        sites.get(it.site).is_some_and(|site| !causes.iter().any(|cause| explains(cause, site)))
-    });
 }

@@ -7,7 +7,7 @@ use vkmend_spirv::{
 };
 
 use super::checker::{Checker, arguments};
-use super::site::{Fault, Source};
+use super::site::{Fault, Reach, Source};
 use super::table::word;
 use super::tags;
 
@@ -19,6 +19,14 @@ pub(super) struct Overrun {
     length: Value,
 }
 
+/// What became of an index in some block. A later access by the same indices shares it.
+#[derive(Clone, Copy)]
+pub(super) struct Bounded {
+    block: usize,
+    index: Value,
+    overrun: Option<Overrun>,
+}
+
 #[derive(Clone)]
 pub(super) struct Place {
     /// The variable, or else the pointer that the chains began with.
@@ -26,6 +34,8 @@ pub(super) struct Place {
     pub(super) class: StorageClass,
     /// From the root, each within its bounds.
     pub(super) path: Vec<Value>,
+    /// The same, as the module has them.
+    pub(super) given: Vec<Id>,
     /// Whether the path may differ between invocations.
     pub(super) varies: bool,
     pub(super) shadow: Option<Pointer>,
@@ -77,16 +87,23 @@ impl Checker<'_> {
         Ok(b.except(index, is_outside, 0))
     }
 
-    /// For what is read from outside an array. It matters only if it is used.
+    /// For what is read from outside an array. It matters only if it is used. The first
+    /// access by these indices takes the blame for all.
     pub(super) fn overrun_tag(
         &mut self,
         b: &mut Builder,
         overrun: Overrun,
         source: Source,
     ) -> Result<Value> {
+        let known = self.overruns.get(&overrun.happens.id);
+        if let Some(&(tag, _)) = known.filter(|it| self.flow.dominates(it.1, self.block)) {
+            return Ok(tag);
+        }
         let site = self.sites.here(Fault::Index, source, &[Type::I32, Type::U32]);
         self.ledger.born(b, site, overrun.happens, &[overrun.index, overrun.length], false)?;
-        Ok(tags::when(b, overrun.happens, tags::SPOILT | site))
+        let tag = tags::when(b, overrun.happens, tags::SPOILT | site);
+        self.overruns.insert(overrun.happens.id, (tag, self.block));
+        Ok(tag)
     }
 
     pub(super) fn overrun_fault(
@@ -95,8 +112,8 @@ impl Checker<'_> {
         overrun: Overrun,
         source: Source,
     ) -> Result<()> {
-        let site = self.sites.here(Fault::Index, source, &[Type::I32, Type::U32]);
-        self.ledger.fault(b, site, overrun.happens, &[overrun.index, overrun.length])
+        let tag = self.overrun_tag(b, overrun, source)?;
+        self.let_escape(b, Reach::Itself, Some(tag))
     }
 }
 
@@ -132,6 +149,7 @@ impl Places {
             root: id,
             class,
             path: Vec::new(),
+            given: Vec::new(),
             varies: !is_variable,
             shadow,
             overrun: None,
@@ -163,12 +181,21 @@ impl Places {
         for (step, &id) in chain.indices.iter().enumerate() {
             let (mut index, form) = (module.int(id)?, module.form(ty.unwrap_or_default())?);
             let tag = c.tag(b, index)?;
-            place.doubt = tags::merge(b, place.doubt, tag);
-            if let Some(length) = self.length(b, c, &place, form, index, selects && step == 0)? {
+            place.doubt = c.merge(b, place.doubt, tag);
+            place.given.push(id);
+            let key = (place.root, place.given.clone());
+            if let Some(known) =
+                c.bounded.get(&key).filter(|it| c.flow.dominates(it.block, c.block))
+            {
+                (index, place.overrun) = (known.index, known.overrun);
+            } else if let Some(length) =
+                self.length(b, c, &place, form, index, selects && step == 0)?
+            {
                 index = c.bound(b, index, length, &mut place.overrun)?;
                 if index.id != id && self.marked.contains(&id) {
                     b.editor.decorate(index.id, Decoration::NonUniform, &[]);
                 }
+                c.bounded.insert(key, Bounded { block: c.block, index, overrun: place.overrun });
             }
             ty =
                 form.part(if matches!(form, Form::Struct(_)) { module.literal(id)? } else { None });
@@ -244,7 +271,7 @@ impl Places {
             c.leave_out(&[Fault::Index], what);
             return Ok(None);
         };
-        Ok(module.greatest(index)?.is_none_or(|it| it >= length).then(|| word(b, length as u32)))
+        Ok((c.ranges.greatest(index, c.block) >= length).then(|| word(b, length as u32)))
     }
 
     /// The length of the array that ends a storage buffer.

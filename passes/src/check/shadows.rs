@@ -77,6 +77,8 @@ pub(super) struct Shadows {
     /// Types that differ only in layout share a shadow type.
     shapes: FxHashMap<(Op, Vec<u32>), Id>,
     filled: FxHashMap<(Id, u32), Id>,
+    /// The constants that have tags, and the variables that may start with one.
+    sources: Vec<Id>,
     blames_undef: bool,
 }
 
@@ -87,6 +89,14 @@ impl Shadows {
 
     pub(super) fn set(&mut self, value: Id, shadow: Option<Id>) {
         self.values.extend(shadow.map(|shadow| (value, shadow)));
+    }
+
+    pub(super) fn add_source(&mut self, id: Id) {
+        self.sources.push(id);
+    }
+
+    pub(super) fn tagged(&self) -> impl Iterator<Item = Id> {
+        self.values.keys().chain(&self.sources).copied()
     }
 
     /// `None` for what holds an image, a cooperative matrix or the like.
@@ -171,6 +181,12 @@ impl Shadows {
         if let Some(&shadow) = self.values.get(&id) {
             return Ok(Some(shadow));
         }
+        let shadow = self.of_constant(b, sites, id)?;
+        self.sources.extend(shadow.map(|_| id));
+        Ok(shadow)
+    }
+
+    fn of_constant(&mut self, b: &mut Builder, sites: &mut Sites, id: Id) -> Result<Option<Id>> {
         let module = b.editor.module;
         let Some(definition) = module.find(id)? else { return Ok(None) };
         match (definition.op(), definition.operands()) {

@@ -76,7 +76,7 @@ impl FromIterator<Fault> for Faults {
 }
 
 /// Where a bad value went. Earlier is what a user would rather hear of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Reach {
     /// With its location, unless it is a built-in or is written at once.
     Output(Option<u8>),
@@ -141,7 +141,7 @@ impl fmt::Display for Number {
 
 impl Site {
     /// The lanes of each operand, from a report's words.
-    pub fn decode(&self, words: &[u32]) -> Vec<Vec<Number>> {
+    pub(super) fn decode(&self, words: &[u32]) -> Vec<Vec<Number>> {
         let mut words = words.iter().copied();
         let mut lane = |ty: Type| {
             let low = words.next().unwrap_or(0);

@@ -1,95 +1,59 @@
 //! The memory that instrumented shaders and the host share: a header, then slots.
 //!
-//! A site claims a slot once and then counts in it, so a million bad pixels take no more room than one.
+//! The first invocation to end with some set of troubles claims a slot, and copies its ledger there.
+//! Later ones only count, so a million bad pixels take no more room than one.
 
 use spirv::{Capability, Decoration, MemoryAccess, Scope, StorageClass};
 use vkmend_spirv::{Builder, Editor, Id, Op, Pointer, Result, Type, Value};
-
-use super::site::Reach;
-use super::tags;
 
 /// The host counts it up, from 1.
 pub const CLOCK: usize = 0;
 /// Not 0 once there is a report.
 pub const REPORTS: usize = 1;
-/// How many reports found no free slot.
-pub const LOST: usize = 2;
+/// How many reports found no free slot. It is the count of one more, after the last.
+pub const LOST: usize = FIRST_SLOT + SLOTS * SLOT_WORDS + COUNT;
 /// Numbers the workgroups, across dispatches.
 pub const TICKETS: usize = 3;
+/// For a store that may be needless, since a branch around it takes longer to compile.
+pub(super) const UNREAD: usize = 4;
 /// The keys of loops that have hung, each at its remainder.
 pub(super) const HUNG_LOOPS: std::ops::Range<usize> = 16..16 + 251;
 
 const FIRST_SLOT: usize = 512;
-const SLOTS: usize = 4096;
-const SLOT_WORDS: usize = 16;
-/// How many slots a report tries.
-const PROBES: u32 = 8;
+const SLOTS: usize = 2048;
+const SLOT_WORDS: usize = 96;
+/// How many slots a ledger tries.
+const PROBES: u32 = 2;
 /// They start as zeros.
-pub const WORDS: usize = FIRST_SLOT + SLOTS * SLOT_WORDS;
+pub const WORDS: usize = LOST + 1;
 
 pub(super) const RACE_ENTRIES: u32 = 1 << 20;
 pub const RACE_BYTES: usize = 8 * RACE_ENTRIES as usize;
 
 // The words of a slot.
-const KEY: u32 = 0;
-const COUNT: u32 = 1;
-/// How good the example is: 1, and 1 more if it escaped, and 2 more if it has operands.
-const RANK: u32 = 2;
-/// The tag's class, and the reach in the low half.
-const ESCAPE: u32 = 3;
-const INVOCATION: u32 = 4;
-const OPERANDS: u32 = 7;
-pub(super) const OPERAND_WORDS: usize = 8;
+const KEY: usize = 0;
+const COUNT: usize = 1;
+/// The variant, three words for the invocation, and the ledger.
+const BODY: usize = 4;
+pub(super) const LEDGER_WORDS: usize = SLOT_WORDS - BODY - 4;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Report {
+/// What some invocations had in common as they ended.
+pub struct Slot {
     pub variant: u16,
-    /// An index of [`Checked::sites`](super::Checked::sites).
-    pub site: usize,
-    /// Of invocations.
-    pub count: u32,
-    pub reach: Reach,
-    /// Of a NaN's site: what escaped was an infinity.
-    pub is_infinity: bool,
-    pub invocation: [u32; 3],
-    /// For [`Site::decode`](super::Site::decode). `None` if later trouble in each invocation displaced them.
-    pub operands: Option<[u32; OPERAND_WORDS]>,
+    pub(super) count: u32,
+    /// The first of them, and its ledger.
+    pub(super) invocation: [u32; 3],
+    pub(super) ledger: [u32; LEDGER_WORDS],
 }
 
-/// The findings in a copy of the table.
-pub fn reports(table: &[u32]) -> impl Iterator<Item = Report> {
+/// Those in use, in a copy of the table.
+pub fn slots(table: &[u32]) -> impl Iterator<Item = Slot> {
     let slots = table.get(FIRST_SLOT..).unwrap_or_default().as_chunks::<SLOT_WORDS>().0;
-    slots.iter().filter(|slot| slot[COUNT as usize] > 0).filter_map(|slot| {
-        let (key, escape) = (slot[KEY as usize], slot[ESCAPE as usize]);
-        Some(Report {
-            variant: (key >> 16) as u16,
-            site: ((key & tags::SITE) as usize).checked_sub(1)?,
-            count: slot[COUNT as usize],
-            reach: Reach::from_number(escape & tags::SITE),
-            is_infinity: escape & (tags::NAN | tags::DOUBTFUL) == tags::INFINITE,
-            invocation: *slot[INVOCATION as usize..].first_chunk()?,
-            operands: slot[OPERANDS as usize..]
-                .first_chunk()
-                .copied()
-                .filter(|_| slot[RANK as usize] > 2),
-        })
+    slots.iter().filter(|slot| slot[COUNT] > 0).filter_map(|slot| {
+        let (&[variant, ref invocation @ ..], ledger) = slot[BODY..].split_first_chunk::<4>()?;
+        let (count, ledger) = (slot[COUNT], *ledger.first_chunk()?);
+        Some(Slot { variant: variant as u16, count, invocation: *invocation, ledger })
     })
-}
-
-impl Reach {
-    const PLAIN: [Self; 6] =
-        [Self::Others, Self::Itself, Self::Branch, Self::Address, Self::Store, Self::Output(None)];
-
-    pub(super) fn number(self) -> u32 {
-        match self {
-            Self::Output(Some(location)) => 0x100 + u32::from(location),
-            plain => Self::PLAIN.iter().take_while(|&&it| it != plain).count() as u32,
-        }
-    }
-
-    fn from_number(number: u32) -> Self {
-        Self::PLAIN.get(number as usize).copied().unwrap_or(Self::Output(Some(number as u8)))
-    }
 }
 
 /// An array of integers at a device address. It holds only ids, which later steps may use too.
@@ -103,9 +67,13 @@ pub(super) struct Memory {
 impl Memory {
     pub(super) fn declare(editor: &mut Editor, address: u64, element: Type) -> Self {
         let element_id = editor.type_id(element);
-        let array = editor.declare_new(Op::TypeRuntimeArray, &[element_id]);
+        Self::of_rows(editor, address, (element_id, element.bits / 8), element)
+    }
+
+    fn of_rows(editor: &mut Editor, address: u64, (row, stride): (Id, u32), element: Type) -> Self {
+        let array = editor.declare_new(Op::TypeRuntimeArray, &[row]);
         let block = editor.declare_new(Op::TypeStruct, &[array]);
-        editor.decorate(array, Decoration::ArrayStride, &[element.bits / 8]);
+        editor.decorate(array, Decoration::ArrayStride, &[stride]);
         editor.decorate(block, Decoration::Block, &[]);
         editor.decorate_at((block, Some(0)), Decoration::Offset, &[0]);
         let block_pointer =
@@ -114,6 +82,15 @@ impl Memory {
     }
 
     pub(super) fn at(self, b: &mut Builder, index: Value) -> Pointer {
+        self.chain(b, &[index.id])
+    }
+
+    fn in_row(self, b: &mut Builder, row: Value, index: usize) -> Pointer {
+        let index = word(b, index as u32);
+        self.chain(b, &[row.id, index.id])
+    }
+
+    fn chain(self, b: &mut Builder, indices: &[Id]) -> Pointer {
         let address = b.constant_lanes(
             Type::U32.with_lanes(2),
             [self.address & 0xffff_ffff, self.address >> 32, 0, 0],
@@ -124,7 +101,7 @@ impl Memory {
             (StorageClass::PhysicalStorageBuffer, b.editor.type_id(self.element));
         let ty = b.editor.declare(Op::TypePointer, &[class as u32, pointee]);
         Pointer {
-            id: b.emit_id(Op::AccessChain, ty, &[block, first.id, index.id]),
+            id: b.emit_id(Op::AccessChain, ty, &[&[block, first.id], indices].concat()),
             class,
             pointee,
             untyped: None,
@@ -192,69 +169,57 @@ pub(super) fn allow_addresses(editor: &mut Editor) -> Result<()> {
     Ok(())
 }
 
-/// What one invocation has to say of one site.
-pub(super) struct Entry {
-    pub(super) key: Value,
-    pub(super) tag: Value,
-    pub(super) reach: Value,
-    pub(super) invocation: Vec<Value>,
-    pub(super) has_operands: Value,
-    pub(super) operands: Vec<Value>,
+/// The table, as words and as slots.
+#[derive(Clone, Copy)]
+pub(super) struct Table {
+    pub(super) words: Memory,
+    /// Rows of words, and rows of fours. An address in a row then takes a driver no arithmetic.
+    rows: [Memory; 2],
 }
 
-/// `slot` is a variable of the function.
-pub(super) fn write(b: &mut Builder, table: Memory, slot: Pointer, entry: &Entry) {
-    let [zero, one, probes] = [0, 1, PROBES].map(|it| word(b, it));
-    let u32 = Type::U32;
-    let scattered = b.imul(entry.key, 0x9e37_79b1_u32);
-    let home = b.shr(scattered, 32 - SLOTS.ilog2());
-    b.store(slot, zero.id);
-    b.loop_([zero, probes, one], spirv::LoopControl::DONT_UNROLL, |b, probe| {
-        let found = b.load_value(slot, u32);
-        let is_searching = b.ieq(found, 0);
-        b.if_(is_searching, |b| {
-            let next = b.iadd(home, probe);
-            let wrapped = b.and(next, SLOTS as u32 - 1);
-            let offset = b.imul(wrapped, SLOT_WORDS as u32);
-            let start = b.iadd(offset, FIRST_SLOT as u32 + KEY);
-            let key = table.at(b, start);
-            let owner = atomic(b, Op::AtomicCompareExchange, key, u32, &[entry.key, zero]);
-            let (is_free, is_ours) = (b.ieq(owner, 0), b.ieq(owner, entry.key));
-            let serves = b.either(is_free, is_ours);
-            let found = b.select(serves, start, 0);
-            b.store(slot, found.id);
+impl Table {
+    pub(super) fn declare(editor: &mut Editor, address: u64) -> Self {
+        let rows = [1, 4].map(|lanes| {
+            let (element, uint) = (Type::U32.with_lanes(lanes), editor.type_id(Type::U32));
+            let length =
+                editor.declare(Op::Constant, &[uint, SLOT_WORDS as u32 / u32::from(lanes)]);
+            let element_id = editor.type_id(element);
+            let row = editor.declare_new(Op::TypeArray, &[element_id, length]);
+            editor.decorate(row, Decoration::ArrayStride, &[4 * u32::from(lanes)]);
+            let first = address + 4 * FIRST_SLOT as u64;
+            Memory::of_rows(editor, first, (row, 4 * SLOT_WORDS as u32), element)
         });
-    });
+        Self { words: Memory::declare(editor, address, Type::U32), rows }
+    }
 
-    let start = b.load_value(slot, u32);
-    let field = |b: &mut Builder, field: u32| {
-        let index = b.iadd(start, field);
-        table.at(b, index)
-    };
-    let (has_slot, escapes) = (b.ine(start, 0), b.ine(entry.reach, Reach::Others.number()));
-    let escaped = b.bool_to_int(escapes, u32);
-    b.if_(has_slot, |b| {
-        let bonus = tags::when(b, entry.has_operands, 2);
-        let rank = b.iadd(bonus, escaped);
-        let (rank, best) = (b.iadd(rank, 1), field(b, RANK));
-        let best = atomic(b, Op::AtomicUMax, best, u32, &[rank]);
-        let is_better = b.ult(best, rank);
-        b.if_(is_better, |b| {
-            let words =
-                (INVOCATION..).zip(&entry.invocation).chain((OPERANDS..).zip(&entry.operands));
-            for (index, value) in words {
-                let place = field(b, index);
-                b.store(place, value.id);
+    /// Counts an invocation under `signature`. The first one leaves `body` there.
+    ///
+    /// Every shader gets this code, and a loop in it would double a small one's time to compile.
+    pub(super) fn write(self, b: &mut Builder, signature: Value, body: &[Value]) {
+        let ([zero, one], key) = ([0, 1].map(|it| word(b, it)), b.umax(signature, 1));
+        let ([words, fours], mut claim) = (self.rows, None::<(Value, Value, Value)>);
+        for probe in 0..PROBES {
+            let scattered = b.imul(key, 0x9e37_79b1_u32.wrapping_pow(probe + 1));
+            let other = b.shr(scattered, 32 - SLOTS.ilog2());
+            let slot = claim.map_or(other, |(slot, _, serves)| b.select(serves, slot, other));
+            let place = words.in_row(b, slot, KEY);
+            let owner = atomic(b, Op::AtomicCompareExchange, place, Type::U32, &[key, zero]);
+            let (is_free, is_ours) = (b.ieq(owner, 0), b.ieq(owner, key));
+            let is_first = claim.map_or(is_free, |(_, was_first, _)| b.either(was_first, is_free));
+            claim = Some((slot, is_first, b.either(is_free, is_ours)));
+        }
+        let Some((slot, is_first, serves)) = claim else { return };
+        b.if_(is_first, |b| {
+            for (index, words) in (BODY / 4..).zip(body.chunks(4)) {
+                let four = b.gather(4, |_, lane| *words.get(usize::from(lane)).unwrap_or(&zero));
+                let place = fours.in_row(b, slot, index);
+                b.instruction(Op::Store, &[place.id, four.id, MemoryAccess::ALIGNED.bits(), 16]);
             }
         });
-        let class = b.and(entry.tag, tags::NAN | tags::DOUBTFUL);
-        let (escape, place) = (b.or(class, entry.reach), field(b, ESCAPE));
-        let escape = b.select(escapes, escape, 0);
-        atomic(b, Op::AtomicUMax, place, u32, &[escape]);
-    });
-    let count = b.iadd(start, COUNT);
-    let count = b.select(has_slot, count, LOST as u32);
-    let (count, reports) = (table.at(b, count), table.header(b, REPORTS));
-    atomic(b, Op::AtomicIAdd, count, u32, &[escaped]);
-    b.store(reports, one.id);
+        let slot = b.select(serves, slot, SLOTS as u32);
+        let count = words.in_row(b, slot, COUNT);
+        atomic(b, Op::AtomicIAdd, count, Type::U32, &[one]);
+        let reports = self.words.header(b, REPORTS);
+        b.store(reports, one.id);
+    }
 }

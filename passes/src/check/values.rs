@@ -163,7 +163,7 @@ impl Checker<'_> {
             return Ok(shadow);
         };
         let tag = shadow.map(|id| Value { id, ty: tags::of_type(result.ty) });
-        Ok(self.float(b, operation.operator, result, &[], tag)?.map(|it| it.id))
+        Ok(self.float(b, operation.operator, (result.id, result), &[], tag)?.map(|it| it.id))
     }
 
     /// A result that comes from outside the invocation, such as a texel.
@@ -171,7 +171,7 @@ impl Checker<'_> {
         let given = self.worst(b, &arguments(b.editor.module, operation.instruction)?)?;
         let given = given.map(|tag| {
             let spoilt = tags::spoil(b, tag, BAD);
-            self.keep_doubt(b, tag, spoilt)
+            self.keep_doubt(b, operation.result, tag, spoilt)
         });
         let shadow = self.shadows.map(b, operation.type_id, None, |_, _, _| Ok(given))?;
         let is_input = matches!(operation.operator, Operator::Glsl(_));

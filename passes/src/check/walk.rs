@@ -1,6 +1,9 @@
 //! The walk over a flattened entry point, which gives each instruction to the part that knows it.
 
-use vkmend_spirv::{Builder, Chain, Editor, Id, Instruction, Module, Op, Result, Stage, Type};
+use vkmend_spirv::{
+    Builder, Chain, Context, Editor, Flow, Id, Instruction, Module, Op, Pipeline, Result, Stage,
+    Task,
+};
 
 use super::barriers::Barriers;
 use super::checker::{Checker, arguments, barrier_scope};
@@ -21,58 +24,69 @@ struct Walk<'a> {
     loops: Vec<(Id, u32)>,
 }
 
+/// It walks twice. The first walk takes phis and variables to be clean, and so shows where tags are
+/// born. Only those that such a tag can reach then get a shadow.
 pub(super) fn instrument<'a>(
-    editor: &mut Editor<'a>,
+    module: &'a Module<'a>,
+    pipeline: Pipeline<'a>,
     original: &'a Module<'a>,
     check: &'a Check,
 ) -> Result<Checked> {
-    let flow = vkmend_spirv::Flow::of(editor.module)?;
-    let mut c = Checker::new(editor, &flow, original, check)?;
-    let function = flow.bodies.function(c.entry.function)?;
-    if !flow.bodies.calls_in(function).is_empty() {
-        c.leave_out(
-            &Vec::from_iter(check.faults.iter().filter(|&it| it != Fault::Invalid)),
-            "a function that cannot be inlined",
-        );
-    }
-    let mut workgroup = Workgroup::of(editor.module, &c)?;
-    let barriers = Barriers::new(editor, &mut c, &mut workgroup)?;
-    let accesses = Accesses::new(editor, &mut c, &mut workgroup)?;
-    let mut walk =
-        Walk { c, accesses, barriers, phis: Vec::new(), exits: Vec::new(), loops: Vec::new() };
+    let context = Context { pipeline: Some(pipeline), ..Context::default() };
+    let new_editor = || Editor::new(module, Task { context, ..Task::default() });
+    let flow = Flow::of(module)?;
+    let trial = &mut new_editor();
+    let trial = Walk::through(Checker::new(trial, &flow, original, check, None)?, trial)?.c;
+    let tagged = trial.uniformity.graph.reach(trial.shadows.tagged(), |id| id < module.bound());
 
-    editor.insert(flow.bodies.functions[function].first_statement, |b| {
-        walk.accesses.start(b, &mut walk.c, &mut workgroup)
-    })?;
-    for block in flow.bodies.functions[function].blocks.clone() {
-        walk.block(editor, block)?;
-        editor.check_size()?;
-    }
+    let editor = &mut new_editor();
+    let walk = Walk::through(Checker::new(editor, &flow, original, check, Some(tagged))?, editor)?;
     for line in editor.module.functions().filter(|it| it.is(Op::Line)) {
         editor.remove(line);
     }
-    walk.close_phis(editor)?;
     let Walk { mut c, exits, loops, .. } = walk;
     loops::guard(editor, &mut c, loops)?;
-    let (flush, uint) = (c.ledger.add_flush(editor), editor.type_id(Type::U32));
-    for exit in exits {
-        editor.insert(exit, |b| b.emit_id(Op::FunctionCall, uint, &[flush]));
-    }
+    exits.into_iter().for_each(|exit| editor.insert(exit, |b| c.ledger.flush(b)));
     c.finish(editor)
 }
 
 impl<'a> Walk<'a> {
+    fn through(mut c: Checker<'a>, editor: &mut Editor) -> Result<Self> {
+        let bodies = c.flow.bodies;
+        let function = bodies.function(c.entry.function)?;
+        if !bodies.calls_in(function).is_empty() {
+            let faults = Vec::from_iter(c.check.faults.iter().filter(|&it| it != Fault::Invalid));
+            c.leave_out(&faults, "a function that cannot be inlined");
+        }
+        let mut workgroup = Workgroup::of(editor.module, &c)?;
+        let barriers = Barriers::new(editor, &mut c, &mut workgroup)?;
+        let accesses = Accesses::new(editor, &mut c, &mut workgroup)?;
+        let (phis, exits, loops) = Default::default();
+        let mut walk = Self { c, accesses, barriers, phis, exits, loops };
+
+        editor.insert(bodies.functions[function].first_statement, |b| {
+            walk.accesses.start(b, &mut walk.c, &mut workgroup)
+        })?;
+        for block in bodies.functions[function].blocks.clone() {
+            walk.block(editor, block)?;
+            editor.check_size()?;
+        }
+        walk.close_phis(editor).map(|()| walk)
+    }
+
     fn block(&mut self, editor: &mut Editor, block: usize) -> Result<()> {
         let (flow, module) = (self.c.flow, self.c.flow.module);
         let words = flow.block(block);
+        self.c.block = block;
         for instruction in module.within(words.start..words.tail).skip(1) {
             match (instruction.op(), instruction.operands()) {
                 (Some(Op::Line), &[_, offset, _]) => self.c.sites.at = offset as usize,
                 (Some(Op::Variable | Op::UntypedVariableKHR | Op::Undef), _) => {}
                 (Some(Op::Phi), &[type_id, result, ..]) => {
-                    if let Some(ty) = self.c.shadows.type_of(editor, type_id)? {
+                    let ty = self.c.shadows.type_of(editor, type_id)?;
+                    if let Some(ty) = ty.filter(|_| self.c.is_tagged(result) != Some(false)) {
                         let shadow = editor.fresh_id();
-                        self.c.shadows.set(result, Some(shadow));
+                        self.c.shadows.set(result, self.c.is_tagged(result).map(|_| shadow));
                         self.phis.push((instruction, [ty, shadow], self.c.sites.at));
                     }
                 }

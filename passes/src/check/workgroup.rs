@@ -1,7 +1,9 @@
 //! The workgroup memory that the instrumentation takes, and its clearing.
 
 use spirv::{BuiltIn, Decoration, LoopControl, Scope, StorageClass};
-use vkmend_spirv::{Builder, Editor, Id, Module, Pointer, Result, Stage, Type, Value, reflect};
+use vkmend_spirv::{
+    Builder, Editor, Error, Id, Module, Pointer, Result, Stage, Type, Value, reflect,
+};
 
 use super::checker::Checker;
 use super::ledger::input;
@@ -79,10 +81,8 @@ impl Workgroup {
         if self.starts.is_empty() {
             return Ok(());
         }
-        let size = reflect::workgroup_size(b.editor.module.code(), b.editor.pipeline()?)
-            .map_err(vkmend_spirv::Error::unsupported)?;
-        let (rank, step) =
-            (self.rank(b, c)?, word(b, size.into_iter().fold(1, u32::saturating_mul).max(1)));
+        let (rank, count) = (self.rank(b, c)?, invocations(b.editor)?);
+        let step = word(b, count);
         for start in &self.starts {
             if let Some((count, element)) = start.elements {
                 let count = word(b, count);
@@ -103,6 +103,11 @@ impl Workgroup {
         b.barrier(Scope::Workgroup);
         Ok(())
     }
+}
+
+pub(super) fn invocations(editor: &Editor) -> Result<u32> {
+    let size = reflect::workgroup_size(editor.module.code(), editor.pipeline()?);
+    Ok(size.map_err(Error::unsupported)?.into_iter().fold(1, u32::saturating_mul).max(1))
 }
 
 /// Whether the stage runs in workgroups.

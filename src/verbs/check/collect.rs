@@ -9,8 +9,7 @@ use vkmend_formats::{Digest, Subject};
 use vkmend_host::check::{Check, Device};
 use vkmend_host::tools;
 use vkmend_passes::PassSet;
-use vkmend_passes::check::table::Report;
-use vkmend_passes::check::{Fault, Reach, Site, Source, drop_consequences, name_of};
+use vkmend_passes::check::{Fault, Reach, Report, Site, Source, name_of};
 use vkmend_spirv::reflect::Summary;
 use vkmend_spirv::{HEADER_WORDS, Module, Stage};
 
@@ -80,27 +79,15 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
 }
 
 fn reported(check: &Check, device: &Device) -> Result<Vec<Finding>> {
-    let mut by_variant = BTreeMap::<u16, Vec<Report>>::new();
-    device.reports.iter().for_each(|it| by_variant.entry(it.variant).or_default().push(it.clone()));
-    let mut findings = Vec::new();
+    let (mut findings, mut waiting) = (Vec::new(), BTreeMap::<u16, Vec<_>>::new());
+    device.slots.iter().for_each(|it| waiting.entry(it.variant).or_default().push(it));
     for note in &device.notes {
         let Some(variant) = note.variant else { continue };
-        let Some(mut reports) = by_variant.remove(&variant.number) else { continue };
-        let sites = check.sites(variant.sites)?;
-        drop_consequences(&sites, &mut reports);
-        for Report { site, count, reach, is_infinity, invocation, operands, .. } in reports {
-            let site = sites[site].clone();
-            let operands =
-                operands.filter(|_| !site.operands.is_empty()).map(|it| site.decode(&it));
-            let (count, invocation) = (count.into(), Some(invocation));
-            findings.push(Finding {
-                operands,
-                invocation,
-                count,
-                reach,
-                is_infinity,
-                ..Finding::new(note, site)
-            });
+        let Some(slots) = waiting.remove(&variant.number) else { continue };
+        for report in check.legend(variant.legend)?.reports(slots.into_iter()) {
+            let Report { site, count, reach, is_infinity, invocation, operands } = report;
+            let (invocation, plain) = (Some(invocation), Finding::new(note, site.clone()));
+            findings.push(Finding { operands, invocation, count, reach, is_infinity, ..plain });
         }
     }
     // A stage's input is an earlier stage's output.

@@ -118,6 +118,11 @@ fn what(Finding { site, operands, verdict, reach, .. }: &Finding) -> String {
         (Fault::Nan, _) if site.source != Source::Computed => {
             format!("{name} gets a NaN from {memory}")
         }
+        (Fault::Undefined, [])
+            if matches!(&**name, "FMin" | "FMax" | "FClamp") && site.operands.is_empty() =>
+        {
+            format!("{name} of a NaN")
+        }
         (Fault::Nan | Fault::Undefined, []) => format!("{name} of operands that were not kept"),
         (Fault::Nan | Fault::Undefined, all) => format!("{name} of {}", all.join(" and ")),
         (Fault::Uninitialized, _) if name == "OpVariable" => match reach {

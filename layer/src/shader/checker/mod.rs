@@ -78,8 +78,8 @@ impl Checker {
                 return Ok(None);
             }
             match catch(|| self.build((gpu, enabled), session, code, place)).flatten() {
-                Ok((number, Checked { code, sites, unchecked })) => {
-                    note.variant = Some(Variant { number, sites: check.keep_sites(&sites)? });
+                Ok((number, Checked { code, legend, unchecked })) => {
+                    note.variant = Some(Variant { number, legend: check.keep_legend(&legend)? });
                     note.unchecked = unchecked;
                     return Ok(Some(code));
                 }
