@@ -41,7 +41,7 @@ fn a_correct_shader_stays_valid_and_gives_its_values() {
         devices.iter().any(|device| {
             let mut variants =
                 device.notes.iter().filter(|it| it.shader == id).flat_map(|it| it.variant);
-            variants.any(|variant| device.reports.iter().any(|it| it.variant == variant.number))
+            variants.any(|variant| device.slots.iter().any(|it| it.variant == variant.number))
         })
     };
     report(files.into_iter().zip(outcomes).filter_map(|(file, outcome)| {
