@@ -1,12 +1,13 @@
-//! Says what became of a run: which shader the compiler died on, or that the layer was not there.
+//! Says what became of a run: which shader the compiler died on or refused, or that the layer was not there.
 //!
 //! Each `vkmend run` has a folder for the layer's crash record. It reads that when its program
 //! ends. If it cannot, because Steam killed it too or the game outlived its launcher, the next
 //! `run` or `doctor` does.
 
 mod blame;
+mod validity;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{self, Path, PathBuf};
@@ -14,8 +15,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
-use vkmend_formats::ShaderId;
 use vkmend_formats::record::Process;
+use vkmend_formats::{Changes, ShaderId};
+use vkmend_gpu::vk;
 use vkmend_host::files::read_module;
 use vkmend_host::record::{self, Detail};
 use vkmend_host::{dump, env};
@@ -23,6 +25,7 @@ use vkmend_spirv::reflect::Summary;
 
 use self::blame::Charge;
 pub(crate) use self::blame::{Ending, suspects};
+pub(crate) use self::validity::Invalid;
 use crate::launch::child::Wait;
 use crate::launch::layer;
 use crate::launch::load_check::{self, MissingLayer};
@@ -35,6 +38,7 @@ const LAUNCH: &str = "launch-1.json";
 const SUGGESTED_DUMP: &str = "shaders";
 /// One call can hold thousands of pipelines.
 const MOST_SHOWN: usize = 40;
+const UNSEEN: &str = "  a pipeline from a cache or from libraries; a dump brings back its shaders";
 
 /// What a report needs to know besides the record.
 #[derive(Serialize, Deserialize)]
@@ -103,9 +107,10 @@ impl Reporter {
     /// Prints and saves the report, if there is anything to report.
     pub(crate) fn finish(self, ending: Ending) -> Result<()> {
         let processes = record::read(&self.folder).context("cannot read the crash record")?;
-        let report = self.launch.report(&processes, ending);
+        let report = self.launch.report(&processes, ending, &self.folder);
+        let is_traced = processes.iter().any(|it| blame::blame(it, ending).is_some());
         // With no process yet, or one still running, a launcher has left its game behind.
-        if report.is_some() || !(processes.is_empty() || processes.iter().any(|p| p.running)) {
+        if is_traced || !(processes.is_empty() || processes.iter().any(|p| p.running)) {
             fs::remove_dir_all(&self.folder).ok();
         }
         for finding in [self.missing_layer.finding(&processes), load_check::other_copy(&processes)]
@@ -114,14 +119,12 @@ impl Reporter {
         {
             warn(finding);
         }
-        let Some(report) = report else {
-            let has_device = processes.iter().any(|process| !process.devices.is_empty());
-            if has_device && (ending.crashed || ending.interrupted && !self.is_check) {
-                let end = if ending.crashed { "crashed" } else { "was interrupted" };
-                eprintln!("vkmend: {}", self.launch.untraced(&processes, end));
-            }
-            return Ok(());
-        };
+        let has_device = processes.iter().any(|process| !process.devices.is_empty());
+        if !is_traced && has_device && (ending.crashed || ending.interrupted && !self.is_check) {
+            let end = if ending.crashed { "crashed" } else { "was interrupted" };
+            eprintln!("vkmend: {}", self.launch.untraced(&processes, end));
+        }
+        let Some(report) = report else { return Ok(()) };
         // Saved first: the terminal may be gone.
         let saved = save_report(&report);
         eprintln!("vkmend: {}", report.trim_end());
@@ -142,7 +145,7 @@ pub(crate) fn sweep() {
             continue;
         }
         let launch = serde_json::from_reader::<_, Launch>(&file).ok();
-        if let Some(report) = launch.and_then(|launch| launch.report(&processes, Ending::default()))
+        if let Some(report) = launch.and_then(|launch| launch.report(&processes, Ending::default(), &folder))
         {
             save_report(&report).ok();
         }
@@ -178,10 +181,34 @@ impl Launch {
         shell_words(&[path.map_or("vkmend".into(), PathBuf::into_os_string)])
     }
 
-    fn report(&self, processes: &[Process], ending: Ending) -> Option<String> {
+    /// `folder` holds the record.
+    fn report(&self, processes: &[Process], ending: Ending, folder: &Path) -> Option<String> {
         let dump = self.dump.as_deref().unwrap_or(Path::new(SUGGESTED_DUMP));
         let (mut lines, mut changed, mut hung) = (Vec::new(), BTreeSet::new(), false);
+        let mut named = BTreeSet::new();
         for process in processes {
+            let drivers = BTreeSet::from_iter(process.devices.iter().map(|d| d.driver.to_string()));
+            let (program, driver) = (&process.executable, Vec::from_iter(drivers).join(" or "));
+            let mut list = |heading, shaders: BTreeSet<_>, changes: Vec<&BTreeMap<_, Changes>>| {
+                lines.push(heading);
+                if shaders.is_empty() {
+                    lines.push(UNSEEN.into());
+                }
+                lines.extend(list_shaders(&shaders, Some(dump).filter(|_| self.is_dumping)));
+                let changes = changes.into_iter().flatten().filter(|(id, _)| shaders.contains(*id));
+                let told = changes.map(|(id, how)| format!("vkmend had changed {id}: {how}."));
+                changed.extend(told.take(MOST_SHOWN));
+                named.extend(shaders);
+            };
+            for result in BTreeSet::from_iter(process.refusals.iter().map(|it| it.result)) {
+                let alike = process.refusals.iter().filter(|it| it.result == result);
+                let result = result_name(result);
+                list(
+                    format!("{driver} refused shaders of {program:?}, with {result}:"),
+                    alike.clone().flat_map(|it| &it.shaders).copied().collect(),
+                    alike.map(|it| &it.changes).collect(),
+                );
+            }
             let Some((charge, shaders)) = blame::blame(process, ending) else { continue };
             hung |= matches!(charge, Charge::Stuck(_));
             let fate = match charge {
@@ -191,28 +218,19 @@ impl Launch {
                 }
                 Charge::Stuck(time) => format!("ended after {} s", time.as_secs()),
             };
-            let drivers: BTreeSet<_> =
-                process.devices.iter().map(|d| d.driver.to_string()).collect();
-            lines.push(format!(
-                "{:?} {fate} inside the compiler of {}, which was working on:",
-                process.executable,
-                Vec::from_iter(drivers).join(" or "),
-            ));
-            if shaders.is_empty() {
-                lines.push(
-                    "  a pipeline from a cache or from libraries; a dump brings back its shaders"
-                        .into(),
-                );
-            }
-            lines.extend(list_shaders(&shaders, Some(dump).filter(|_| self.is_dumping)));
-            let changes = process.calls.iter().flat_map(|call| &call.changes);
-            let changes = changes.filter(|(id, _)| shaders.contains(id)).take(MOST_SHOWN);
-            changed.extend(changes.map(|(id, how)| format!("vkmend had changed {id}: {how}.")));
+            list(
+                format!("{program:?} {fate} inside the compiler of {driver}, which was working on:"),
+                shaders,
+                process.calls.iter().map(|call| &call.changes).collect(),
+            );
         }
         if lines.is_empty() {
             return None;
         }
 
+        let folders = [&[folder], self.is_dumping.then_some(dump).as_slice()].concat();
+        let named = named.into_iter().take(MOST_SHOWN);
+        lines.extend(named.flat_map(|id| validity::describe(id, &folders)));
         if !changed.is_empty() {
             lines.extend(changed);
             lines.push(format!("So the fault may lie in that change. {}", self.try_without()));
@@ -232,6 +250,12 @@ impl Launch {
         lines.push(format!("  {vkmend} bisect {flag}{arguments}"));
         Some(lines.join("\n") + "\n")
     }
+}
+
+/// As the specification spells a `VkResult`.
+pub(crate) fn result_name(result: i32) -> String {
+    let name = format!("{:?}", vk::Result::from_raw(result));
+    if name.starts_with(char::is_uppercase) { format!("VK_{name}") } else { format!("VkResult {result}") }
 }
 
 /// An indented line for each shader: its id and, if it is in `dump`, its stage, name and file.

@@ -9,9 +9,10 @@ use anyhow::{Context, Result, ensure};
 use vkmend_formats::rules::{Change, Driver, DriverId, Plan, Shader, Target, Version};
 use vkmend_host::files::{read_module, write_atomically};
 use vkmend_mend::{Offline, Outcome};
-use vkmend_passes::{Needs, Pass, PassKind, PassSet};
+use vkmend_passes::{Needs, PassKind, PassSet};
 use vkmend_spirv::reflect::new_features;
 
+use crate::launch::report::Invalid;
 use crate::launch::settings::Choice;
 use crate::ui;
 
@@ -96,11 +97,12 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         );
     }
 
-    let (mut changed, mut skipped, mut refused) = (0, 0, 0);
+    let (mut changed, mut skipped, mut refused, mut invalid) = (0, 0, 0, 0);
     let mut said = HashSet::new();
     for (input, output) in &jobs {
         match fix(&plan, left_out, input, output.as_deref(), &mut said) {
-            Ok(mended) => {
+            Ok((mended, is_invalid)) => {
+                invalid += usize::from(is_invalid);
                 changed += usize::from(mended.code.is_some());
                 skipped += usize::from(!mended.skipped.is_empty());
             }
@@ -119,9 +121,10 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     if args.input.is_dir() {
         let verb = if args.check { "would change" } else { "changed" };
         let counts = format!("{changed} {verb}, {refused} refused, {skipped} with a pass skipped");
-        eprintln!("vkmend: {} modules, {counts}", jobs.len());
+        let invalid = if invalid > 0 { format!(", {invalid} invalid") } else { String::new() };
+        eprintln!("vkmend: {} modules, {counts}{invalid}", jobs.len());
     }
-    Ok(ExitCode::from(u8::from(refused > 0 || (args.check && changed + skipped > 0))))
+    Ok(ExitCode::from(u8::from(refused + invalid > 0 || (args.check && changed + skipped > 0))))
 }
 
 /// Each module to read, and where it goes.
@@ -166,23 +169,24 @@ fn find_modules(folder: &Path, skip: Option<&Path>, modules: &mut Vec<PathBuf>) 
     Ok(())
 }
 
-/// Mends one module, and prints what was done.
+/// Mends one module, and prints what was done. Also returns whether the output is invalid.
 fn fix(
     plan: &Plan,
     left_out: PassSet,
     input: &Path,
     output: Option<&Path>,
     said: &mut HashSet<String>,
-) -> Result<Outcome> {
+) -> Result<(Outcome, bool)> {
     let name = input.display();
     let code = read_module(input).with_context(|| name.to_string())?;
     let passes = plan.passes(&Shader::new(&code)) - left_out;
     let offline = Offline { polyfill: plan.polyfill() };
     let mended = offline.mend(&code, passes).with_context(|| name.to_string())?;
     let output_code = mended.code.as_ref().unwrap_or(&code);
-    let repaired =
-        (!passes.contains(Pass::REPAIR)).then(|| offline.mend(output_code, Pass::REPAIR.into()));
-    let is_repairable = repaired.is_some_and(|it| it.is_ok_and(|it| it.code.is_some()));
+    let invalid = Invalid::of(output_code);
+    if let Some(complaint) = invalid.as_ref().and_then(|it| it.complaint.as_ref()) {
+        eprintln!("vkmend: {name}: spirv-val: {complaint}");
+    }
     for (pass, reason) in &mended.skipped {
         // A tool that is missing is so for every module.
         if pass.kind != PassKind::Tool || said.insert(reason.clone()) {
@@ -213,12 +217,12 @@ fn fix(
         (mended.applied.iter()).map(|(pass, sites)| format!("{} ({sites})", passes.spell(pass)));
     let skipped = mended.skipped.iter().map(|(pass, _)| format!("{} (skipped)", pass.name));
     let passes = applied.chain(skipped).collect::<Vec<_>>().join(", ");
-    let hint = format!("it is invalid, and --passes +{} would change it", Pass::REPAIR);
-    report(&match (&*passes, is_repairable) {
-        ("", true) => format!("{name}: {hint}\n"),
-        ("", false) => format!("{name}: nothing to mend\n"),
-        (_, true) => format!("{name}: {passes}; {hint}\n"),
-        (_, false) => format!("{name}: {passes}\n"),
+    let hint = invalid.as_ref().map(|it| format!("it is invalid, and {}", it.advice()));
+    report(&match (&*passes, hint) {
+        ("", Some(hint)) => format!("{name}: {hint}\n"),
+        ("", None) => format!("{name}: nothing to mend\n"),
+        (_, Some(hint)) => format!("{name}: {passes}; {hint}\n"),
+        (_, None) => format!("{name}: {passes}\n"),
     });
-    Ok(mended)
+    Ok((mended, invalid.is_some()))
 }

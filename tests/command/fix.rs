@@ -229,10 +229,19 @@ fn it_says_when_repair_would_change_a_module() {
     let (tools, run) = (need!(Tools::find()), Run::new());
     run.write("a.spv", bytes(&tools.compute("OpStore %word_0 %float_1")));
     let report = |line: &str| run.vkmend(line.split(' ')).assert_success().stdout.clone();
-    assert_eq!(
-        report("fix a.spv -o b.spv"),
-        "a.spv: it is invalid, and --passes +repair would change it\n"
-    );
+    let complaint = |run: &Run, line: &str| {
+        let outcome = run.vkmend(line.split(' '));
+        assert_eq!(outcome.code(), Some(1), "{outcome}");
+        (outcome.stdout.clone(), outcome.stderr.contains(": spirv-val: OpStore Pointer"))
+    };
+    let mends = "a.spv: it is invalid, and --passes +repair makes it valid\n";
+    assert_eq!(complaint(&run, "fix a.spv -o b.spv"), (mends.into(), true));
+    let changes = "a.spv: it is invalid, and --passes +repair would change it\n";
+    let without_tools = run.clone().env("PATH", "");
+    assert_eq!(complaint(&without_tools, "fix a.spv --check"), (changes.into(), false));
+    run.write("c.spv", bytes(&tools.compute("OpStore %word_0 %true")));
+    let fails = "c.spv: repair (skipped); it is invalid, and repair does not mend it\n";
+    assert_eq!(complaint(&run, "fix c.spv -o d.spv --passes repair"), (fails.into(), true));
     assert_eq!(report("fix a.spv -o b.spv --passes +repair"), "a.spv: repair (1)\n");
     assert_eq!(report("fix b.spv --check"), "b.spv: nothing to mend\n");
 }

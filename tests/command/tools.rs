@@ -307,3 +307,37 @@ fn a_pause_is_not_taken_for_a_tools_hang() {
     let said = fs::read_to_string(run.home().join("said")).unwrap();
     assert!(!said.contains("vkmend:"), "{said}");
 }
+
+#[test]
+fn an_output_whose_interface_is_only_spelled_otherwise_is_used() {
+    let tools = need!(Tools::find());
+    let used = |run: Run, code: &[u32], pass: &str| {
+        run.write("in.spv", bytes(code));
+        let outcome = run.vkmend(["fix", "--passes", pass, "in.spv", "-o", "out.spv"]);
+        assert_eq!(outcome.assert_success().stdout, format!("in.spv: {pass} (1)\n"), "{outcome}");
+    };
+    // GLSL cannot give an output a stride.
+    let strided = "OpEntryPoint Vertex %main \"main\"
+        OpDecorate %Pair ArrayStride 16
+        OpDecorate %pair Location 0
+        %Pair = OpTypeArray %float %uint_2
+        %ones = OpConstantComposite %Pair %float_1 %float_1
+        %pair = OpVariable %ptr_Output_Pair Output
+        OpStore %pair %ones";
+    need!(program("spirv-cross"));
+    used(Run::new(), &tools.compute(strided), "round-trip");
+
+    let original = "#version 450
+        layout(location = 0) out Both { vec2 a, b; };
+        struct S { vec2 at; int count; };
+        layout(binding = 0) uniform U { S s; };
+        void main() { a = s.at; b = vec2(s.count); }";
+    let regrouped = "#version 450
+        layout(location = 0) out vec2 both[2];
+        layout(binding = 0) uniform U { float x, y; uint count; };
+        void main() { both = vec2[](vec2(x, y), vec2(int(count))); }";
+    let run = Run::new();
+    let other = run.write("other.spv", bytes(&tools.glsl("vert", regrouped)));
+    let run = with_optimizer(run, &format!("cp '{}' vkmend-output", other.display()));
+    used(run, &tools.glsl("vert", original), "optimize");
+}

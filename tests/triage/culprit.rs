@@ -17,7 +17,7 @@ use crate::program::{Siblings, compile, crasher};
 use crate::{bisect_until, call, in_shell};
 
 /// The ids that a report lists.
-fn named(report: &str) -> Vec<ShaderId> {
+pub(crate) fn named(report: &str) -> Vec<ShaderId> {
     let words = report.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     words.filter(|word| word.len() == 16).flat_map(str::parse).collect()
 }
@@ -38,6 +38,7 @@ fn one_crash_among_ten_thousand_shaders_is_named_on_the_first_run() {
     assert!(outcome.crashed(), "{outcome}");
     assert_eq!(named(&outcome.stderr), [ShaderId::of(&crasher())], "{outcome}");
     assert!(outcome.stderr.contains("died inside the compiler of radv 20.3.5"), "{outcome}");
+    assert!(!outcome.stderr.contains("invalid"), "{outcome}");
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod bisect;
 mod culprit;
 mod doctor;
 mod program;
+mod refusal;
 mod steps;
 mod walkthrough;
 mod wall;

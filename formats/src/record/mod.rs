@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | header | `vkmend record 3\n`, padded with zeros to the size of a slot |
 //! | slots | the calls now inside the driver. The layer maps them, so a call costs a few stores |
-//! | events | lines of JSON: the process, its devices, its shaders if asked for, what changed them, its exit |
+//! | events | lines of JSON: the process, its devices, its shaders if asked for, what changed them, refusals, its exit |
 //!
 //! A slot has the id of a shader that the driver got as it was. For a changed one it has an alias,
 //! which an [event](Event::Changed) explains: one shader may be compiled in several ways at once.
@@ -49,6 +49,8 @@ pub struct Process {
     /// Each call that had not returned, a large one in parts. A call has no shaders if its
     /// stages came as identifiers, binaries or libraries.
     pub calls: Vec<Call>,
+    /// What the driver failed to create, in order, and each once.
+    pub refusals: Vec<Refusal>,
     /// Every shader that it sent.
     pub shaders: BTreeSet<ShaderId>,
     /// Those that vkmend changed. Versions 1 and 2 do not say.
@@ -74,6 +76,17 @@ pub struct Call {
     slot: usize,
 }
 
+/// A module, a pipeline or some shader objects for which the driver returned an error.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// Empty if its stages came as identifiers, binaries or libraries.
+    pub shaders: Vec<ShaderId>,
+    /// For those of them that vkmend had changed.
+    pub changes: BTreeMap<ShaderId, Changes>,
+    /// The `VkResult`.
+    pub result: i32,
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Event {
@@ -82,6 +95,7 @@ pub enum Event {
     Device(Target),
     Shader(ShaderId),
     Changed { alias: ShaderId, id: ShaderId, changes: Changes },
+    Refused { shaders: Vec<ShaderId>, result: i32 },
     Exit,
 }
 
@@ -105,7 +119,18 @@ impl Process {
         let version = version(mapped)?;
         let (calls, saw_fault) = read_slots(mapped, version, alive);
         let mut process = Process { running, calls, saw_fault, ..Process::default() };
-        Event::all_in(bytes).for_each(|event| process.learn(event));
+        let mut aliases = BTreeMap::new();
+        Event::all_in(bytes).for_each(|event| process.learn(event, &mut aliases));
+        let calls = process.calls.iter_mut().map(|it| (&mut it.shaders, &mut it.changes));
+        let refusals = process.refusals.iter_mut().map(|it| (&mut it.shaders, &mut it.changes));
+        for (shaders, changes) in calls.chain(refusals) {
+            for shader in shaders {
+                if let Some((id, how)) = aliases.get(shader) {
+                    *shader = *id;
+                    changes.insert(*id, how.clone());
+                }
+            }
+        }
         // It knew no threads, and took any end but `exit` for a fault of every call.
         if version == 1 && !process.exited && !running {
             process.calls.iter_mut().for_each(|call| call.faulted = true);
@@ -113,7 +138,7 @@ impl Process {
         Ok(Some(process))
     }
 
-    fn learn(&mut self, event: Event) {
+    fn learn(&mut self, event: Event, aliases: &mut BTreeMap<ShaderId, (ShaderId, Changes)>) {
         match event {
             Event::Start { pid, executable } => (self.pid, self.executable) = (pid, executable),
             Event::Library(path) => self.library = Some(path),
@@ -121,10 +146,10 @@ impl Process {
             Event::Shader(id) => _ = self.shaders.insert(id),
             Event::Changed { alias, id, changes } => {
                 self.changed.insert(id);
-                for call in self.calls.iter_mut().filter(|call| call.shaders.contains(&alias)) {
-                    call.shaders.iter_mut().filter(|it| **it == alias).for_each(|it| *it = id);
-                    call.changes.insert(id, changes.clone());
-                }
+                aliases.insert(alias, (id, changes));
+            }
+            Event::Refused { shaders, result } => {
+                self.refusals.push(Refusal { shaders, changes: BTreeMap::new(), result });
             }
             Event::Exit => self.exited = true,
         }

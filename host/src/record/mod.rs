@@ -3,7 +3,8 @@
 //!
 //! The command calls [`prepare`] on a folder, names it in `VKMEND_RECORD`, runs the program, and
 //! then calls [`read`]. Each process that loads the layer leaves one file there, by a [`Writer`].
-//! The file's time of modification is when the process was last known to be alive.
+//! The file's time of modification is when the process was last known to be alive. A shader that the
+//! driver refused, or died on, is left there too, named as in a dump.
 
 mod pulse;
 #[cfg(test)]

@@ -92,6 +92,11 @@ impl Writer {
         Ok(alias.into())
     }
 
+    /// Notes that the driver answered `shaders`, as they stand in a slot, with an error.
+    pub fn refused(&self, shaders: Vec<ShaderId>, result: i32) -> io::Result<()> {
+        self.append(&Event::Refused { shaders, result })
+    }
+
     /// To be called by the thread that exits. Some compilers call `exit` on a fatal error.
     pub fn exit(&self) -> io::Result<()> {
         if this_thread_is_compiling() { Ok(()) } else { self.append(&Event::Exit) }

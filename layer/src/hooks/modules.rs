@@ -6,6 +6,7 @@ use ash::prelude::VkResult;
 use ash::vk;
 
 use super::NO_NEXT;
+use crate::process::evidence;
 use crate::shader::seen::{Module, Seen};
 use crate::shader::{Mender, Purpose, spoil};
 use crate::state::device::with_next;
@@ -48,7 +49,8 @@ pub(crate) unsafe extern "system" fn create(
             }
         };
         let _compiling = mender.account.compiling(seen.identity);
-        let result = next(handle, &info, allocator, out);
+        let result = evidence::holding(seen.exhibit(), || next(handle, &info, allocator, out));
+        mender.account.note_error(result, [&seen].into_iter());
         if result == vk::Result::SUCCESS && (seen.identity.is_some() || seen.source.is_some()) {
             mender
                 .modules

@@ -8,8 +8,8 @@ use super::NO_NEXT;
 use crate::features::code;
 use crate::features::live::AppHandle;
 use crate::process::guard::guard;
-use crate::shader::Purpose;
 use crate::shader::batch::Batch;
+use crate::shader::{Mender, Purpose};
 use crate::state::device::{Device, with_next};
 use crate::vulkan::chain::{array, fill};
 use crate::vulkan::functions::DeviceFunctions;
@@ -33,7 +33,8 @@ unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
             Ok(batch) => {
                 let shaders = batch.stages.iter().map(|stage| stage.identity);
                 let _compiling = mender.account.compiling(shaders);
-                let result = compile(device, next, &batch);
+                let result = batch.in_evidence(|| compile(device, next, &batch));
+                note_errors(mender, &batch, result, array(out, count));
                 let unoptimized = batch.unoptimized.iter().map(|&index| *out.add(index));
                 for library in unoptimized.filter(|library| !library.is_null()) {
                     device.table.unoptimized.insert(library, ());
@@ -47,6 +48,25 @@ unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
                 fill(out, count, vk::Pipeline::null());
                 error
             }
+        }
+    }
+}
+
+/// # Safety
+/// The batch's infos are valid.
+unsafe fn note_errors<Info: PipelineInfo>(
+    mender: &Mender,
+    batch: &Batch<Info>,
+    result: vk::Result,
+    made: &[vk::Pipeline],
+) {
+    for index in (0..made.len()).filter(|&index| result.as_raw() < 0 && made[index].is_null()) {
+        mender.account.note_error(result, batch.stages_of(index).iter().map(|it| &it.seen));
+        // SAFETY: the caller's promise.
+        let flags = unsafe { batch.infos[index].flags() };
+        // The driver has not looked at the later ones.
+        if flags.contains(vk::PipelineCreateFlags2KHR::EARLY_RETURN_ON_FAILURE) {
+            break;
         }
     }
 }

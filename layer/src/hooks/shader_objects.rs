@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ffi::c_void;
 use std::slice;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use super::NO_NEXT;
 use crate::features::live::AppHandle;
@@ -40,10 +40,12 @@ pub(crate) unsafe extern "system" fn create(
             Ok(batch) => {
                 let _compiling =
                     mender.account.compiling(batch.stages.iter().map(|it| it.identity));
-                let result = match &device.code {
+                let result = batch.in_evidence(|| match &device.code {
                     Some(code) => code.create_objects(&batch, allocator.cast(), out),
                     None => next(handle, count, batch.infos.as_ptr(), allocator, out),
-                };
+                });
+                let failed = batch.stages.iter().filter(|it| (*out.add(it.pipeline)).is_null());
+                mender.account.note_error(result, failed.map(|it| &it.seen));
                 if let Some(live) = &device.live {
                     guard(|| live.adopt_objects(&infos, &batch, array(out, count)));
                 }

@@ -1,5 +1,6 @@
 //! Living in someone else's process: its settings, the log, the crash record, signals, forks and panics.
 
+pub(crate) mod evidence;
 pub(crate) mod fork;
 pub(crate) mod guard;
 mod logging;

@@ -15,7 +15,7 @@ use vkmend_formats::record::{Compiling, Slots};
 use vkmend_host::record::Writer;
 
 use crate::process::fork::{self, Birth, PerProcess, Withheld};
-use crate::process::tables;
+use crate::process::{evidence, tables};
 
 const FATAL: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
 
@@ -34,6 +34,7 @@ impl Record {
     pub(crate) fn create(folder: &Path, executable: &str) -> io::Result<Self> {
         let writer = Writer::create(folder, executable)?;
         writer.library(&this_library())?;
+        evidence::keep_in(folder);
         let (access, file) = (ProtFlags::READ | ProtFlags::WRITE, writer.file());
         // SAFETY: a new mapping, wherever the kernel likes. It is aligned, backed by the file, never
         // unmapped, and used only atomically.
@@ -51,17 +52,13 @@ impl Record {
 
     /// Records that this thread compiles `shaders`, until the result is dropped.
     pub(crate) fn enter(&self, shaders: &[ShaderId]) -> Compiling<'static> {
-        thread_local!(static KNOWN: Cell<Option<(Birth, u32)>> = const { Cell::new(None) });
-        // The system call would cost a good part of a short call.
-        let known = KNOWN.get().filter(|(birth, _)| !birth.is_inherited());
-        let known @ (_, thread) = known.unwrap_or_else(|| (Birth::now(), this_thread()));
-        KNOWN.set(Some(known));
-        self.slots.enter(thread, shaders)
+        self.slots.enter(known_thread(), shaders)
     }
 
     /// To be called by the thread that exits. Wine answers a fault in the driver by exiting there.
     pub(crate) fn exit(&self) -> io::Result<()> {
         self.slots.blame(this_thread());
+        evidence::save_held(this_thread());
         self.writer.exit()
     }
 }
@@ -69,6 +66,16 @@ impl Record {
 /// Takes this thread's call out of the record, as it will never return. A signal handler may call this.
 pub(crate) fn abandon_call() {
     SLOTS.get().inspect(|slots| slots.abandon(this_thread()));
+    evidence::abandon(this_thread());
+}
+
+/// As [`this_thread`], whose system call would cost a good part of a short call.
+pub(super) fn known_thread() -> u32 {
+    thread_local!(static KNOWN: Cell<Option<(Birth, u32)>> = const { Cell::new(None) });
+    let known = KNOWN.get().filter(|(birth, _)| !birth.is_inherited());
+    let known @ (_, thread) = known.unwrap_or_else(|| (Birth::now(), this_thread()));
+    KNOWN.set(Some(known));
+    thread
 }
 
 /// From the kernel: a handler cannot trust thread-local storage, least of all under Wine.
@@ -115,6 +122,7 @@ extern "C-unwind" fn on_fault(number: c_int, info: *mut libc::siginfo_t, context
     type Informed = extern "C-unwind" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 
     SLOTS.get().inspect(|slots| slots.fault(this_thread()));
+    evidence::save_held(this_thread());
     tables::save_all();
     let index = FATAL.iter().position(|&fatal| fatal == number);
     let Some(earlier) = index.and_then(|index| EARLIER_ACTIONS.get()?.get(index)) else { return };

@@ -19,6 +19,7 @@ use vkmend_passes::PassSet;
 
 use super::gpu::Gpu;
 use super::seen::{Identity, Seen};
+use crate::process::evidence;
 use crate::process::guard::lock;
 use crate::process::total::Total;
 
@@ -176,6 +177,19 @@ impl Account {
                 problems.borrow_mut().push(Problem { shader: Some(shader.id()), text, is_partial });
             }
             _ => self.gpu.settings.warn_once(text),
+        }
+    }
+
+    /// Notes in the crash record, if there is one, that the driver answered `shaders` with an error.
+    pub(crate) fn note_error<'a>(
+        &self,
+        result: vk::Result,
+        shaders: impl Iterator<Item = &'a Seen> + Clone,
+    ) {
+        if let Some(record) = self.gpu.settings.record().filter(|_| result.as_raw() < 0) {
+            shaders.clone().filter_map(Seen::exhibit).for_each(evidence::save);
+            let shaders = shaders.filter_map(|it| Some(it.identity?.in_record)).collect();
+            record.write(|record| record.writer.refused(shaders, result.as_raw()));
         }
     }
 

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use ash::vk;
 
 use super::seen::{Identity, Seen};
+use crate::process::evidence;
 use crate::vulkan::chain::Copies;
 use crate::vulkan::owned::Owned;
 
@@ -32,6 +33,11 @@ pub(crate) struct Batch<'a, Info: Clone> {
 }
 
 impl<Info: Clone> Batch<'_, Info> {
+    /// Runs `compile`, with the batch's code at hand for the crash record.
+    pub(crate) fn in_evidence<T>(&self, compile: impl FnOnce() -> T) -> T {
+        evidence::holding(self.stages.iter().filter_map(|it| it.seen.exhibit()), compile)
+    }
+
     /// Those of one create info.
     pub(crate) fn stages_of(&self, index: usize) -> &[KnownStage] {
         let [start, end] =

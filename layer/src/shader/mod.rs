@@ -29,7 +29,7 @@ use self::account::Account;
 pub(crate) use self::account::{Purpose, Rebuild};
 use self::replace::Place;
 use self::rewriter::Rewriter;
-use self::seen::{Identity, Modules, Seen, Tuning};
+use self::seen::{Identity, Modules, Seen, Source, Tuning};
 pub(crate) use self::stages::spoil;
 use crate::objects::Table;
 use crate::process::guard::catch;
@@ -151,6 +151,11 @@ impl Mender {
             && (seen.awaits_pipeline || live.is_some() || may_be_neighbour)
         {
             seen.source = Some(self.modules.source(shader));
+        } else if matches!(purpose, Purpose::Compile | Purpose::Again(_))
+            && self.settings().record().is_some()
+        {
+            // As evidence, for which it need not be shared.
+            seen.source = Some(Source { id: shader.id(), code: shader.code().into() }.into());
         }
         Ok(seen)
     }

@@ -12,6 +12,7 @@ use vkmend_host::replacement::Replacement;
 use vkmend_passes::{Pass, PassSet};
 
 use crate::objects::Handles;
+use crate::process::evidence::Exhibit;
 use crate::process::guard::lock;
 use crate::vulkan::usage::Subgroups;
 
@@ -32,6 +33,10 @@ pub(crate) struct Seen {
 }
 
 impl Seen {
+    pub(crate) fn exhibit(&self) -> Option<Exhibit<'_>> {
+        self.source.as_ref().map(|it| (it.id, &*it.code))
+    }
+
     /// It is the same for the same code and settings.
     pub(crate) fn fingerprint(&self) -> u64 {
         let forwarded = self.identity.and_then(|it| it.forwarded);

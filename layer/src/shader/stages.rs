@@ -237,7 +237,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
             mended = Some(code);
             Ok(())
         })?;
-        let made = self.mender.next.module(mended.as_deref().unwrap_or(&source.code))?;
+        let made = (self.mender.next.module(mended.as_deref().unwrap_or(&source.code)))
+            .inspect_err(|&error| self.mender.account.note_error(error, [&seen].into_iter()))?;
         *handle = self.batch.modules.push_mut(made).handle;
         Ok(seen)
     }

@@ -33,7 +33,11 @@ pub fn compare(original: &[u32], output: &[u32], granted: &[Capability]) -> Resu
 
 fn compare_entry(old: &Interface, new: &Interface) -> Result<(), String> {
     for item in new.used() {
-        let is_alike = |it: &Item| it.shape == item.shape && socket(it) == socket(item);
+        let is_alike = |it: &Item| match item.role {
+            // Stages meet component by component, however their variables group those.
+            Role::Input(_) | Role::Output(_) => it.role == item.role,
+            _ => it.shape == item.shape && socket(it) == socket(item),
+        };
         if let Some(socket) = socket(item).filter(|_| !old.items.iter().any(is_alike)) {
             return Err(format!("differs in {socket}"));
         }

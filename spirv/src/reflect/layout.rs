@@ -15,6 +15,9 @@ const MAX_STEPS: usize = 4096;
 pub(super) struct Layout {
     /// A hash of the type or the constant, which is the same in any module.
     pub shape: u64,
+    /// A hash of the numbers that it holds and of their offsets, whichever structs, arrays and
+    /// vectors group them. For any other type, its shape.
+    pub footprint: u64,
     /// By its offsets and strides, or else as `std430` has it.
     pub bytes: Option<u64>,
     alignment: u64,
@@ -43,7 +46,8 @@ impl<'m> Layouts<'m> {
             if let Some(id) = declaration.result() {
                 let (bytes, alignment) = all.measure(id, declaration).unzip();
                 let (shape, alignment) = (all.shape(id, declaration), alignment.unwrap_or(1));
-                all.by_id.insert(id, Layout { shape, bytes, alignment });
+                let footprint = all.footprint(id, declaration).unwrap_or(shape);
+                all.by_id.insert(id, Layout { shape, footprint, bytes, alignment });
             }
         }
         all
@@ -76,6 +80,43 @@ impl<'m> Layouts<'m> {
             [Offset, ArrayStride, MatrixStride, SpecId].map(|it| self.number((id, member), it))
         });
         FxBuildHasher.hash_one((declaration.opcode(), Vec::from_iter(places), words))
+    }
+
+    /// The sum of each number's own hash, times a power that stands for its offset.
+    fn footprint(&self, id: Id, declaration: Instruction) -> Option<u64> {
+        let at = |offset: u64| 0x9e37_79b9_7f4a_7c15_u64.wrapping_pow(offset as u32);
+        let row = |each: u64, count: u64, stride: u64| {
+            let steps = (0..count).map(|index| each.wrapping_mul(at(index * stride)));
+            steps.fold(0, u64::wrapping_add)
+        };
+        Some(match Form::of(declaration) {
+            Form::Scalar => {
+                let ty = self.module.simple_type(id).ok()??;
+                FxBuildHasher.hash_one((ty.is_float(), ty.bits)) | 1
+            }
+            Form::Vector { element, count: count @ ..=4 } => {
+                row(self.get(element).footprint, count.into(), self.get(element).bytes?)
+            }
+            Form::Array { element, length } => {
+                let (each, stride) = (self.get(element).footprint, self.number((id, None), ArrayStride)?);
+                match length.and_then(|it| self.module.literal(it).ok()?) {
+                    Some(count @ ..=16) => row(each, count, stride.into()),
+                    // A tool may word a computed length in another way.
+                    count => FxBuildHasher.hash_one((each, stride, count)),
+                }
+            }
+            Form::Struct(members) => (0..).zip(members).try_fold(0u64, |sum, (index, &ty)| {
+                let number = |decoration| self.number((id, Some(index)), decoration);
+                let own = match self.module.form(self.module.beneath_arrays(ty).ok()?).ok()? {
+                    Form::Matrix { .. } => {
+                        FxBuildHasher.hash_one((self.get(ty).footprint, number(MatrixStride)))
+                    }
+                    _ => self.get(ty).footprint,
+                };
+                Some(sum.wrapping_add(own.wrapping_mul(at(number(Offset)?.into()))))
+            })?,
+            _ => return None,
+        })
     }
 
     /// The size and the alignment.

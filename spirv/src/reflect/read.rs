@@ -117,7 +117,12 @@ impl Reader<'_> {
         let block = (self.module.beneath_arrays(ty).unwrap_or(0), None);
         let name = self.names.get(&place).or(self.names.get(&block));
         let name = name.map(|name| String::from_utf8_lossy(name).into());
-        Item { role, name, is_used: true, shape: self.layouts.get(ty).shape, place }
+        let shape = match role {
+            Role::Descriptor(_) => self.layouts.get(block.0).footprint,
+            Role::PushConstant(_) => self.layouts.get(ty).footprint,
+            _ => self.layouts.get(ty).shape,
+        };
+        Item { role, name, is_used: true, shape, place }
     }
 
     fn unknown(&self, class: Option<StorageClass>, id: Id, ty: Id) -> Item {
