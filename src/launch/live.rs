@@ -76,7 +76,7 @@ impl Which {
 
 /// Without its folder, which may have the user's name in it.
 pub(crate) fn file_name(program: &Program) -> &str {
-    program.executable.rsplit(['/', '\\']).next().unwrap_or_default()
+    vkmend_formats::rules::file_name(&program.executable)
 }
 
 fn title(client: &Client) -> String {

@@ -21,6 +21,7 @@ use self::session::Session;
 use self::trial::Trial;
 use crate::judge::Judge;
 use crate::launch::child::{self, Wait};
+use crate::launch::cure::{self, Keep};
 use crate::launch::report::{self, Ending};
 use crate::launch::settings::Settings;
 use crate::ui::{Cannot, joined, output};
@@ -39,6 +40,8 @@ pub(crate) struct Args {
     /// If no pass seems to help, go on and try each alone
     #[arg(long)]
     thorough: bool,
+    #[command(flatten)]
+    keep: Keep,
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
@@ -61,13 +64,13 @@ pub(crate) struct Args {
 #[derive(clap::Subcommand)]
 enum StepVerb {
     /// The last --step run was good
-    Good,
+    Good(Keep),
     /// The last --step run was bad
-    Bad,
+    Bad(Keep),
     /// Take back the last good or bad
     Undo,
     /// Say what the next --step run will try, or print the rule
-    Status,
+    Status(Keep),
     /// Forget the --step search
     Reset,
 }
@@ -77,7 +80,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         return take(verb);
     }
     if args.live.live {
-        return live::run(args.live, args.thorough);
+        return live::run(args.live, args.thorough, args.keep);
     }
     // Answers given under other terms do not carry over.
     let terms = (&args.command, args.step, &args.judge);
@@ -96,15 +99,21 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         session.be_thorough();
     }
     if args.step {
-        return step(session, &args.command, args.wait);
+        return step(session, &args.command, args.wait, args.keep);
     }
     if session.runs_made() > 0 {
         eprintln!("vkmend: resuming after run {}; --restart starts afresh", session.runs_made());
     }
-    search(session, &args.command, args.wait, &args.judge)
+    search(session, &args.command, args.wait, &args.judge, args.keep)
 }
 
-fn search(mut session: Session, line: &[OsString], wait: Wait, judge: &Judge) -> Result<ExitCode> {
+fn search(
+    mut session: Session,
+    line: &[OsString],
+    wait: Wait,
+    judge: &Judge,
+    keep: Keep,
+) -> Result<ExitCode> {
     let conclusion = loop {
         let next = match session.next() {
             Step::Try(next) => next,
@@ -115,14 +124,14 @@ fn search(mut session: Session, line: &[OsString], wait: Wait, judge: &Judge) ->
         eprintln!("vkmend: run {} was {verdict}", session.runs_made() + 1);
         session.record(&next.trial, verdict.good, verdict.ending)?;
     };
-    let code = conclude(&session, &conclusion)?;
+    let code = conclude(&session, &conclusion, keep)?;
     if !matches!(conclusion, Conclusion::NoCure { untried: 1.., .. }) {
         session.remove()?;
     }
     Ok(code)
 }
 
-fn step(mut session: Session, line: &[OsString], wait: Wait) -> Result<ExitCode> {
+fn step(mut session: Session, line: &[OsString], wait: Wait, keep: Keep) -> Result<ExitCode> {
     let (trial, is_question) = match session.next() {
         Step::Try(next) => {
             announce(&session, &next);
@@ -130,7 +139,7 @@ fn step(mut session: Session, line: &[OsString], wait: Wait) -> Result<ExitCode>
         }
         // The launch option is still in place, and the user wants to play.
         Step::Done(conclusion) => {
-            _ = conclude(&session, &conclusion);
+            _ = conclude(&session, &conclusion, keep);
             (if let Conclusion::Cure(trial) = conclusion { trial } else { Trial::default() }, false)
         }
     };
@@ -147,19 +156,23 @@ fn step(mut session: Session, line: &[OsString], wait: Wait) -> Result<ExitCode>
 
 fn take(verb: StepVerb) -> Result<ExitCode> {
     let mut session = Session::last_stepped()?;
+    let keep = match verb {
+        StepVerb::Good(keep) | StepVerb::Bad(keep) | StepVerb::Status(keep) => keep,
+        StepVerb::Undo | StepVerb::Reset => Keep::default(),
+    };
     match verb {
-        StepVerb::Good | StepVerb::Bad if session.awaits_answer() => {
+        StepVerb::Good(_) | StepVerb::Bad(_) if session.awaits_answer() => {
             // The game may still be running, or stuck.
             let ending = Ending { interrupted: true, crashed: false };
-            session.record(&session.launched()?, matches!(verb, StepVerb::Good), ending)?;
+            session.record(&session.launched()?, matches!(verb, StepVerb::Good(_)), ending)?;
         }
-        StepVerb::Good | StepVerb::Bad => ensure!(
+        StepVerb::Good(_) | StepVerb::Bad(_) => ensure!(
             matches!(session.next(), Step::Done(_)),
             "no run is waiting for an answer: launch the program"
         ),
         StepVerb::Undo => session.undo()?,
         StepVerb::Reset => return session.remove().map(|()| ExitCode::SUCCESS),
-        StepVerb::Status => {}
+        StepVerb::Status(_) => {}
     }
     match session.next() {
         Step::Try(mut next) => {
@@ -174,7 +187,7 @@ fn take(verb: StepVerb) -> Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
         Step::Done(conclusion) => {
-            let code = conclude(&session, &conclusion)?;
+            let code = conclude(&session, &conclusion, keep)?;
             eprintln!("vkmend: the search is over; `vkmend bisect reset` forgets it");
             Ok(code)
         }
@@ -186,7 +199,7 @@ fn announce(session: &Session, Next { title, runs_left, .. }: &Next) {
 }
 
 /// Prints the rule, or says why there is none.
-fn conclude(session: &Session, conclusion: &Conclusion) -> Result<ExitCode> {
+fn conclude(session: &Session, conclusion: &Conclusion, keep: Keep) -> Result<ExitCode> {
     let list = |shaders| {
         let lines = report::list_shaders(shaders, session.keep_shaders(shaders).ok().as_deref());
         lines.iter().for_each(|line| eprintln!("{line}"));
@@ -216,12 +229,15 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> Result<ExitCode> {
             }
         }
         Conclusion::Cure(trial) => {
-            let (runs, cure) = (session.runs_made(), trial.describe(false));
+            let (runs, words) = (session.runs_made(), trial.describe(false));
             let unit = if session.is_live() { "answers" } else { "runs" };
-            eprintln!("vkmend: after {runs} {unit}, the cure is {cure}");
+            eprintln!("vkmend: after {runs} {unit}, the cure is {words}");
             list(&trial.shaders);
-            if let Some(caveat) = session::caveat(trial) {
-                eprintln!("vkmend: it is {caveat}");
+            let lossy = cure::lossy_passes(trial.rule().change);
+            if !lossy.is_empty() {
+                eprintln!(
+                    "vkmend: it is lossy: with {lossy}, a correct shader may give other results"
+                );
             }
             if trial.shaders.is_empty() {
                 eprintln!("vkmend: no list of up to {} shaders was enough", search::MAX_CULPRITS);
@@ -229,7 +245,9 @@ fn conclude(session: &Session, conclusion: &Conclusion) -> Result<ExitCode> {
             if let Some(rules) = session.callers_rules() {
                 eprintln!("vkmend: it goes after the rules in {}", rules.display());
             }
-            output::append(RulesFile::from_iter(session.rules(trial)))?;
+            let rules = session.cure(trial, keep.narrow).rules(keep.narrow);
+            keep.save(&rules)?;
+            output::append(RulesFile::from_iter(rules))?;
             return Ok(ExitCode::SUCCESS);
         }
     }

@@ -12,15 +12,16 @@ use std::io;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use vkmend_formats::check::{Request, VERSION};
 use vkmend_host::check::{Check, new_folder};
+use vkmend_host::env;
 use vkmend_host::process::interrupt;
-use vkmend_host::{env, rules};
 use vkmend_passes::check::{Fault, Faults};
 
 use self::collect::Verdict;
 use crate::launch::child::{self, Wait};
+use crate::launch::cure::Keep;
 use crate::launch::live::Which;
 use crate::launch::settings::Settings;
 use crate::launch::{hints, layer, program, state};
@@ -45,9 +46,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "3")]
     #[arg(conflicts_with = "command")]
     seconds: Duration,
-    /// Add the cures to your own rules, for every later run under the layer
-    #[arg(long)]
-    save: bool,
+    #[command(flatten)]
+    keep: Keep,
     /// Print JSON, and send the program's output to standard error
     #[arg(long)]
     json: bool,
@@ -90,7 +90,7 @@ fn check(args: Args) -> Result<ExitCode> {
         shaders: args.shader.iter().map(|it| it.trim().to_lowercase()).collect(),
         hang_after: args.hang_after,
     };
-    let (verdict, failure) = if args.command.is_empty() {
+    let (mut verdict, failure) = if args.command.is_empty() {
         if let Some(flag) = args.settings.flags().first() {
             bail!("{} needs a program to start: put that after --", flag.display());
         }
@@ -102,7 +102,8 @@ fn check(args: Args) -> Result<ExitCode> {
         }
     };
 
-    let text = words::report(&verdict, args.save, args.command.is_empty());
+    verdict.findings.iter_mut().for_each(|finding| finding.write_rule(args.keep.narrow));
+    let text = words::report(&verdict, args.keep.save, args.command.is_empty());
     match args.json {
         true => println!("{:#}", json::report(&verdict)),
         false => print!("{text}"),
@@ -113,9 +114,7 @@ fn check(args: Args) -> Result<ExitCode> {
     for (shader, passes) in verdict.cures() {
         hints::keep(shader, passes);
     }
-    if args.save {
-        save(&verdict)?;
-    }
+    args.keep.save(verdict.findings.iter().flat_map(|it| &it.rule))?;
     let mut doubts = Vec::from_iter(failure);
     doubts.extend(verdict.unmatched.iter().map(|it| format!("no shader that came matches {it}")));
     if verdict.checked == 0 {
@@ -152,13 +151,4 @@ fn whole_run(args: &Args, request: Request) -> Result<io::Result<(Verdict, Optio
     let has_failed = !status.success() && interrupt::caught().is_none();
     let failure = has_failed.then(|| format!("the program {}", child::describe(status)));
     Ok(Ok((collect::verdict(&check, Vec::new())?, failure)))
-}
-
-fn save(verdict: &Verdict) -> Result<()> {
-    let path = env::user_rules().context("no home folder: set XDG_CONFIG_HOME")?;
-    let mut cures = verdict.findings.iter().flat_map(|it| &it.rule).peekable();
-    let what = if cures.peek().is_some() { "the cures are" } else { "there is no cure to be" };
-    cures.try_for_each(|rule| rules::save(&path, rule))?;
-    eprintln!("vkmend: {what} kept in {}", path.display());
-    Ok(())
 }

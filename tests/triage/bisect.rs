@@ -38,12 +38,12 @@ impl Patient {
     #[track_caller]
     pub(crate) fn assert_cured_by(&self, printed: &str) {
         let rule = only_rule(&self.run, printed);
-        assert_eq!((rule.change.to_string(), &rule.shaders), ("+remainder".into(), &self.culprits));
-        assert!(
-            printed.contains("driver = \"lavapipe\"\ndriver-version = \"22.3\"\n"),
-            "{printed}"
+        assert_eq!(
+            (rule.change.to_string(), &culprits(&rule)),
+            ("+remainder".into(), &self.culprits)
         );
-        assert!(rule.note.contains("for triage-"), "{printed}");
+        assert!(printed.contains("driver = \"lavapipe\"\nexecutable = \"triage-"), "{printed}");
+        assert!(!rule.looks_at_shaders(), "{printed}");
         let run = self.run.clone().mended();
         assert_eq!(run.command(&self.game).code(), Some(3));
         run.env(env::RULES, "printed.toml").command(&self.game).assert_success();
@@ -54,6 +54,11 @@ fn only_rule(run: &Run, printed: &str) -> Rule {
     let file = vkmend_host::rules::read(&run.write("printed.toml", printed)).unwrap();
     assert_eq!(file.rules().count(), 1, "{printed}");
     file.rules().next().unwrap().clone()
+}
+
+/// Those that its note names.
+fn culprits(rule: &Rule) -> BTreeSet<ShaderId> {
+    rule.note.split([' ', ',']).filter(|word| word.len() == 16).flat_map(str::parse).collect()
 }
 
 /// Counted from the program's own output, which must be on standard error.
@@ -91,12 +96,13 @@ fn a_pattern_catches_a_fault_that_the_exit_status_hides() {
     assert_eq!((unaided.code(), &*unaided.stdout), (Some(1), ""), "{unaided}");
     assert!(unaided.stderr.contains("the first run was good"), "{unaided}");
 
-    let outcome = run.vkmend(call(r"bisect --bad-output ACO\sERROR", &game));
+    let outcome = run.vkmend(call(r"bisect --narrow --bad-output ACO\sERROR", &game));
     let rule = only_rule(&run, &outcome.assert_success().stdout);
     assert_eq!(
         (rule.change.to_string(), rule.shaders),
         ("+carry".into(), [ShaderId::of(&code)].into())
     );
+    assert!(outcome.stdout.contains("driver-version = \"20.3\"\n"), "{outcome}");
 }
 
 #[test]
@@ -209,7 +215,10 @@ fn the_callers_rules_stay_in_force_and_the_small_floats_stay_out() {
     patient.run.write("mine.toml", format!("[[rule]]\nshader = '{mine}'\nenable = 'remainder'\n"));
     let game = in_shell("cat \"$VKMEND_RULES\" >> tried; exec \"$@\"", &patient.game);
     let outcome = patient.run.vkmend(call("bisect --rules mine.toml", &game));
-    assert_eq!(only_rule(&patient.run, &outcome.assert_success().stdout).shaders, [*other].into());
+    assert_eq!(
+        culprits(&only_rule(&patient.run, &outcome.assert_success().stdout)),
+        [*other].into()
+    );
 
     let tried = fs::read_to_string(patient.run.home().join("tried")).unwrap();
     for pass in PassSet::ALL.iter() {

@@ -56,8 +56,8 @@ fn the_suggested_commands_lead_to_the_code_and_the_cure() {
     assert_eq!(read_spirv(dumped), crasher());
 
     let search = follow(&run, &second.stderr, "bisect");
-    let cure = format!("shader = \"{id}\"\nenable = \"carry\"\n");
-    assert!(search.assert_success().stdout.ends_with(&cure), "{search}");
+    let rule = &search.assert_success().stdout;
+    assert!(rule.contains(&format!("+carry for {id}")) && rule.contains("\"radv\""), "{search}");
     run.write("cure.toml", &search.stdout);
     let cured = run.vkmend(call("run --passes none --rules cure.toml", &launcher));
     assert!(!cured.assert_success().stderr.contains("vkmend"), "{cured}");

@@ -4,7 +4,8 @@ use crate::game::{Dxvk, Game, with_each_dxvk};
 
 /// Searches with runs of one frame, and then plays 120 with the rule.
 fn assert_cured(game: &Game, fault: &str, pass: &str) {
-    let search = game.vkmend("bisect --good-output all.right", &format!("tiles.exe {fault}"));
+    let search =
+        game.vkmend("bisect --narrow --good-output all.right", &format!("tiles.exe {fault}"));
     let rule = &search.assert_success().stdout;
     assert!(search.stderr.contains(" on for 1 shader\n"), "{search}");
     assert!(rule.contains(&format!("enable = \"{pass}")), "{search}");

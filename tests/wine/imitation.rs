@@ -87,7 +87,7 @@ fn a_rule_from_one_frame_holds_for_the_variants_that_come_later() {
         shaders
     };
     let (run, first) = (&translator.run, frame(0));
-    let words = ["bisect".into(), "--".into()];
+    let words = ["bisect".into(), "--narrow".into(), "--".into()];
     let search = run.vkmend([&words[..], &run.guest_line(play, first.clone())].concat());
     let rules = &search.assert_success().stdout;
     assert!(rules.contains(&format!("debug-string = \"{}\"\n", name(1))), "{search}");

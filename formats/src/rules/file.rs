@@ -52,6 +52,20 @@ impl RulesFile {
         self.rules.iter().map(|(rule, _)| rule)
     }
 
+    /// Whether it has `rule`, under whatever note, and no later one may overrule that.
+    pub fn has_in_force(&self, rule: &Rule) -> bool {
+        let is_same = |own: &Rule| own.is_like(rule);
+        let overrules = |later: &Rule| {
+            let is_elsewhere = !later.executables.is_empty()
+                && !rule.executables.is_empty()
+                && !rule.executables.iter().any(|program| later.names_executable(program));
+            let both = rule.change.then(later.change);
+            !is_elsewhere && both.then(rule.change) != both
+        };
+        let mut latest_first = self.rules.iter().rev().map(|(own, _)| own);
+        latest_first.find(|own| is_same(own) || overrules(own)).is_some_and(is_same)
+    }
+
     /// Adds a rule that wins over all the others.
     pub fn push(&mut self, rule: Rule) {
         self.rules.push((rule, 0));

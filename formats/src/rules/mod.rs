@@ -24,6 +24,6 @@ pub use entry::Source;
 pub use file::{Mistake, RulesFile};
 pub use plan::Plan;
 pub use policy::Policy;
-pub use rule::{Rule, Target};
-pub use save::with_rule;
+pub use rule::{Rule, Target, file_name};
+pub use save::{with_last_rule, with_rule, without_rule};
 pub use shader::Shader;

@@ -77,6 +77,16 @@ impl Rule {
         !(self.applications.is_empty() && self.engines.is_empty() && self.executables.is_empty())
     }
 
+    /// Whether the two differ at most in their notes.
+    pub fn is_like(&self, other: &Self) -> bool {
+        Self { note: other.note.clone(), ..self.clone() } == *other
+    }
+
+    /// Whether `program`, a path or a name, is among its executables.
+    pub fn names_executable(&self, program: &str) -> bool {
+        self.executables.iter().any(|name| same_name(file_name(name), file_name(program)))
+    }
+
     /// Whether it applies to some shaders only.
     pub fn looks_at_shaders(&self) -> bool {
         !(self.shaders.is_empty()
@@ -139,7 +149,8 @@ fn same_name(a: &str, b: &str) -> bool {
     }
 }
 
-fn file_name(path: &str) -> &str {
+/// What `executable` matches of a path, in Unix or Windows form.
+pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 

@@ -17,13 +17,36 @@ type Edit = (Range<usize>, String);
 /// It takes the place of an earlier rule with the same note and conditions; with an empty change
 /// it only removes that one.
 pub fn with_rule(path: &Path, bytes: &[u8], rule: &Rule) -> Result<Vec<u8>, Mistake> {
+    edited(path, bytes, |text| edits(text, rule))
+}
+
+/// With `rule` at the end, and no other rule changed.
+pub fn with_last_rule(path: &Path, bytes: &[u8], rule: &Rule) -> Result<Vec<u8>, Mistake> {
+    let bytes = without_rule(path, bytes, rule)?;
+    edited(path, &bytes, |text| vec![(text.len()..text.len(), appendix(text, rule))])
+}
+
+/// Without each rule that is `rule` but for its note.
+pub fn without_rule(path: &Path, bytes: &[u8], rule: &Rule) -> Result<Vec<u8>, Mistake> {
+    edited(path, bytes, |text| {
+        let same = parse::rules(text).into_iter().flatten().filter(|(own, _)| own.is_like(rule));
+        let parts = same.flat_map(|(_, spans)| spans.conditions.into_iter().chain(spans.passes));
+        parts.map(|part| removal(text, part)).collect()
+    })
+}
+
+fn edited(
+    path: &Path,
+    bytes: &[u8],
+    edits: impl FnOnce(&str) -> Vec<Edit>,
+) -> Result<Vec<u8>, Mistake> {
     let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let text = UTF_8.decode(bytes).0;
     RulesFile::parse(path, &text)?;
 
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
     let position = |offset| mark + encoded_length(&text[..offset], &bytes[mark..], encoding);
-    let (mut saved, mut edits) = (bytes.to_vec(), edits(&text, rule));
+    let (mut saved, mut edits) = (bytes.to_vec(), edits(&text));
     edits.sort_by_key(|(old, _)| Reverse(old.start));
     for (old, new) in edits {
         let new = encode(&new.replace('\n', newline), encoding);
@@ -34,12 +57,14 @@ pub fn with_rule(path: &Path, bytes: &[u8], rule: &Rule) -> Result<Vec<u8>, Mist
     Ok(saved)
 }
 
+fn removal(text: &str, part: Range<usize>) -> Edit {
+    let ending = ["\n", "\r\n"].into_iter().find(|it| text[part.end..].starts_with(it));
+    let is_whole_line = text[..part.start].ends_with('\n');
+    (part.start..part.end + ending.filter(|_| is_whole_line).map_or(0, str::len), String::new())
+}
+
 fn edits(text: &str, rule: &Rule) -> Vec<Edit> {
-    let removal = |part: Range<usize>| {
-        let ending = ["\n", "\r\n"].into_iter().find(|it| text[part.end..].starts_with(it));
-        let is_whole_line = text[..part.start].ends_with('\n');
-        (part.start..part.end + ending.filter(|_| is_whole_line).map_or(0, str::len), String::new())
-    };
+    let removal = |part| removal(text, part);
     let conditions = |rule: &Rule| Rule { change: Change::default(), ..rule.clone() };
     let mut earlier = parse::rules(text).into_iter().flatten();
     match earlier.rfind(|(old, _)| conditions(old) == conditions(rule)) {

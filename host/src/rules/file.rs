@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use vkmend_formats::rules::{Mistake, Rule, RulesFile, with_rule};
+use vkmend_formats::rules::{Mistake, Rule, RulesFile, with_last_rule, with_rule, without_rule};
 
 use crate::files::write_atomically;
 
@@ -37,11 +37,30 @@ pub fn read(path: &Path) -> Result<RulesFile, RulesError> {
 
 /// Adds `rule` as [`with_rule`] does, making the file and its folder if need be.
 pub fn save(path: &Path, rule: &Rule) -> Result<(), RulesError> {
+    rewrite(path, |bytes| with_rule(path, bytes, rule))
+}
+
+/// Puts `rule` last, unless it is in force already. Returns whether the file changed.
+pub fn keep(path: &Path, rule: &Rule) -> Result<bool, RulesError> {
+    match read(path) {
+        Ok(file) if file.has_in_force(rule) => Ok(false),
+        _ => rewrite(path, |bytes| with_last_rule(path, bytes, rule)).map(|()| true),
+    }
+}
+
+pub fn remove(path: &Path, rule: &Rule) -> Result<(), RulesError> {
+    rewrite(path, |bytes| without_rule(path, bytes, rule))
+}
+
+fn rewrite(
+    path: &Path,
+    edit: impl FnOnce(&[u8]) -> Result<Vec<u8>, Mistake>,
+) -> Result<(), RulesError> {
     let bytes = match read_bytes(path) {
         Err(error) if error.is_not_found() => Vec::new(),
         other => other?,
     };
-    let bytes = with_rule(path, &bytes, rule)?;
+    let bytes = edit(&bytes)?;
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
     folder
         .and_then(|()| write_atomically(path, &bytes))

@@ -5,5 +5,5 @@ mod sources;
 #[cfg(test)]
 mod tests;
 
-pub use file::{RulesError, read, save};
+pub use file::{RulesError, keep, read, remove, save};
 pub use sources::{Problem, Sources};

@@ -21,6 +21,7 @@ use super::state::State;
 use super::survey::Survey;
 use super::trial::{Run, Trial};
 use crate::judge::{Answer, LiveJudge};
+use crate::launch::cure::Keep;
 use crate::launch::live::{self, Screen, Which};
 use crate::launch::settings::Settings;
 use crate::launch::shaders::{Listed, pick};
@@ -46,7 +47,7 @@ pub(super) struct Live {
     judge: LiveJudge,
 }
 
-pub(super) fn run(args: Live, thorough: bool) -> Result<ExitCode> {
+pub(super) fn run(args: Live, thorough: bool, keep: Keep) -> Result<ExitCode> {
     let mut screen = Screen::new(args.which.connect()?, args.judge.is_script());
     let shaders = in_use(&mut screen, &args.shader)?;
     let (reach, surveyed) = survey(&mut screen.client, shaders.values())?.finish();
@@ -102,7 +103,7 @@ pub(super) fn run(args: Live, thorough: bool) -> Result<ExitCode> {
             }
         }
     }
-    super::conclude(&Session::unsaved(state), &conclusion)
+    super::conclude(&Session::unsaved(state), &conclusion, keep)
 }
 
 /// One variant of each shader that is in use, or of those that are `named`.

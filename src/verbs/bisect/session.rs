@@ -10,17 +10,18 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use vkmend_formats::ShaderId;
-use vkmend_formats::rules::{Change, Driver, Rule};
+use vkmend_formats::rules::{Change, Rule, file_name};
 use vkmend_host::dump;
 use vkmend_host::files::write_atomically;
 use vkmend_host::record::{self, Detail};
-use vkmend_passes::{PassKind, PassSet};
+use vkmend_passes::PassSet;
 
 use super::search::{self, Step};
 use super::state::State;
 use super::survey::Survey;
 use super::trial::{Run, Switch, Trial};
 use super::variants::{self, Variants};
+use crate::launch::cure::{self, Culprit, Cure};
 use crate::launch::report::{self, Ending};
 use crate::launch::settings::Settings;
 use crate::launch::state::{state_dir, warn};
@@ -155,7 +156,11 @@ impl Session {
         )?;
         load_check::other_copy(&processes).inspect(|message| warn(message));
         // The rule is for sharing, and the path may have the user's name in it.
-        self.state.executable = busiest.executable.rsplit(['/', '\\']).take(1).collect();
+        self.state.executable = file_name(&busiest.executable).into();
+        for process in &processes {
+            let sent = self.state.senders.entry(file_name(&process.executable).into());
+            sent.or_default().extend(&process.shaders);
+        }
         for device in processes.iter().flat_map(|process| &process.devices) {
             if !self.state.drivers.contains(&device.driver) {
                 self.state.drivers.push(device.driver.clone());
@@ -192,23 +197,32 @@ impl Session {
         variants::by_name(rule, &self.dump_folder())
     }
 
-    /// The trial as one or two rules for the release series of the drivers that it ran on.
-    pub(super) fn rules(&self, trial: &Trial) -> Vec<Rule> {
-        let State { executable, drivers, .. } = &self.state;
-        let names: Vec<_> = drivers.iter().map(Driver::to_string).collect();
-        let mut note =
-            format!("Found by vkmend bisect for {executable} on {}", names.join(" and "));
-        let mut rule = trial.rule();
-        if trial.switch == Switch::On {
-            rule.change = Change::enable(self.with_values(trial.pass_set()));
+    /// A `narrow` one names the drivers that it ran on, whoever is at fault.
+    pub(super) fn cure(&self, trial: &Trial, narrow: bool) -> Cure {
+        let State { executable, senders, drivers, runs, .. } = &self.state;
+        let change = match trial.switch {
+            Switch::On => Change::enable(self.with_values(trial.pass_set())),
+            Switch::Off => trial.rule().change,
+        };
+        let senders = senders.iter().filter(|(_, sent)| !sent.is_disjoint(&trial.shaders));
+        let mut programs = Vec::from_iter(senders.map(|(program, _)| program.clone()));
+        if programs.is_empty() {
+            programs.push(executable.clone());
         }
-        note.extend(caveat(trial).map(|caveat| format!(". The cure is {caveat}")));
-        self.by_name(Rule {
-            note,
-            drivers: drivers.iter().map(|driver| driver.id).collect(),
-            driver_versions: drivers.iter().map(|driver| driver.version.series().into()).collect(),
-            ..rule
-        })
+        // A compiler may die on a module that is invalid, or that a pass of ours has spoilt.
+        let died_compiling = runs.first().is_some_and(|bad| !bad.suspects.is_empty())
+            && trial.switch == Switch::On
+            && !trial.passes.contains("repair");
+        let is_drivers = narrow || died_compiling || cure::blames_driver(change);
+        let dump = self.dump_folder();
+        let culprit = |&id| Culprit { id, name: variants::title_of(id, &dump) };
+        Cure {
+            verb: "bisect",
+            programs,
+            drivers: if is_drivers { drivers.clone() } else { Vec::new() },
+            culprits: trial.shaders.iter().map(culprit).collect(),
+            change,
+        }
     }
 
     /// Spells out the values that the runs used: the defaults, unless the caller had a say.
@@ -241,13 +255,6 @@ impl Session {
     fn save(&self) -> Result<()> {
         write(&State::path(&self.folder), serde_json::to_vec(&self.state)?)
     }
-}
-
-/// What a user should know of a cure that is lossy.
-pub(super) fn caveat(cure: &Trial) -> Option<String> {
-    let lossy: PassSet = cure.pass_set().iter().filter(|it| it.kind == PassKind::Lossy).collect();
-    (cure.switch == Switch::On && !lossy.is_empty())
-        .then(|| format!("lossy: with {lossy}, a correct shader may give other results"))
 }
 
 fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {

@@ -23,8 +23,11 @@ pub(super) struct State<R = Run> {
     /// The caller's, which are those of the bad run.
     pub settings: Settings,
     pub runs: Vec<R>,
-    /// The program's name and the drivers that it used, for the rule.
+    /// For the rule: the name of the program with the most shaders, what each program sent, and
+    /// the drivers that they used.
     pub executable: String,
+    #[serde(default)]
+    pub senders: BTreeMap<String, BTreeSet<ShaderId>>,
     pub drivers: Vec<Driver>,
     pub awaits_answer: bool,
     #[serde(default)]
@@ -33,8 +36,8 @@ pub(super) struct State<R = Run> {
 
 impl State {
     pub(super) fn new(settings: Settings) -> Self {
-        let (runs, executable, drivers) = Default::default();
-        Self { settings, runs, executable, drivers, awaits_answer: false, thorough: false }
+        let (runs, executable, senders, drivers) = Default::default();
+        Self { settings, runs, executable, senders, drivers, awaits_answer: false, thorough: false }
     }
 
     pub(super) fn path(folder: &Path) -> PathBuf {
@@ -71,7 +74,7 @@ struct OldRun {
 /// "Every pass" meant those of its day, and says nothing of later ones. It becomes the passes that
 /// had changed a shader by then, which is all that it did.
 fn migrate(old: State<OldRun>) -> Result<State> {
-    let State { settings, runs, executable, drivers, awaits_answer, thorough } = old;
+    let State { settings, runs, executable, senders, drivers, awaits_answer, thorough } = old;
     let mut surveyed = Names::new();
     let migrate_run = |OldRun { trial, good, suspects, reach }| {
         surveyed.extend(reach.keys().cloned());
@@ -87,5 +90,5 @@ fn migrate(old: State<OldRun>) -> Result<State> {
         Ok(Run { trial, good, suspects, reach, surveyed: surveyed.clone() })
     };
     let runs = runs.into_iter().map(migrate_run).collect::<Result<_>>()?;
-    Ok(State { settings, runs, executable, drivers, awaits_answer, thorough })
+    Ok(State { settings, runs, executable, senders, drivers, awaits_answer, thorough })
 }

@@ -5,8 +5,8 @@ use vkmend_formats::rules::{Change, Rule};
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_mend::Offline;
 use vkmend_passes::check::{self, Fault, Number, Reach, Site, workgroup_barriers};
-use vkmend_passes::{Pass, PassKind};
-use vkmend_spirv::reflect::is_source_name;
+
+use crate::launch::cure::{Culprit, Cure};
 
 pub(super) struct Finding {
     pub note: Note,
@@ -23,6 +23,7 @@ pub(super) struct Finding {
     /// The file and the line, where the module names them.
     pub place: Option<String>,
     pub source: Option<String>,
+    pub cure: Option<Cure>,
     pub rule: Option<Rule>,
 }
 
@@ -48,6 +49,7 @@ impl Finding {
             verdict,
             place,
             source,
+            cure: None,
             rule,
         }
     }
@@ -56,7 +58,7 @@ impl Finding {
         Subject::widest(self.note.shader, self.note.name.as_deref())
     }
 
-    /// Gives it the rule of the pass that is made for it, if that has work in `code`.
+    /// Gives it the pass that is made for it, if that has work in `code`.
     pub(super) fn prescribe(&mut self, code: &[u32]) {
         let operands = self.operands.iter().flatten().flatten().copied();
         let Some(pass) =
@@ -75,22 +77,17 @@ impl Finding {
             Some(_) => true,
             None => Offline::default().depends_on_pipeline(code, pass.into()),
         };
-        self.rule = helps.then(|| self.rule_of(pass));
+        let Note { executable, shader, name, .. } = &self.note;
+        self.cure = helps.then(|| Cure {
+            verb: "check",
+            programs: vec![executable.clone()],
+            drivers: Vec::new(),
+            culprits: vec![Culprit { id: *shader, name: name.clone() }],
+            change: Change::enable(pass.into()),
+        });
     }
 
-    fn rule_of(&self, pass: &'static Pass) -> Rule {
-        let Note { executable, shader, name, .. } = &self.note;
-        // The rule is for sharing, and the path may have the user's name in it.
-        let executable = executable.rsplit(['/', '\\']).take(1).collect();
-        let name = name.clone().filter(|it| is_source_name(it));
-        let lossy = if pass.kind == PassKind::Lossy { ", which is lossy" } else { "" };
-        Rule {
-            note: format!("Found by vkmend check: {pass}{lossy}"),
-            executables: vec![executable],
-            shaders: name.is_none().then_some(*shader).into_iter().collect(),
-            debug_strings: Vec::from_iter(name),
-            change: Change::enable(pass.into()),
-            ..Rule::default()
-        }
+    pub(super) fn write_rule(&mut self, narrow: bool) {
+        self.rule = self.cure.as_ref().and_then(|cure| cure.rules(narrow).pop());
     }
 }

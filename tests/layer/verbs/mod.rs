@@ -88,10 +88,11 @@ fn hunt_edit_and_cure(mut wall: Wall) {
     wall.wait_for(|wall| wall.colours()[17] == edit::RED);
 
     let judge = format!("! {}", has_colour(13, BLACK));
-    let bisect = wall.run.vkmend(["bisect", "--live", "--judge", &judge]);
+    let bisect = wall.run.vkmend(["bisect", "--live", "--narrow", "--judge", &judge]);
     let rule = &bisect.assert_success().stdout;
     assert!(
-        rule.contains(&format!("driver-version = \"26.2\"\nshader = \"{}\"\n", wall.id(13))),
+        rule.contains("driver-version = \"26.2\"\n")
+            && rule.contains(&format!("shader = \"{}\"\n", wall.id(13))),
         "{bisect}"
     );
     wall.wait_for(|wall| wall.colours()[13] == BLACK);
@@ -216,7 +217,7 @@ fn a_person_can_bisect_one_shader_and_sees_each_change_before_the_question() {
     let mut wall = need!(Wall::new(OBJECTS, 4, 2));
     wall.start("--live");
     let mut bisect =
-        Dialogue::start(&wall, &format!("bisect --live --shader {}", &wall.id(2)[..9]));
+        Dialogue::start(&wall, &format!("bisect --live --narrow --shader {}", &wall.id(2)[..9]));
     for slip in ["n", "u"] {
         bisect.question().unwrap();
         bisect.answer(slip);
