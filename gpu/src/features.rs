@@ -32,6 +32,9 @@ pub struct Extension {
 }
 
 impl Extension {
+    pub const MESH_SHADER: Self =
+        with(vk::EXT_MESH_SHADER_NAME, S::PHYSICAL_DEVICE_MESH_SHADER_FEATURES_EXT).since(2);
+
     pub const fn new(name: &'static CStr) -> Self {
         Self { name, features: None, since_minor: 1, core_minor: None }
     }

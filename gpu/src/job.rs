@@ -26,7 +26,8 @@ pub enum Work {
         workgroups: u32,
     },
     /// Three vertices, onto one channel of floats that start as -1. Each stage comes with its
-    /// `VkShaderStageFlagBits`. Under tessellation the three vertices are a patch.
+    /// `VkShaderStageFlagBits`. Under tessellation the three vertices are a patch. A mesh
+    /// shader runs as one workgroup.
     Draw {
         stages: Vec<(u32, Shader)>,
         width: u32,
@@ -34,7 +35,16 @@ pub enum Work {
     },
 }
 
+fn has_mesh(stages: &[(u32, Shader)]) -> bool {
+    stages.iter().any(|it| it.0 == ShaderStageFlags::MESH_EXT.as_raw())
+}
+
 impl Work {
+    /// Whether its device needs [`Extension::MESH_SHADER`](crate::Extension::MESH_SHADER).
+    pub fn has_mesh(&self) -> bool {
+        matches!(self, Self::Draw { stages, .. } if has_mesh(stages))
+    }
+
     pub fn draw(vertex: Shader, fragment: Shader, [width, height]: [u32; 2]) -> Self {
         let stages = [(ShaderStageFlags::VERTEX, vertex), (ShaderStageFlags::FRAGMENT, fragment)];
         Self::Draw { stages: stages.map(|(bit, it)| (bit.as_raw(), it)).into(), width, height }
@@ -87,15 +97,29 @@ impl Device {
                 Ok(Done { words, pixels: Vec::new() })
             }
             // SAFETY: as above, and the pass has the canvas's format.
-            Work::Draw { width, height, .. } => unsafe {
+            Work::Draw { ref stages, width, height } => unsafe {
                 let canvas = self.canvas_of(TARGET, vk::Extent2D { width, height })?;
                 canvas.draw_in(pass.raw(), -1.0, &job.words, |commands, words| {
                     bind(commands, [words, resources]);
-                    device.cmd_draw(commands, 3, 1, 0, 0);
+                    self.draw_once(commands, stages);
                 })
             },
         });
         done.map(Some)
+    }
+
+    /// # Safety
+    /// `commands` is ready to draw with a pipeline of these stages.
+    pub(crate) unsafe fn draw_once(&self, commands: vk::CommandBuffer, stages: &[(u32, Shader)]) {
+        // SAFETY: the caller's promise, and a device that made such a pipeline has the extension.
+        unsafe {
+            if has_mesh(stages) {
+                let functions = ash::ext::mesh_shader::Device::new(self.raw_instance(), self.raw());
+                functions.cmd_draw_mesh_tasks(commands, 1, 1, 1);
+            } else {
+                self.raw().cmd_draw(commands, 3, 1, 0, 0);
+            }
+        }
     }
 
     fn compile(

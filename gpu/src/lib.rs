@@ -23,6 +23,7 @@
 
 mod adapter;
 mod canvas;
+mod depth;
 mod device;
 mod execute;
 mod features;

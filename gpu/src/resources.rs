@@ -7,7 +7,7 @@ use crate::{Device, Owned, Result, failed};
 
 /// The type and count of each binding. A texel is `(level, layer, x, y)`, and nothing is filtered.
 pub const RESOURCES: [(Type, u32); 7] = [
-    // Each word of buffer `i` is 10 + `i`.
+    // Each word of buffer `i` is 10 + `i`, and 100 more after every four.
     (Type::UNIFORM_BUFFER, 4),
     // A 2D texture, and a 2D array texture.
     (Type::COMBINED_IMAGE_SAMPLER, 1),
@@ -82,8 +82,9 @@ impl Device {
             for element in 0..count {
                 let (mut range, mut image) = ([Default::default()], [Default::default()]);
                 if let Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER = ty {
-                    let first = if ty == Type::UNIFORM_BUFFER { 10 } else { 20 };
-                    let buffer = self.buffer(&[first + element; BUFFER_WORDS])?;
+                    let (first, step) = if ty == Type::UNIFORM_BUFFER { (10, 100) } else { (20, 0) };
+                    let word = |index: usize| first + element + index as u32 / 4 * step;
+                    let buffer = self.buffer(&std::array::from_fn::<_, BUFFER_WORDS, _>(word))?;
                     range = [buffer.whole()];
                     buffers.push(buffer);
                 } else {

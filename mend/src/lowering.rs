@@ -19,15 +19,26 @@ pub struct Lowering {
     pub offered: Vec<Offered>,
     /// The driver's own, which alone may stand in for others.
     pub matrices: Option<DeviceMatrices>,
+    /// Those of [`Self::joint`] that every shader gets.
+    pub throughout: PassSet,
+    /// The layer has offered clip and cull distances, and the driver lacks one of them.
+    pub lacks_distances: bool,
 }
 
 impl Lowering {
+    /// The passes that change what goes between stages. Those may be created apart, and must agree.
+    pub fn joint() -> PassSet {
+        static JOINT: LazyLock<PassSet> =
+            LazyLock::new(|| PassSet::from_iter([Pass::WIDE_IO, Pass::CLIP_CULL]));
+        *JOINT
+    }
+
     /// The passes to run, where the rules chose `chosen`. The device alone decides on emulation.
     pub fn passes(&self, chosen: PassSet) -> PassSet {
         static EMULATING: LazyLock<PassSet> = LazyLock::new(|| {
             PassSet::EVERY.iter().filter(|pass| pass.kind == PassKind::Emulating).collect()
         });
-        (chosen - *EMULATING) | self.accepted().collect()
+        (chosen - *EMULATING - Self::joint()) | self.throughout | self.accepted().collect()
     }
 
     fn accepted(&self) -> impl Iterator<Item = &'static Pass> {

@@ -14,6 +14,7 @@ mod prelude;
 mod set;
 
 pub use case::{Case, Effort, Mismatch, Trial};
+pub use cures::empty_fragment::empty_fragment;
 pub use marks::{hide, paint};
 pub use mend::{Mended, mend};
 pub use name::UnknownPass;

@@ -116,12 +116,14 @@ pub struct Needs {
     pub pipeline: bool,
     /// The pipeline's descriptor bindings too.
     pub layout: bool,
+    /// The code of the pipeline's other stages too.
+    pub stages: bool,
     /// Those that it may add, and whose device features the layer therefore turns on.
     pub capabilities: &'static [Capability],
 }
 
 impl Needs {
-    pub const NOTHING: Self = Self { pipeline: false, layout: false, capabilities: &[] };
+    pub const NOTHING: Self = Self { pipeline: false, layout: false, stages: false, capabilities: &[] };
 }
 
 impl Pass {

@@ -1,11 +1,13 @@
 //! Runs each pass, and all together, over shipped shaders. `scripts/corpus` fetches them and calls this.
 //!
-//! Arguments choose among the passes, `all`, `compile`, `check`, `compile-checked` and `compile-bounded`, which
+//! Arguments choose among the passes, `all`, `compile`, `check`, `spoiled`, `compile-checked` and `compile-bounded`, which
 //! also checks the bounds of buffers. `EVERY=10` takes every tenth module.
 
 mod check;
 mod compile;
 mod layout;
+mod repair;
+mod spoil;
 
 use std::process::ExitCode;
 
@@ -99,6 +101,9 @@ fn main() -> ExitCode {
     }
     let sound = paths.iter().zip(&corpus).zip(&valid).filter(|it| *it.1).map(|it| it.0);
     if is_chosen("check") && !check::stay_valid(sound.clone(), |code| validate(&tools, code)) {
+        status = ExitCode::FAILURE;
+    }
+    if is_chosen("spoiled") && !repair::sweep(sound.clone(), |code| validate(&tools, code)) {
         status = ExitCode::FAILURE;
     }
     let checked = Vec::from_iter(sound.map(|it| it.0.clone()));

@@ -4,6 +4,7 @@ mod compiled;
 mod executed;
 mod limits;
 mod listings;
+mod stages;
 
 use vkmend_passes::{Pass, PassSet, mend};
 use vkmend_testbed::Tools;

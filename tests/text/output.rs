@@ -7,11 +7,12 @@ use similar::{Algorithm, ChangeTag, TextDiff};
 use vkmend_gpu::RESOURCES;
 use vkmend_passes::{Mended, Pass, PassSet};
 use vkmend_spirv::reflect::new_features;
-use vkmend_spirv::{Binding, Context, Op, Pipeline, Validator, capabilities};
+use vkmend_spirv::{Binding, Context, Op, Peer, Pipeline, Stage, Validator, capabilities};
 use vkmend_testbed::{Tools, write_spirv};
 
 use crate::directives::Expected;
 use crate::file::{self, File};
+use crate::partners;
 
 fn comment(name: &str) -> &'static str {
     if name.ends_with(".spvasm") { ";" } else { "//" }
@@ -105,11 +106,21 @@ fn mend(file: &File, code: &[u32], passes: PassSet, validator: Option<Validator>
     let polyfill = passes
         .contains(Pass::POLYFILL)
         .then(|| vkmend_host::tools::read_polyfill(file::polyfill()).unwrap());
+    let is_drawn = file.stage < Stage::Compute || file.stage == Stage::Mesh;
+    let around = is_drawn.then(|| partners::around(&Tools::find().unwrap(), file.stage, code.to_vec().into()));
+    let mut stages = Vec::from_iter(around.iter().flatten().map(|(bit, shader)| {
+        // A stage's bit is at the number of its execution model, up to the fragment shader's.
+        let stage = if shader.code == code { file.stage } else { Stage::of(bit.ilog2()) };
+        let entry = if stage == file.stage { &*directives.entry } else { "main" };
+        Peer { stage, entry: entry.into(), code: &shader.code }
+    }));
+    stages.sort_by_key(|it| (it.stage != Stage::Mesh, it.stage));
     vkmend_passes::mend(
         code,
         passes,
         &Context {
             pipeline,
+            stages: &stages,
             capabilities: &capabilities,
             polyfill: polyfill.as_ref(),
             validator,

@@ -43,7 +43,7 @@ const SHOW_GIVEN: &str = "#version 450
 pub(crate) fn around(tools: &Tools, stage: Stage, shader: Shader) -> Vec<(u32, Shader)> {
     static COMPILED: Mutex<BTreeMap<&str, Shader>> = Mutex::new(BTreeMap::new());
     let partners: &[(Stage, &str)] = match stage {
-        Vertex => &[(Fragment, SHOW_GIVEN)],
+        Vertex | Mesh => &[(Fragment, SHOW_GIVEN)],
         TessellationControl => {
             &[(Vertex, VERTEX), (TessellationEvaluation, PASS_FACTORS_ON), (Fragment, SHOW_FACTORS)]
         }
@@ -68,6 +68,7 @@ fn describe(stage: Stage) -> (&'static str, ShaderStageFlags) {
         TessellationControl => ("tesc", ShaderStageFlags::TESSELLATION_CONTROL),
         TessellationEvaluation => ("tese", ShaderStageFlags::TESSELLATION_EVALUATION),
         Geometry => ("geom", ShaderStageFlags::GEOMETRY),
+        Mesh => ("mesh", ShaderStageFlags::MESH_EXT),
         Fragment => ("frag", ShaderStageFlags::FRAGMENT),
         _ => panic!("a {stage:?} shader cannot be run"),
     }

@@ -36,7 +36,7 @@ fn the_refused_pipeline_of_a_call_is_named_with_the_drivers_result() {
     let report = &outcome.assert_success().stderr;
     assert_eq!(named(report), [id], "{report}");
     assert!(report.contains("refused shaders of") && report.contains(", with VK_ERROR_"), "{report}");
-    let verdict = format!("{id} is invalid as the program sent it, and ");
+    let verdict = format!("{id} is invalid as the program sent it, and --passes +repair makes");
     assert!(report.contains(&verdict) && report.contains("\n  spirv-val: "), "{report}");
 
     let folder = run.home().join("record");

@@ -53,6 +53,8 @@ hooks! {
 hooks! {
     fn physical_device_hook {
         c"vkEnumerateDeviceExtensionProperties" => offers::enumerate_extensions as vk::PFN_vkEnumerateDeviceExtensionProperties,
+        c"vkGetPhysicalDeviceFeatures" => offers::get_core_features as vk::PFN_vkGetPhysicalDeviceFeatures,
+        c"vkGetPhysicalDeviceProperties" => offers::get_core_properties as vk::PFN_vkGetPhysicalDeviceProperties,
         c"vkGetPhysicalDeviceFeatures2" => offers::get_features as vk::PFN_vkGetPhysicalDeviceFeatures2,
         c"vkGetPhysicalDeviceFeatures2KHR" => offers::get_features_khr as vk::PFN_vkGetPhysicalDeviceFeatures2,
         c"vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR" => offers::get_matrices as vk::PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR,

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use ash::vk;
 
 use super::NO_NEXT;
-use crate::state::instance::{Adapter, INSTANCES};
+use crate::features::emulate::Distances;
+use crate::state::instance::{Adapter, INSTANCES, Instance};
 use crate::vulkan::functions::InstanceFunctions;
 
 /// The next layer's function that `pick` chooses, and what the layer knows of the device.
@@ -116,8 +117,51 @@ unsafe fn features(
         next(physical, out);
         if let Some(adapter) = adapter {
             adapter.offer.show_features((*out).p_next);
+            adapter.offer.distances.show(&mut (*out).features);
             adapter.hidden.clear_features((*out).p_next);
         }
+    }
+}
+
+pub(crate) unsafe extern "system" fn get_core_features(
+    physical: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceFeatures,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some(instance) = INSTANCES.get(physical) else { return };
+        let Some(next) = instance.next.get_features else { return };
+        next(physical, out);
+        // Asked first, so that a device which a program only lists is not described.
+        if (*out).shader_clip_distance & (*out).shader_cull_distance == vk::FALSE {
+            instance.adapter(physical).inspect(|it| it.offer.distances.show(&mut *out));
+        }
+    }
+}
+
+pub(crate) unsafe extern "system" fn get_core_properties(
+    physical: vk::PhysicalDevice,
+    out: *mut vk::PhysicalDeviceProperties,
+) {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some(instance) = INSTANCES.get(physical) else { return };
+        let Some(next) = instance.next.get_properties else { return };
+        next(physical, out);
+        show_limits(instance, physical, &mut (*out).limits);
+    }
+}
+
+/// # Safety
+/// `physical` belongs to `instance`.
+pub(super) unsafe fn show_limits(
+    instance: &Instance,
+    physical: vk::PhysicalDevice,
+    limits: &mut vk::PhysicalDeviceLimits,
+) {
+    if limits.max_clip_distances.min(limits.max_cull_distances) < Distances::LEAST {
+        // SAFETY: the caller's promise.
+        unsafe { instance.adapter(physical) }.inspect(|it| it.offer.distances.show_limits(limits));
     }
 }
 

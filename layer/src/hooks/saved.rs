@@ -46,6 +46,7 @@ unsafe fn properties(
         let Some(instance) = INSTANCES.get(physical) else { return };
         let Some(next) = pick(&instance.next) else { return };
         next(physical, out);
+        super::offers::show_limits(instance, physical, &mut (*out).properties.limits);
 
         // A driver leaves alone the struct of an extension that it lacks.
         let gpu_with = |extension| {

@@ -146,7 +146,7 @@ impl Mender {
         let mut seen = delivered.or_else(|why| self.give_up(shader, purpose, &why))?;
 
         let Settings { live, replacements, .. } = self.settings();
-        let may_be_neighbour = place.is_none() && replacements.is_some();
+        let may_be_neighbour = place.is_none() && (replacements.is_some() || self.rewriter.needs_stages);
         if matches!(purpose, Purpose::Compile | Purpose::Again(_))
             && (seen.awaits_pipeline || live.is_some() || may_be_neighbour)
         {
@@ -182,7 +182,7 @@ impl Mender {
     ) -> Result<Seen, UnknownStruct> {
         let (chosen, code) = (outcome.chosen, outcome.code.as_deref().unwrap_or(shader.code()));
         let warn = |text| self.account.shortfall(shader, purpose, text);
-        let tune = |place: Place| self.rewriter.tuning(shader, code, chosen, place.usage, warn);
+        let tune = |place: Place| self.rewriter.tuning(shader, code, chosen, place, warn);
         let tuning = place.map(tune).unwrap_or_default();
         let applied = outcome.applied.iter().map(|&(pass, _)| pass).collect();
         let mut seen = Seen {

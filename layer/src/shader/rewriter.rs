@@ -8,7 +8,7 @@ use vkmend_host::replacement::Replacement;
 use vkmend_mend::{Experiment, Failure, Fit, Instrument, Lowering, Outcome, ShaderRequest, Site};
 use vkmend_passes::{Pass, PassSet};
 use vkmend_spirv::reflect::FOR_EDITS;
-use vkmend_spirv::{Context, Pipeline};
+use vkmend_spirv::{Context, Peer, Pipeline};
 
 use super::checker::Checker;
 use super::gpu::Gpu;
@@ -18,7 +18,6 @@ use super::subgroups::SizeControl;
 use crate::vulkan::enabled::Enabled;
 use crate::vulkan::needs::Need;
 use crate::vulkan::request::DeviceRequest;
-use crate::vulkan::usage::Usage;
 
 pub(crate) struct Rewriter {
     pub gpu: Arc<Gpu>,
@@ -29,6 +28,8 @@ pub(crate) struct Rewriter {
     pub(super) checker: Checker,
     /// Whether any shader may get a pass or a setting that looks at its pipeline,
     pub needs_pipelines: bool,
+    /// at the pipeline's other stages,
+    pub needs_stages: bool,
     /// and at its layout.
     pub needs_layouts: bool,
     /// Those whose features the layer has turned on.
@@ -81,6 +82,7 @@ impl Rewriter {
             for_edits,
             checker,
             needs_pipelines,
+            needs_stages: possible.iter().any(|pass| pass.needs.stages),
             needs_layouts,
             capabilities,
             size_control,
@@ -109,12 +111,15 @@ impl Rewriter {
             limits.max_tessellation_evaluation_output_components,
             limits.max_geometry_output_components,
         ];
-        let mend = |pipeline: Option<Pipeline>| {
+        let mend = |pipeline: Option<Pipeline>, stages: &[Peer]| {
             let context = Context {
                 pipeline,
                 capabilities,
                 matrices,
                 output_components,
+                stages,
+                lacks_distances: self.lowering.lacks_distances,
+                has_unrestricted_depth: self.enabled.has_unrestricted_depth(),
                 forbids_device_scope: self.enabled.forbids_device_scope(),
                 ..Context::default()
             };
@@ -129,9 +134,12 @@ impl Rewriter {
             let site = Site { context, lowering: Some(&self.lowering), fits, instrument };
             vkmend_mend::mend(shader.code(), request, &site)
         };
-        match place.filter(|_| self.needs_pipelines) {
-            Some(place) => place.usage.with_pipeline(|pipeline| mend(Some(pipeline))),
-            None => mend(None),
+        let Some(place) = place.filter(|_| self.needs_pipelines) else { return mend(None, &[]) };
+        let among = |stages: &[Peer]| place.usage.with_pipeline(|it| mend(Some(it), stages));
+        let passes = self.lowering.passes(request.with_experiment());
+        match request.replacements.is_empty() && passes.iter().any(|it| it.needs.stages) {
+            true => place.with_stages(shader.code(), among),
+            false => among(&[]),
         }
     }
 
@@ -152,7 +160,7 @@ impl Rewriter {
         shader: &Shader,
         code: &[u32],
         passes: PassSet,
-        usage: &Usage,
+        Place { usage, lacks_fragment, .. }: Place,
         warn: impl Fn(String),
     ) -> Tuning {
         if !self.needs_pipelines {
@@ -176,7 +184,11 @@ impl Rewriter {
         if passes.contains(setting) && usage.is_object {
             warn(format!("{setting} is skipped: shader objects have no such flag"));
         }
-        Tuning { subgroups, is_unoptimized: passes.contains(setting) && !usage.is_object }
+        Tuning {
+            subgroups,
+            is_unoptimized: passes.contains(setting) && !usage.is_object,
+            adds_fragment: lacks_fragment && passes.contains(Pass::EMPTY_FRAGMENT),
+        }
     }
 }
 

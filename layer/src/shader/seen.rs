@@ -59,17 +59,21 @@ pub(crate) struct Identity {
 pub(crate) struct Tuning {
     pub subgroups: Option<Subgroups>,
     pub is_unoptimized: bool,
+    /// Its pipeline gets an empty fragment stage.
+    pub adds_fragment: bool,
 }
 
 impl Tuning {
     pub(crate) fn is_among(passes: PassSet) -> bool {
-        passes.contains(Pass::SUBGROUP_SIZE) || passes.contains(Pass::NO_OPTIMIZATION)
+        passes.contains(Pass::SUBGROUP_SIZE)
+            || passes.contains(Pass::NO_OPTIMIZATION)
+            || passes.contains(Pass::EMPTY_FRAGMENT)
     }
 
     /// Those that made it.
     pub(crate) fn settings(self) -> PassSet {
         let unoptimized = self.is_unoptimized.then_some(Pass::NO_OPTIMIZATION);
-        self.subgroups.map(|_| Pass::SUBGROUP_SIZE).into_iter().chain(unoptimized).collect()
+        self.subgroups.map(|_| Pass::SUBGROUP_SIZE).into_iter().chain(unoptimized).chain(self.adds_fragment.then_some(Pass::EMPTY_FRAGMENT)).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_formats::rules::Shader;
-use vkmend_passes::Pass;
+use vkmend_passes::{Pass, empty_fragment};
 
 use super::batch::{Batch, KnownStage};
 use super::replace::{self, Neighbour, Place};
@@ -68,9 +68,9 @@ impl Mender {
         mend: impl Fn(&mut Walk<'_, 'a, Info>, &mut Info) -> VkResult<bool>,
     ) -> VkResult<Batch<'a, Info>> {
         let batch = infos.into();
-        let mut walk = Walk { mender: self, purpose, batch, index: 0, is_unoptimized: false };
+        let mut walk = Walk { mender: self, purpose, batch, index: 0, is_unoptimized: false, adds_fragment: false };
         walk.batch.infos = edit_each(infos, |index, info| {
-            (walk.index, walk.is_unoptimized) = (index, false);
+            (walk.index, walk.is_unoptimized, walk.adds_fragment) = (index, false, false);
             mend(&mut walk, info)
         })?;
         Ok(walk.batch)
@@ -105,8 +105,9 @@ struct Walk<'m, 'a, Info: Clone> {
     batch: Batch<'a, Info>,
     /// Of the create info at hand,
     index: usize,
-    /// and whether one of its stages has `no-optimization`.
+    /// and whether one of its stages has `no-optimization`, or `empty-fragment`.
     is_unoptimized: bool,
+    adds_fragment: bool,
 }
 
 impl<Info: Copy> Walk<'_, '_, Info> {
@@ -115,8 +116,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         // SAFETY: the caller's promise, and the copies outlive `info`.
         unsafe {
             let layout = table.layout_of_pipeline(info);
-            let changed =
-                self.mend(info, layout.as_ref().map_or(Resources::NONE, |it| &it.about))?;
+            let changed = self.mend(info, layout.as_ref().map_or(Resources::NONE, |it| &it.about))?
+                | self.add_fragment(info);
             let inherits =
                 || info.libraries().iter().any(|&it| table.unoptimized.get(it).is_some());
             if !(self.mender.rewriter.needs_pipelines && (self.is_unoptimized || inherits())) {
@@ -134,6 +135,25 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         }
     }
 
+    unsafe fn add_fragment(&mut self, info: &mut impl PipelineInfo) -> bool {
+        let (mender, setting) = (self.mender, Pass::EMPTY_FRAGMENT);
+        // SAFETY: the caller's promise, and the copies and the module outlive `info`.
+        unsafe {
+            // A library may have the fragment state and no shader at all, which no rule can name.
+            let is_shaderless = || info.stages().is_empty() && info.lacks_fragment();
+            if !(self.adds_fragment || is_shaderless() && mender.rewriter.gpu.plan.usual().contains(setting)) {
+                return false;
+            }
+            let made = mender.next.module(&empty_fragment()).map_err(|it| format!("VK_{it:?}"));
+            let added = made.and_then(|made| {
+                let module = self.batch.modules.push_mut(made).handle;
+                info.add_fragment(module, &mut self.batch.copies).map_err(|it| it.to_string())
+            });
+            let warn = |why: &String| mender.settings().warn_once(format_args!("{setting} is skipped: {why}"));
+            added.inspect_err(warn).is_ok()
+        }
+    }
+
     unsafe fn mend(&mut self, holder: &mut impl HasStages, layout: &Resources) -> VkResult<bool> {
         // SAFETY: the caller's promise, and the copies outlive `holder`.
         unsafe {
@@ -144,6 +164,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 if mender.settings().replacements.is_some() { holder.attributes() } else { &[] };
             let of_subpass = |pass, subpass| mender.table.render_passes.get(pass)?.colors(subpass);
             let colors = mender.is_checked().then(|| holder.colors(of_subpass)).flatten();
+            let lacks_fragment = mender.rewriter.needs_pipelines && holder.lacks_fragment();
             let stages = edit_each(all, |index, stage| {
                 let others = all[..index].iter().chain(&all[index + 1..]);
                 // With one of them unknown, it is not known which are next to each other.
@@ -153,7 +174,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 let is_robust = mender.is_checked().then(|| usage.is_robust(chain)).flatten();
                 self.mend_stage(
                     stage,
-                    Place { usage, neighbours: &neighbours, attributes, colors, is_robust },
+                    Place { usage, neighbours: &neighbours, attributes, colors, is_robust, lacks_fragment },
                 )
             })?;
             if let Cow::Owned(stages) = stages {
@@ -258,6 +279,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 attributes: &[],
                 colors: None,
                 is_robust: None,
+                lacks_fragment: false,
             };
             let seen = self.mender.receive(code, Some(place), self.purpose, |code| {
                 let (code, size) = self.batch.copies.keep_code(code);
@@ -275,6 +297,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
             unsafe { info.require(subgroups, &mut self.batch.copies) };
         }
         self.is_unoptimized |= seen.tuning.is_unoptimized;
+        self.adds_fragment |= seen.tuning.adds_fragment;
         if let Some(identity) = seen.identity {
             self.batch.stages.push(KnownStage {
                 pipeline: self.index,

@@ -52,6 +52,10 @@ impl Enabled {
         Some(features::ways_to_extension(name)?.iter().any(|way| self.allows(way)))
     }
 
+    pub(crate) fn has_unrestricted_depth(&self) -> bool {
+        self.allows(&Way::Extension(ash::ext::depth_range_unrestricted::NAME))
+    }
+
     /// VUID 06265.
     pub(crate) fn forbids_device_scope(&self) -> bool {
         let is_on = |it: Capability| self.capability(it as u32) == Some(true);

@@ -76,6 +76,14 @@ impl Physical {
         }
     }
 
+    /// Those of Vulkan 1.0.
+    pub(crate) fn core_features(&self) -> Option<vk::PhysicalDeviceFeatures> {
+        let mut features = vk::PhysicalDeviceFeatures::default();
+        // SAFETY: the instance is alive.
+        unsafe { self.next.get_features?(self.handle, &mut features) };
+        Some(features)
+    }
+
     pub(super) fn memory_types(&self) -> Vec<vk::MemoryType> {
         let mut memory = vk::PhysicalDeviceMemoryProperties::default();
         if let Some(get) = self.next.get_memory {

@@ -76,6 +76,22 @@ impl<'a> DeviceRequest<'a> {
         }
     }
 
+    /// Edits Vulkan 1.0's features, in whichever place the application has them.
+    pub(crate) fn edit_core_features(
+        &mut self,
+        edit: impl Fn(&mut vk::PhysicalDeviceFeatures),
+    ) -> Result<(), UnknownStruct> {
+        // SAFETY: the info is valid.
+        if let Some(mut features) = unsafe { self.info.p_enabled_features.as_ref() }.copied() {
+            edit(&mut features);
+            self.info.p_enabled_features = self.copies.keep(features);
+        }
+        if let Some(chained) = self.chain().edit::<vk::PhysicalDeviceFeatures2<'static>>()? {
+            edit(&mut chained.features);
+        }
+        Ok(())
+    }
+
     /// Turns a feature on in the struct that the application used. A chain may not hold both a
     /// version's struct and one that it took in, nor `VkPhysicalDeviceFeatures2` beside
     /// `pEnabledFeatures`.

@@ -5,7 +5,7 @@ use std::slice;
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags2KHR as Flags};
 
-use super::chain::{Chain, Copies, UnknownStruct, array, find};
+use super::chain::{Chain, Copies, UnknownStruct, array, fill, find};
 
 pub(crate) type Stage = vk::PipelineShaderStageCreateInfo<'static>;
 type ChainedFlags = vk::PipelineCreateFlags2CreateInfoKHR<'static>;
@@ -23,6 +23,16 @@ pub(crate) trait HasStages: Copy {
     /// Those of a vertex stage that it has, unless they are dynamic or in another library.
     unsafe fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
         &[]
+    }
+
+    /// Whether it may rasterise, and has the fragment state but no fragment stage.
+    unsafe fn lacks_fragment(&self) -> bool {
+        false
+    }
+
+    /// For one that [lacks it](Self::lacks_fragment). `copies` must outlive the struct's use.
+    unsafe fn add_fragment(&mut self, _: vk::ShaderModule, _: &mut Copies) -> Result<(), UnknownStruct> {
+        Ok(())
     }
 
     /// A bit for each location of a fragment stage that is written to an attachment, if that is known
@@ -127,6 +137,38 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
             let states = blending.flat_map(|it| array(it.p_attachments, it.attachment_count));
             Some(attached & !mask(states.map(|it| it.color_write_mask.is_empty())))
         }
+    }
+
+    unsafe fn lacks_fragment(&self) -> bool {
+        // SAFETY: the struct is valid, and its state is followed only where Vulkan reads it.
+        unsafe {
+            let dynamic = self.p_dynamic_state.as_ref().copied().unwrap_or_default();
+            let is_fixed = !array(dynamic.p_dynamic_states, dynamic.dynamic_state_count)
+                .contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE);
+            let has_geometry = parts(self).contains(Part::PRE_RASTERIZATION_SHADERS);
+            let rasterization = array(self.p_rasterization_state, (has_geometry && is_fixed).into());
+            parts(self).contains(Part::FRAGMENT_SHADER)
+                && rasterization.iter().all(|it| it.rasterizer_discard_enable == vk::FALSE)
+                && self.stages().iter().all(|it| it.stage != vk::ShaderStageFlags::FRAGMENT)
+                // Its groups would have to match.
+                && find::<vk::GraphicsPipelineShaderGroupsCreateInfoNV>(self.p_next).is_none()
+        }
+    }
+
+    unsafe fn add_fragment(&mut self, module: vk::ShaderModule, copies: &mut Copies) -> Result<(), UnknownStruct> {
+        let added = Stage::default().stage(vk::ShaderStageFlags::FRAGMENT).module(module).name(c"main");
+        // SAFETY: the struct is valid, and its feedback is an output.
+        unsafe {
+            let mut chain = Chain::new(&mut self.p_next, copies);
+            if let Some(feedback) = chain.edit::<vk::PipelineCreationFeedbackCreateInfo<'static>>()? {
+                // The application has no room for another stage's, so it is told of none.
+                let count = std::mem::take(&mut feedback.pipeline_stage_creation_feedback_count);
+                fill(feedback.p_pipeline_stage_creation_feedbacks, count, Default::default());
+            }
+            let stages = [HasStages::stages(self), &[added]].concat();
+            (self.p_stages, self.stage_count) = (copies.keep_slice(&stages), stages.len() as u32);
+        }
+        Ok(())
     }
 
     /// Where the pipeline has no shader state of its own, `pStages` is ignored and may dangle.

@@ -6,14 +6,17 @@ mod bitops;
 pub(crate) mod cap_loops;
 mod cap_tessellation;
 mod carry;
+mod clamp_depth;
 mod clamp_descriptors;
 mod clamp_domains;
 mod clamp_indices;
+mod clip_cull;
 mod coherent;
 mod constant_tables;
 mod copy_logical;
 mod demote;
 mod elsewhere;
+pub(crate) mod empty_fragment;
 mod fake_subgroup_size;
 mod finite_outputs;
 mod finite_rsqrt;
@@ -21,6 +24,7 @@ mod float8;
 mod force_non_uniform;
 mod frexp;
 mod full_precision;
+mod grad_to_bias;
 mod guard_division;
 mod hoist_derivatives;
 mod idiv;
@@ -28,6 +32,8 @@ mod inline;
 mod invariant_position;
 mod lod_zero;
 mod mask_shifts;
+mod match_stages;
+mod mesh_bounds;
 mod nan_minmax;
 mod no_contraction;
 mod non_uniform;
@@ -45,6 +51,8 @@ mod small_float;
 mod soft_frexp;
 mod specialize;
 mod strip_debug;
+mod uniform_overrun;
+mod wide_io;
 mod zero_init;
 mod zero_wins;
 
@@ -58,11 +66,16 @@ pub(crate) const REGISTRY: &[Pass] = &[
     repair::PASS,
     strip_debug::PASS,
     specialize::PASS,
+    wide_io::PASS,
+    match_stages::PASS,
+    clip_cull::PASS,
     full_precision::PASS,
     copy_logical::PASS,
     constant_tables::PASS,
     clamp_indices::PASS,
+    uniform_overrun::PASS,
     clamp_descriptors::PASS,
+    mesh_bounds::PASS,
     shared_barriers::PASS,
     cap_loops::PASS,
     polyfill::PASS,
@@ -84,12 +97,14 @@ pub(crate) const REGISTRY: &[Pass] = &[
     plain_forms::PASS,
     mask_shifts::PASS,
     inline::PASS,
+    grad_to_bias::PASS,
     hoist_derivatives::PASS,
     lod_zero::PASS,
     plain_branches::PASS,
     non_uniform::PASS,
     force_non_uniform::PASS,
     point_size::PASS,
+    clamp_depth::PASS,
     cap_tessellation::PASS,
     fake_subgroup_size::PASS,
     clamp_domains::PASS,
@@ -102,5 +117,6 @@ pub(crate) const REGISTRY: &[Pass] = &[
     no_contraction::PASS,
     *Pass::SUBGROUP_SIZE,
     *Pass::NO_OPTIMIZATION,
+    *Pass::EMPTY_FRAGMENT,
     *Pass::HIDE_EXTENSION,
 ];

@@ -182,7 +182,7 @@ fn count_locations(module: &Module, ty: Id) -> Result<u64> {
 }
 
 /// Each vertex needs its own store, since emitting one leaves all outputs undefined.
-fn emissions(module: &Module, root: usize) -> Result<Vec<usize>> {
+pub(super) fn emissions(module: &Module, root: usize) -> Result<Vec<usize>> {
     let bodies = module.bodies()?;
     let functions = bodies.callees_first([root])?.into_iter();
     let code = functions.flat_map(|it| module.within(bodies.functions[it].words.clone()));

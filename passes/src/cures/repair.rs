@@ -10,7 +10,11 @@
 //! A valid module stays as it is. At a mismatch that could mean several things, the pass declines.
 
 mod declarations;
+mod layouts;
+mod merges;
+mod sections;
 mod types;
+mod variables;
 
 use spirv::Capability::*;
 
@@ -49,10 +53,28 @@ impl Pass {
 }
 
 fn run(editor: &mut Editor) -> Result<()> {
-    declarations::specialize_composites(editor)?;
-    declarations::complete_interfaces(editor)?;
-    editor.then(declarations::flatten_inputs);
-    editor.then(types::mend_all);
-    editor.then(declarations::declare_capabilities);
+    STEPS.iter().for_each(|&step| editor.then(step));
     Ok(())
 }
+
+/// Each counts on those before it: first the module can be read, then its ids have types.
+const STEPS: &[fn(&mut Editor) -> Result<()>] = &[
+    sections::sort,
+    sections::order_declarations,
+    sections::merge_types,
+    sections::hoist_variables,
+    variables::give_pointer_types,
+    variables::declare_missing,
+    declarations::match_signs,
+    sections::order_declarations,
+    variables::correct_classes,
+    variables::fill_workgroup_sizes,
+    declarations::specialize_composites,
+    declarations::complete_interfaces,
+    declarations::flatten_inputs,
+    types::mend_all,
+    layouts::remove_strides,
+    layouts::give_plain_types,
+    merges::separate,
+    declarations::declare_capabilities,
+];

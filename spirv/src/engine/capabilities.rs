@@ -3,7 +3,7 @@
 use spirv::{Capability, Decoration};
 
 use super::grammar::{IMPLIED, needs};
-use super::{Glsl, HEADER_WORDS, Instruction, Module, Op, Operator, Type};
+use super::{Editor, Glsl, HEADER_WORDS, Instruction, Module, Op, Operator, Result, Type};
 
 /// Any one will do. The first is the plain one.
 pub type AnyOf = &'static [Capability];
@@ -75,6 +75,20 @@ impl Module<'_> {
             }
             _ => needs::opcode(instruction.opcode()),
         }
+    }
+}
+
+impl Editor<'_> {
+    /// Counts a site for each that the module lists.
+    pub fn remove_capabilities(&mut self, unwanted: &[Capability]) -> Result<()> {
+        for instruction in self.module.globals().take_while(|it| it.is(Op::Capability)) {
+            if unwanted.iter().any(|&it| instruction.operands() == [it as u32]) {
+                // It may have been declared only by implication.
+                self.require(Capability::Shader);
+                self.rewrite(instruction, |_| {})?;
+            }
+        }
+        Ok(())
     }
 }
 

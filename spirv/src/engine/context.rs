@@ -8,6 +8,13 @@ use crate::{Polyfill, Stage};
 pub struct Context<'a> {
     /// `None` while only the module is known.
     pub pipeline: Option<Pipeline<'a>>,
+    /// The graphics stages that are created together with this one, itself included, in order.
+    /// Filled in only for a pass that needs them, and empty if one is not known or is replaced.
+    pub stages: &'a [Peer<'a>],
+    /// The driver lacks clip or cull distances, which the layer has offered.
+    pub lacks_distances: bool,
+    /// The device has VK_EXT_depth_range_unrestricted on.
+    pub has_unrestricted_depth: bool,
     /// Those that a pass may add, because their device features are on.
     pub capabilities: &'a [Capability],
     pub polyfill: Option<&'a Polyfill>,
@@ -21,6 +28,14 @@ pub struct Context<'a> {
     pub output_components: [u32; 3],
     /// Judges the module after each pass, in place of [`verify`](crate::verify) in a debug build.
     pub validator: Option<Validator>,
+}
+
+/// One stage of a pipeline, with the application's own code.
+#[derive(Clone, Debug)]
+pub struct Peer<'a> {
+    pub stage: Stage,
+    pub entry: Vec<u8>,
+    pub code: &'a [u32],
 }
 
 /// Fails with what is wrong.

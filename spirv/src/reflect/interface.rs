@@ -122,6 +122,11 @@ impl Interface {
 }
 
 impl Item {
+    /// The variable or constant that it is a part of. That of a push constant is its block's type.
+    pub fn id(&self) -> Id {
+        self.place.0
+    }
+
     fn vouches_for(&self, new: &Self) -> bool {
         use Role::*;
         match (&self.role, &new.role) {

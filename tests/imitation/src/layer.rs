@@ -7,8 +7,11 @@ use std::sync::Mutex;
 
 use ash::vk;
 
+use crate::{Fault, has};
+
 static INSTANCE: Mutex<Option<(vk::Instance, vk::PFN_vkGetInstanceProcAddr)>> = Mutex::new(None);
 static GET_FEATURES: Mutex<Option<vk::PFN_vkGetPhysicalDeviceFeatures2>> = Mutex::new(None);
+static GET_CORE_FEATURES: Mutex<Option<vk::PFN_vkGetPhysicalDeviceFeatures>> = Mutex::new(None);
 static DEVICE: Mutex<Option<vk::PFN_vkGetDeviceProcAddr>> = Mutex::new(None);
 
 /// `VkLayerInstanceLink` and `VkLayerDeviceLink`. Only a device's has this last member.
@@ -59,6 +62,7 @@ unsafe extern "system" fn instance_function(
             b"vkGetInstanceProcAddr" => erased(instance_function as _),
             b"vkCreateInstance" => erased(create_instance as _),
             b"vkCreateDevice" => erased(create_device as _),
+            b"vkGetPhysicalDeviceFeatures" => erased(get_core_features as _),
             b"vkGetPhysicalDeviceFeatures2" => erased(get_features as _),
             _ => { *INSTANCE.lock().unwrap() }?.1(instance, name),
         }
@@ -74,6 +78,7 @@ unsafe extern "system" fn device_function(
     unsafe {
         match CStr::from_ptr(name).to_bytes() {
             b"vkGetDeviceProcAddr" => erased(device_function as _),
+            b"vkCreateGraphicsPipelines" => erased(create_graphics_pipelines as _),
             b"vkCreateShaderModule" => erased(create_shader_module as _),
             _ => { *DEVICE.lock().unwrap() }?(device, name),
         }
@@ -99,6 +104,11 @@ unsafe extern "system" fn create_instance(
             vk::PFN_vkVoidFunction,
             Option<vk::PFN_vkGetPhysicalDeviceFeatures2>,
         >(get_features);
+        let get_features = next(*instance, c"vkGetPhysicalDeviceFeatures".as_ptr());
+        *GET_CORE_FEATURES.lock().unwrap() = transmute::<
+            vk::PFN_vkVoidFunction,
+            Option<vk::PFN_vkGetPhysicalDeviceFeatures>,
+        >(get_features);
         result
     }
 }
@@ -111,9 +121,28 @@ unsafe extern "system" fn get_features(
     // SAFETY: the arguments are the loader's, passed on to the function of this name.
     unsafe {
         next(physical, features);
-        if crate::has(crate::Fault::NoInt16) {
-            (*features).features.shader_int16 = vk::FALSE;
-        }
+        hide(&mut (*features).features);
+    }
+}
+
+unsafe extern "system" fn get_core_features(
+    physical: vk::PhysicalDevice,
+    features: *mut vk::PhysicalDeviceFeatures,
+) {
+    let next = GET_CORE_FEATURES.lock().unwrap().expect("every driver has it");
+    // SAFETY: the arguments are the loader's, passed on to the function of this name.
+    unsafe {
+        next(physical, features);
+        hide(&mut *features);
+    }
+}
+
+fn hide(features: &mut vk::PhysicalDeviceFeatures) {
+    if has(Fault::NoInt16) {
+        features.shader_int16 = vk::FALSE;
+    }
+    if has(Fault::NoDistances) {
+        (features.shader_clip_distance, features.shader_cull_distance) = (vk::FALSE, vk::FALSE);
     }
 }
 
@@ -126,6 +155,10 @@ unsafe extern "system" fn create_device(
     let (instance, _) = INSTANCE.lock().unwrap().expect("an instance comes before a device");
     // SAFETY: the arguments are the loader's, passed on to the function of this name.
     unsafe {
+        let asked = (*info).p_enabled_features.as_ref().copied().unwrap_or_default();
+        if has(Fault::NoDistances) && asked.shader_clip_distance | asked.shader_cull_distance != 0 {
+            return vk::Result::ERROR_FEATURE_NOT_PRESENT;
+        }
         let link = take_link((*info).p_next, vk::StructureType::LOADER_DEVICE_CREATE_INFO);
         *DEVICE.lock().unwrap() = link.get_device_proc_addr;
         let create: vk::PFN_vkCreateDevice =
@@ -148,5 +181,27 @@ unsafe extern "system" fn create_shader_module(
         let create: vk::PFN_vkCreateShaderModule =
             transmute(next(device, c"vkCreateShaderModule".as_ptr()));
         create(device, &(*info).code(&code), allocator, module)
+    }
+}
+
+unsafe extern "system" fn create_graphics_pipelines(
+    device: vk::Device,
+    cache: vk::PipelineCache,
+    count: u32,
+    infos: *const vk::GraphicsPipelineCreateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    pipelines: *mut vk::Pipeline,
+) -> vk::Result {
+    let next = DEVICE.lock().unwrap().expect("a device comes before a pipeline");
+    // SAFETY: the arguments are the application's, which creates one whole pipeline at a time.
+    unsafe {
+        let stages = std::slice::from_raw_parts((*infos).p_stages, (*infos).stage_count as usize);
+        if has(Fault::NeedsFragmentStage) && stages.iter().all(|it| it.stage != vk::ShaderStageFlags::FRAGMENT) {
+            *pipelines = vk::Pipeline::null();
+            return vk::Result::ERROR_UNKNOWN;
+        }
+        let create: vk::PFN_vkCreateGraphicsPipelines =
+            transmute(next(device, c"vkCreateGraphicsPipelines".as_ptr()));
+        create(device, cache, count, infos, allocator, pipelines)
     }
 }

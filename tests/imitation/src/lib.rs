@@ -31,6 +31,10 @@ pub enum Fault {
     WrongOperation,
     /// A device that does not report `shaderInt16`.
     NoInt16,
+    /// A device with no clip or cull distances, which fails when it is asked for them.
+    NoDistances,
+    /// A driver that refuses a graphics pipeline with no fragment stage.
+    NeedsFragmentStage,
 }
 
 /// Puts the imitation between the driver and all other layers of `run`.
@@ -71,6 +75,8 @@ fn spoil(code: &[u32]) -> Vec<u32> {
     {
         std::thread::park();
     }
+    let has_distances = ["Clip", "Cull"].iter().any(|it| text.contains(&format!("OpCapability {it}Distance")));
+    assert!(!(has(Fault::NoDistances) && has_distances), "the device has no distances");
     if has(Fault::WrongOperation) {
         text = text.replace("OpBitCount", "OpBitReverse");
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::sync::Mutex;
 
-use vkmend_gpu::{Device, Done, Instance, InstanceOptions, Job};
+use vkmend_gpu::{Device, Done, Extension, Instance, InstanceOptions, Job};
 
 use crate::{Outcome, Run, guest};
 
@@ -30,12 +30,13 @@ impl Run {
 
 guest! {
     fn perform((application, job): (String, Job)) -> Option<Done> {
-        static DEVICES: Mutex<BTreeMap<String, Device>> = Mutex::new(BTreeMap::new());
+        static DEVICES: Mutex<BTreeMap<(String, bool), Device>> = Mutex::new(BTreeMap::new());
         let mut devices = DEVICES.lock().unwrap();
-        let device = devices.entry(application).or_insert_with_key(|name| {
+        let device = devices.entry((application, job.work.has_mesh())).or_insert_with_key(|(name, has_mesh)| {
             let application = &CString::new(name.as_str()).unwrap();
             let instance = Instance::with(InstanceOptions { application, ..Default::default() });
-            instance.unwrap().first_adapter().unwrap().open().unwrap()
+            let extra = has_mesh.then_some(Extension::MESH_SHADER);
+            instance.unwrap().first_adapter().unwrap().open_with(extra.as_slice()).unwrap()
         });
         device.perform(&job).unwrap_or_else(|error| panic!("{error}"))
     }

@@ -4,6 +4,7 @@
 //! takes that out of the device's request and turns on what the lowered code needs instead. The
 //! device's [`Lowering`] then sees to it that no shader with such a type reaches the driver.
 
+mod distances;
 mod matrices;
 
 use std::ffi::{CStr, c_void};
@@ -14,6 +15,7 @@ use spirv::Capability;
 use vkmend_mend::{Lowering, Offered};
 use vkmend_passes::{Pass, PassSet};
 
+pub(crate) use self::distances::Distances;
 use crate::shader::gpu::Gpu;
 use crate::vulkan::chain::find_output;
 use crate::vulkan::needs;
@@ -105,11 +107,12 @@ pub(crate) struct Offer {
     extensions: Vec<(Emulated, &'static Pass)>,
     pub matrices: Vec<matrices::Product>,
     with_matrices: Vec<Emulated>,
+    pub distances: Distances,
 }
 
 impl Offer {
     pub(crate) fn new(gpu: &Gpu) -> Self {
-        let mut offer = Self::default();
+        let mut offer = Self { distances: Distances::new(gpu), ..Self::default() };
         // An extension is the whole device's, so rules for single shaders have no say.
         let chosen = |it: Emulated| Some((it, it.pass(gpu.plan.usual())?));
         for (emulated, pass) in Emulated::ALL.into_iter().filter_map(chosen) {
@@ -174,7 +177,14 @@ impl Offer {
         gpu: &Gpu,
         request: &mut DeviceRequest<'_>,
     ) -> VkResult<Lowering> {
-        let mut lowering = Lowering::default();
+        let mut lowering = Lowering {
+            throughout: gpu.plan.possible() & Lowering::joint(),
+            lacks_distances: self.distances.are_offered(),
+            ..Lowering::default()
+        };
+        if let Err(unknown) = self.distances.take_out(request) {
+            log::warn!("{}: the driver is asked for the distances that it lacks: {unknown}", gpu.name);
+        }
         for &(emulated, pass) in &self.extensions {
             let (asked, extension) = (emulated.take_asked(request), emulated.extension());
             lowering.offered.push(Offered { pass, extension, is_accepted: asked.types });

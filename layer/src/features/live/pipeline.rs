@@ -165,6 +165,7 @@ impl LivePipeline {
                 .map(|(it, pipeline)| Handle::from_raw(it.raw(pipeline)))
                 .collect(),
             is_unoptimized: version.is_unoptimized,
+            fragment: (mended.iter().any(|(_, seen)| seen.tuning.adds_fragment)).then(vkmend_passes::empty_fragment),
         };
         let _compiling = mender.account.compiling(mended.iter().filter_map(|it| it.1.identity));
         // SAFETY: the pipeline keeps the recipe's handles alive, and the variant its libraries.
@@ -205,6 +206,7 @@ impl LivePipeline {
                 neighbours: &neighbours,
                 attributes: recipe.attributes(),
                 is_robust: recipe.is_robust(&usage),
+                lacks_fragment: recipe.lacks_fragment(),
                 colors: recipe.colors(|subpass| self.render_pass.as_ref()?.colors(subpass)),
             });
             let rebuild = Rebuild { request, is_counted: &shader.is_counted, latest, problems };

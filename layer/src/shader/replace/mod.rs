@@ -10,7 +10,7 @@ use vkmend_formats::rules::Shader;
 use vkmend_host::replacement::{Replacement, refusal};
 use vkmend_mend::Fit;
 use vkmend_passes::Pass;
-use vkmend_spirv::Context;
+use vkmend_spirv::{Context, Peer};
 use vkmend_spirv::reflect::{Interface, Role};
 
 use self::links::Version;
@@ -32,9 +32,29 @@ pub(crate) struct Place<'a> {
     pub colors: Option<u32>,
     /// See [`Usage::is_robust`].
     pub is_robust: Option<bool>,
+    /// See [`HasStages::lacks_fragment`](crate::vulkan::stages::HasStages::lacks_fragment).
+    pub lacks_fragment: bool,
 }
 
 impl Place<'_> {
+    /// Gives `work` the graphics stages of its create info in order, with `own` as this one's code.
+    /// There are none if another is replaced.
+    pub(super) fn with_stages<T>(self, own: &[u32], work: impl FnOnce(&[Peer]) -> T) -> T {
+        let is_linked = links::rank(stage_of(self.usage.stage)).is_some();
+        let neighbours = if is_linked { (self.neighbours)() } else { Vec::new() };
+        if !is_linked || neighbours.iter().any(|it| !it.replacements.is_empty()) {
+            return work(&[]);
+        }
+        let peer = |(usage, code): (&Usage, _)| {
+            let entry = usage.with_pipeline(|it| it.entry.map(|it| it.1.to_vec()));
+            Peer { stage: stage_of(usage.stage), entry: entry.unwrap_or_default(), code }
+        };
+        let others = neighbours.iter().map(|it| peer((&it.usage, &*it.source.code)));
+        let mut stages = Vec::from_iter(others.chain([peer((self.usage, own))]));
+        stages.sort_by_key(|it| links::rank(it.stage));
+        work(&stages)
+    }
+
     /// The locations that the next stage or the attachments take, if that is known.
     pub(super) fn consumed(self) -> Option<Vec<u32>> {
         if self.usage.stage == vk::ShaderStageFlags::FRAGMENT {

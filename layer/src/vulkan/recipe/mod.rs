@@ -136,6 +136,8 @@ pub(crate) struct Ingredients<'a> {
     /// In place of the application's, and in their order.
     pub libraries: Vec<vk::Pipeline>,
     pub is_unoptimized: bool,
+    /// The code of a fragment stage to add.
+    pub fragment: Option<Vec<u32>>,
 }
 
 pub(crate) enum Made {
@@ -167,6 +169,11 @@ impl Recipe {
     pub(crate) fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
         // SAFETY: the copy is valid, and the result borrows it.
         if let Info::Graphics(info) = &self.info { unsafe { info.attributes() } } else { &[] }
+    }
+
+    pub(crate) fn lacks_fragment(&self) -> bool {
+        // SAFETY: the copy is valid.
+        matches!(&self.info, Info::Graphics(info) if unsafe { info.lacks_fragment() })
     }
 
     pub(crate) fn is_robust(&self, usage: &Usage) -> Option<bool> {
@@ -229,6 +236,10 @@ unsafe fn pipeline<Info: PipelineInfo>(
         }
         if !stages.is_empty() {
             info.set_stages(stages.as_ptr());
+        }
+        if let Some(code) = &with.fragment {
+            let module = modules.push_mut(next.module(code)?).handle;
+            info.add_fragment(module, &mut copies).map_err(impossible)?;
         }
         let mut chain = Chain::new(info.chain(), &mut copies);
         if let Some(linked) =

@@ -31,6 +31,37 @@ pub(super) fn specialize_composites(editor: &mut Editor) -> Result<()> {
     Ok(())
 }
 
+/// A constant's constituent of the wrong signedness gets a twin with the same bits.
+pub(super) fn match_signs(editor: &mut Editor) -> Result<()> {
+    let module = editor.module;
+    let is_composite = |it: &Instruction| it.is(Op::ConstantComposite) || it.is(Op::SpecConstantComposite);
+    for composite in module.declarations().filter(is_composite) {
+        let ([ty, id], parts) = composite.split()?;
+        let form = module.form(ty)?;
+        let resigned = |(index, &part)| super::types::resigned(module, part, form.part(Some(index))?);
+        if !(0..).zip(parts).any(|it| resigned(it).is_some()) {
+            continue;
+        }
+        editor.substitute(composite, |b| {
+            let mut operands = vec![ty, id];
+            for (index, part) in (0..).zip(parts) {
+                operands.push(match resigned((index, part)) {
+                    None => *part,
+                    Some((x, to)) if let Some(lanes) = module.constant(x)? => b.constant_lanes(to, lanes).id,
+                    Some((x, to)) => {
+                        let (ty, zero) = (b.editor.type_id(to), b.constant(to, 0));
+                        b.editor.declare_new(Op::SpecConstantOp, &[ty, Op::IAdd as u32, x.id, zero.id])
+                    }
+                });
+            }
+            b.like(composite, &operands);
+            Ok::<_, Error>(())
+        })?;
+        editor.count_site()?;
+    }
+    Ok(())
+}
+
 pub(super) fn complete_interfaces(editor: &mut Editor) -> Result<()> {
     let (module, bodies) = (editor.module, editor.module.bodies()?);
     let belongs = |it: &Instruction| {

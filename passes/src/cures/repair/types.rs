@@ -49,6 +49,14 @@ impl Mender<'_, '_> {
                     _ => Ok(()),
                 }
             }
+            (Some(CompositeConstruct), &[ty, _, ref parts @ ..]) => {
+                let form = module.form(ty)?;
+                (0..parts.len()).try_for_each(|it| self.resign(2 + it, form.part(Some(it as u64))))
+            }
+            (Some(CompositeInsert), &[ty, _, _, _, ref path @ ..]) => {
+                let part = |ty, &index: &u32| module.form(ty).ok()?.part(Some(index.into()));
+                self.resign(2, path.iter().try_fold(ty, part))
+            }
             (Some(ReturnValue), [_]) => self.convert(0, self.function.return_type),
             (Some(FunctionCall), &[_, _, callee, ref arguments @ ..]) => {
                 let [.., signature] = module.definition(callee)?.take::<4>()?;
@@ -116,6 +124,15 @@ impl Mender<'_, '_> {
         self.replace(place, |b| by_value(b, x, to).id)
     }
 
+    /// Gives the constituent at `place` the signedness of the type `like`.
+    fn resign(&mut self, place: usize, like: Option<Id>) -> Result<()> {
+        let id = self.instruction.operands()[place];
+        let Some((x, to)) = like.and_then(|it| resigned(self.editor.module, id, it)) else {
+            return Ok(());
+        };
+        self.replace(place, |b| b.bitcast(x, to).id)
+    }
+
     fn pass(&mut self, place: usize, parameter: Id) -> Result<()> {
         let (module, id) = (self.editor.module, self.instruction.operands()[place]);
         let pointee = match (module.form(parameter)?, module.form(module.type_id_of(id)?)?) {
@@ -134,6 +151,13 @@ impl Mender<'_, '_> {
             variable
         })
     }
+}
+
+/// The integer `id` and the type that it should have, if it differs from `like` in signedness alone.
+pub(super) fn resigned(module: &Module, id: Id, like: Id) -> Option<(Value, Type)> {
+    let (like, x) = (module.simple_type(like).ok()??, module.simple_value(id).ok()??);
+    let differs = x.ty.is_int() && like.is_int() && x.ty.bits == like.bits && x.ty.kind != like.kind;
+    differs.then_some((x, x.ty.of(like)))
 }
 
 fn by_value(b: &mut Builder, x: Value, to: Type) -> Value {
