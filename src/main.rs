@@ -27,6 +27,10 @@ enum Verb {
     Run(run::Args),
     /// Name the instruction that goes wrong in a program's shaders, and its cure
     Check(check::Args),
+    /// Show every value of one invocation, pixel or vertex, beside its source
+    Trace(trace::Args),
+    /// Replay a program's shaders on the CPU, and name an instruction that the driver gets wrong
+    Verify(verify::Args),
     /// Install the layer, for VKMEND=1 to turn on
     Install(Prefix),
     /// Remove the installed layer
@@ -100,6 +104,8 @@ fn run() -> Result<ExitCode> {
     match verb {
         Verb::Run(args) => run::run(args),
         Verb::Check(args) => Ok(check::run(args)),
+        Verb::Trace(args) => Ok(trace::run(args)),
+        Verb::Verify(args) => Ok(verify::run(args)),
         Verb::Install(args) => install::run(args),
         Verb::Uninstall(args) => uninstall::run(args),
         Verb::Fix(args) => fix::run(args),

@@ -1,12 +1,15 @@
-//! What `vkmend check` asks of the layer, and what the layer notes for it. None of it outlives a check.
+//! What `check`, `trace` and `verify` ask of the layer, and what it notes for them. None of it outlives
+//! the verb.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use vkmend_passes::check::Faults;
+use vkmend_passes::record::Order;
 use vkmend_spirv::Stage;
 
-use crate::rules::Shader;
+use crate::rules::{Driver, Shader};
 use crate::{Digest, ShaderId};
 
 /// A program may have another release's layer, which then refuses.
@@ -20,12 +23,35 @@ pub struct Request {
     pub shaders: Vec<String>,
     /// `None` leaves it to the device's kind.
     pub hang_after: Option<Duration>,
+    /// Shaders then record their values, and look for no fault.
+    pub recording: Option<Recording>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    /// The length of each device's tape.
+    pub words: usize,
+    /// For any shader that has none of its own.
+    pub usual: Option<Order>,
+    pub orders: BTreeMap<ShaderId, Order>,
+}
+
+impl Recording {
+    pub fn order(&self, shader: ShaderId) -> Option<&Order> {
+        self.orders.get(&shader).or(self.usual.as_ref())
+    }
 }
 
 impl Request {
+    pub fn to_record(shaders: Vec<String>, recording: Recording) -> Self {
+        let faults = Faults::from_iter([]);
+        Self { version: VERSION, faults, shaders, hang_after: None, recording: Some(recording) }
+    }
+
     pub fn wants(&self, shader: &Shader) -> bool {
         let name = || shader.summary()?.name.as_deref();
-        self.shaders.is_empty() || self.shaders.iter().any(|it| is_meant(it, shader.id(), name()))
+        (self.shaders.is_empty() || self.shaders.iter().any(|it| is_meant(it, shader.id(), name())))
+            && self.recording.as_ref().is_none_or(|it| it.order(shader.id()).is_some())
     }
 }
 
@@ -38,6 +64,7 @@ pub fn is_meant(start: &str, id: ShaderId, name: Option<&str>) -> bool {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Note {
     pub executable: String,
+    pub driver: Driver,
     /// Of the application's own code.
     pub shader: ShaderId,
     pub name: Option<String>,

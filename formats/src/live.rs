@@ -10,7 +10,7 @@ use crate::rules::Target;
 use crate::{ShaderId, Subject};
 
 /// Of these messages. A program's first line is its own, and a client leaves if that differs.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Each is described at the method of the client that sends it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,6 +26,7 @@ pub enum Request {
     /// Which file is at this path in its container.
     Identify(#[serde(with = "crate::stored_path::required")] PathBuf),
     Progress,
+    Printed,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +36,7 @@ pub enum Reply {
     Code(Vec<u32>),
     Progress(Progress),
     Identity(Option<String>),
+    Printed(Vec<String>),
     Done,
     Refused(String),
 }

@@ -6,18 +6,18 @@
 //! | `request.json` | what to look for |
 //! | `whole` | nothing. A layer that cannot write removes it, which a full disk allows |
 //! | `DEVICE.notes` | a line of JSON for each form in which that device got a shader |
-//! | `DEVICE.table` | the table that its shaders report to |
+//! | `DEVICE.table` | the table, or the tape, that its shaders write to |
 //! | `DIGEST.spv`, `DIGEST.legend` | what the notes name |
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 use vkmend_formats::Digest;
 use vkmend_formats::check::{Note, Request, VERSION};
-use vkmend_passes::check::Legend;
-use vkmend_passes::check::table::{self, Slot};
 
 use crate::files::write_atomically;
 
@@ -33,9 +33,8 @@ pub struct Check {
 /// What one device has left.
 pub struct Device {
     pub notes: Vec<Note>,
-    pub slots: Vec<Slot>,
-    /// How many reports found the table full.
-    pub lost: u32,
+    /// Empty if no shader has written to it.
+    pub table: Vec<u32>,
 }
 
 impl Check {
@@ -72,7 +71,7 @@ impl Check {
         self.keep(bytemuck::cast_slice(code), "spv")
     }
 
-    pub fn keep_legend(&self, legend: &Legend) -> io::Result<Digest> {
+    pub fn keep_legend(&self, legend: &impl Serialize) -> io::Result<Digest> {
         self.keep(&serde_json::to_vec(legend)?, "legend")
     }
 
@@ -92,7 +91,7 @@ impl Check {
         Ok(bytemuck::pod_collect_to_vec(&fs::read(self.file(digest, "spv"))?))
     }
 
-    pub fn legend(&self, digest: Digest) -> io::Result<Legend> {
+    pub fn legend<T: DeserializeOwned>(&self, digest: Digest) -> io::Result<T> {
         Ok(serde_json::from_slice(&fs::read(self.file(digest, "legend"))?)?)
     }
 
@@ -106,9 +105,7 @@ impl Check {
                 let notes =
                     lines.split(|&it| it == b'\n').flat_map(serde_json::from_slice).collect();
                 let bytes = fs::read(path.with_extension("table")).unwrap_or_default();
-                let words: Vec<u32> = bytemuck::pod_collect_to_vec(&bytes);
-                let lost = words.get(table::LOST).copied().unwrap_or(0);
-                devices.push(Device { notes, slots: table::slots(&words).collect(), lost });
+                devices.push(Device { notes, table: bytemuck::pod_collect_to_vec(&bytes) });
             }
         }
         Ok(devices)

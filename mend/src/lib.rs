@@ -36,6 +36,8 @@ pub struct Site<'a> {
     pub fits: &'a dyn Fn(&Replacement) -> Result<Fit, String>,
     /// Has code report to a buffer of the device's.
     pub instrument: &'a dyn Fn(&'static Check, &[u32]) -> Option<Vec<u32>>,
+    /// Has a replacement's `debugPrintfEXT` write to one. `None` if nothing changes.
+    pub let_print: &'a dyn Fn(&[u32]) -> Option<Vec<u32>>,
 }
 
 /// The verdict on a replacement that is not refused.
@@ -80,6 +82,9 @@ pub fn mend(original: &[u32], request: &ShaderRequest, site: &Site) -> Result<Ou
     let mut outcome = Outcome { chosen, ..Outcome::default() };
     outcome.replace(&request.replacements, site);
     outcome.run_passes(original, request, site)?;
+    if let Some(code) = outcome.code.as_mut().filter(|_| outcome.replacement.is_some()) {
+        (site.let_print)(code).into_iter().for_each(|printing| *code = printing);
+    }
     if let Some(instrument) = request.experiment.instrument {
         let added = instrument.add(outcome.code.as_deref().unwrap_or(original), site);
         outcome.instrument = added.map(|it| (instrument, it.map(|code| outcome.code = Some(code))));

@@ -33,8 +33,13 @@ impl Offline<'_> {
         let capabilities =
             &Vec::from_iter(passes.iter().flat_map(|it| it.needs.capabilities).copied());
         let context = Context { pipeline, capabilities, ..Context::default() };
-        let site =
-            Site { context, lowering: None, fits: &|_| Ok(Fit::Yes), instrument: &|_, _| None };
+        let site = Site {
+            context,
+            lowering: None,
+            fits: &|_| Ok(Fit::Yes),
+            instrument: &|_, _| None,
+            let_print: &|_| None,
+        };
         let polyfill = self.polyfill.cloned();
         crate::mend(code, &ShaderRequest { passes, polyfill, ..ShaderRequest::default() }, &site)
     }

@@ -1,16 +1,22 @@
-//! The rewrites: cures with their cases, and marks. [`mend`] applies a [`PassSet`] to a module.
+//! The rewrites: cures with their cases, marks and instruments. [`mend`] applies a [`PassSet`] to a module.
 
 #![forbid(unsafe_code)]
 
 mod case;
 pub mod check;
 mod cures;
-mod extensions;
+mod invocation;
+mod leaves;
 mod marks;
 mod mend;
 mod name;
+mod names;
+mod outlet;
 mod pass;
 mod prelude;
+pub mod printf;
+pub mod record;
+pub mod replay;
 mod set;
 
 pub use case::{Case, Effort, Mismatch, Trial};

@@ -28,7 +28,8 @@ pub fn mend(code: &[u32], passes: PassSet, context: &Context) -> Result<Mended, 
     let (mut module, mut latest) = (passes.scan(code)?, None);
     while let Some(pass) = PassSet::next_for(&module) {
         let value = pass.parameter.map_or(0, |it| passes.value(pass).unwrap_or(it.default));
-        let task = Task { watch: pass.watches, value, context: *context };
+        let names = passes.names(pass);
+        let task = Task { watch: pass.watches, value, names: &names, context: *context };
         match mended.apply(pass, &module, task) {
             Ok(None) => {}
             Ok(Some(output)) => module = Module::knowing(latest.insert(output.code), output.learnt),

@@ -1,7 +1,9 @@
 //! Reading `PASS` and `PASS=VALUE`.
 
+use vkmend_spirv::Operator;
+
 use crate::cures::REGISTRY;
-use crate::extensions::Extensions;
+use crate::names::Names;
 use crate::{Parameter, Pass, PassSet, Syntax};
 
 /// A name that no pass has, or a value that its pass does not take.
@@ -28,6 +30,9 @@ impl Pass {
     pub fn range(&self) -> Option<String> {
         if self.syntax == Syntax::Extension {
             return Some("an extension's name, such as VK_EXT_mesh_shader".into());
+        }
+        if self.syntax == Syntax::Instruction {
+            return Some("an instruction's name, such as OpFMul or Floor".into());
         }
         let Parameter { default, least, most, unit } = self.parameter?;
         Some(match (self.syntax, default) {
@@ -63,14 +68,20 @@ impl PassSet {
         let (pass, value) = split(item)?;
         let refusal = || pass.refusal(value);
         match (pass.syntax, value) {
-            (Syntax::Number, None) => Ok(pass.into()),
+            (Syntax::Number | Syntax::Instruction, None) => Ok(pass.into()),
             (_, None) => Err(refusal()),
-            (Syntax::Extension, Some(names)) => {
+            (Syntax::Extension | Syntax::Instruction, Some(names)) => {
                 let names = names.split([',', ' ']).filter(|name| !name.is_empty());
                 let sets = names.map(|name| {
-                    let name = extension(name).ok_or_else(|| pass.refusal(Some(name)))?;
-                    Extensions::named(&name).map(Self::hiding).ok_or_else(|| UnknownPass {
-                        message: format!("{pass} takes at most {} names", Extensions::LIMIT),
+                    let spelled = match pass.syntax {
+                        Syntax::Extension => extension(name),
+                        _ => Operator::named(name).map(Operator::name),
+                    };
+                    let name = spelled.ok_or_else(|| pass.refusal(Some(name)))?;
+                    Names::named(&name).map(|it| Self::naming(pass, it)).ok_or_else(|| {
+                        UnknownPass {
+                            message: format!("{pass} takes at most {} names", Names::LIMIT),
+                        }
                     })
                 });
                 sets.reduce(|all, set| Ok(all? | set?)).ok_or_else(refusal)?

@@ -14,6 +14,8 @@ pub struct Pass {
     pub cures: &'static str,
     pub on_by_default: bool,
     pub kind: PassKind,
+    /// A cure for faults that nobody has named. It is exact, but too costly for `all`.
+    pub is_general: bool,
     pub symptom: Symptom,
     /// What `NAME=VALUE` may say, if anything.
     pub parameter: Option<Parameter>,
@@ -107,6 +109,8 @@ pub enum Syntax {
     PowerOfTwo,
     /// The name of a Vulkan extension. It must be given, and each adds to those before it.
     Extension,
+    /// The name of an instruction. Each adds to those before it, and none means all.
+    Instruction,
 }
 
 /// What a pass needs beyond the module.
@@ -131,6 +135,7 @@ impl Pass {
         cures: "",
         on_by_default: false,
         kind: PassKind::Exact,
+        is_general: false,
         symptom: Symptom::Numbers,
         parameter: None,
         syntax: Syntax::Number,

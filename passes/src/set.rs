@@ -6,7 +6,7 @@ use std::ops::{BitAnd, BitOr, Sub};
 use vkmend_spirv::{Damage, Module, Watchlist};
 
 use crate::cures::REGISTRY;
-use crate::extensions::{Extensions, indices};
+use crate::names::{Names, indices};
 use crate::{Pass, PassKind, Syntax};
 
 /// A bit for each pass of the registry. The bits change between releases: store names.
@@ -15,8 +15,8 @@ pub struct PassSet {
     bits: u128,
     /// For each pass that has a parameter, in order. 0 where none is given, or the pass is absent.
     values: [u32; VALUED.count_ones() as usize],
-    /// Empty while the pass that takes them is absent.
-    extensions: Extensions,
+    /// Likewise for each pass that takes names.
+    names: [Names; NAMED.count_ones() as usize],
 }
 
 /// The bits of the passes for which a constant condition holds.
@@ -33,7 +33,8 @@ macro_rules! bits_where {
 }
 
 const VALUED: u128 = bits_where!(|pass| pass.parameter.is_some());
-const TAKES_EXTENSIONS: u128 = bits_where!(|pass| matches!(pass.syntax, Syntax::Extension));
+const NAMED: u128 =
+    bits_where!(|pass| matches!(pass.syntax, Syntax::Extension | Syntax::Instruction));
 
 static WATCHLIST: Watchlist = {
     let (mut list, mut index) = (Watchlist::EMPTY, 0);
@@ -47,17 +48,18 @@ static WATCHLIST: Watchlist = {
 impl PassSet {
     pub const NONE: Self = Self::of(0);
     /// What `all` turns on: the exact passes and the emulating ones.
-    pub const ALL: Self =
-        Self::of(bits_where!(|pass| matches!(pass.kind, PassKind::Exact | PassKind::Emulating)));
+    pub const ALL: Self = Self::of(bits_where!(
+        |pass| !pass.is_general && matches!(pass.kind, PassKind::Exact | PassKind::Emulating)
+    ));
     pub const DEFAULT: Self = Self::of(bits_where!(|pass| pass.on_by_default));
     /// The whole registry.
     pub const EVERY: Self = Self::of(bits_where!(|_| true));
     pub const TOOLS: Self = Self::of(bits_where!(|pass| matches!(pass.kind, PassKind::Tool)));
     /// Those that are more than on or off.
-    pub const WITH_VALUES: Self = Self::of(VALUED | TAKES_EXTENSIONS);
+    pub const WITH_VALUES: Self = Self::of(VALUED | NAMED);
 
     const fn of(bits: u128) -> Self {
-        Self { bits, values: [0; _], extensions: Extensions::NONE }
+        Self { bits, values: [0; _], names: [Names::NONE; _] }
     }
 
     /// In the order in which they run.
@@ -76,7 +78,7 @@ impl PassSet {
     /// Adds `pass` with a value, which the caller has checked against its parameter.
     pub fn with_value(mut self, pass: &Pass, value: u32) -> Self {
         self.bits |= bit(pass);
-        if let Some(slot) = slot(pass) {
+        if let Some(slot) = slot(VALUED, pass) {
             self.values[slot] = value;
         }
         self
@@ -84,16 +86,22 @@ impl PassSet {
 
     /// The value that `pass` was given, if any.
     pub fn value(self, pass: &Pass) -> Option<u32> {
-        slot(pass).map(|slot| self.values[slot]).filter(|&value| value != 0)
+        slot(VALUED, pass).map(|slot| self.values[slot]).filter(|&value| value != 0)
     }
 
-    pub(crate) fn hiding(extensions: Extensions) -> Self {
-        Self { extensions, ..Self::of(TAKES_EXTENSIONS) }
+    pub(crate) fn naming(pass: &Pass, names: Names) -> Self {
+        let mut set = Self::from(pass);
+        slot(NAMED, pass).into_iter().for_each(|slot| set.names[slot] = names);
+        set
     }
 
-    /// The names that `hide-extension` was given, in alphabetical order.
+    /// Those that `pass` was given, in alphabetical order.
+    pub(crate) fn names(self, pass: &Pass) -> Vec<&'static str> {
+        slot(NAMED, pass).map(|slot| self.names[slot].names()).unwrap_or_default()
+    }
+
     pub fn hidden_extensions(self) -> Vec<&'static str> {
-        self.extensions.names()
+        self.names(Pass::HIDE_EXTENSION)
     }
 
     /// The kind of `pass`, with the value that it has here.
@@ -112,11 +120,9 @@ impl PassSet {
 
     /// The items of a list that turns these passes on.
     pub fn spelled(self) -> Vec<String> {
-        let items = |pass: &Pass| match pass.syntax {
-            Syntax::Extension if self.extensions != Extensions::NONE => {
-                self.extensions.names().iter().map(|name| format!("{pass}={name}")).collect()
-            }
-            _ => vec![self.spell(pass)],
+        let items = |pass: &Pass| match &self.names(pass)[..] {
+            [] => vec![self.spell(pass)],
+            names => names.iter().map(|name| format!("{pass}={name}")).collect(),
         };
         self.iter().flat_map(items).collect()
     }
@@ -136,8 +142,8 @@ impl PassSet {
         for (value, index) in self.values.iter_mut().zip(indices(VALUED)) {
             *value *= (self.bits >> index & 1) as u32;
         }
-        if self.bits & TAKES_EXTENSIONS == 0 {
-            self.extensions = Extensions::NONE;
+        for (names, index) in self.names.iter_mut().zip(indices(NAMED)) {
+            *names = if self.bits >> index & 1 == 1 { *names } else { Names::NONE };
         }
         self
     }
@@ -147,8 +153,8 @@ fn bit(pass: &Pass) -> u128 {
     REGISTRY.iter().position(|known| known == pass).map_or(0, |index| 1 << index)
 }
 
-fn slot(pass: &Pass) -> Option<usize> {
-    indices(VALUED).position(|index| REGISTRY[index] == *pass)
+fn slot(among: u128, pass: &Pass) -> Option<usize> {
+    indices(among).position(|index| REGISTRY[index] == *pass)
 }
 
 impl From<&Pass> for PassSet {
@@ -168,8 +174,15 @@ impl BitOr for PassSet {
     type Output = Self;
 
     fn bitor(mut self, other: Self) -> Self {
+        for (slot, index) in indices(NAMED).enumerate() {
+            let means_all =
+                |set: Self| set.bits >> index & 1 == 1 && set.names[slot] == Names::NONE;
+            let is_all = REGISTRY[index].syntax == Syntax::Instruction
+                && (means_all(self) || means_all(other));
+            self.names[slot] =
+                if is_all { Names::NONE } else { self.names[slot] | other.names[slot] };
+        }
         self.bits |= other.bits;
-        self.extensions = self.extensions | other.extensions;
         for (value, other) in self.values.iter_mut().zip(other.values) {
             *value = if other == 0 { *value } else { other };
         }

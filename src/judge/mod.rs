@@ -1,6 +1,7 @@
-//! Whether a program did well: by its run, by a script's word, or by the user's.
+//! Whether a program did well: by its run, by a script's word, by the user's, or by the CPU's.
 
 mod live;
+pub(crate) mod replay;
 mod run;
 
 use std::io;

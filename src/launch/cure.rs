@@ -10,24 +10,28 @@ use vkmend_spirv::reflect::is_source_name;
 use crate::ui::{joined, one_line};
 
 /// These only say in other words what a valid shader means, so if one helps, the driver was wrong.
-const RESTATING: [&str; 17] = [
+const RESTATING: [&str; 21] = [
     "bitops",
     "carry",
     "constant-tables",
     "copy-logical",
+    "flatten-ifs",
     "frexp",
     "idiv",
     "inline",
     "no-optimization",
     "optimize",
+    "plain-barriers",
     "plain-branches",
     "plain-forms",
     "precision",
     "remainder",
+    "return-on-discard",
     "round-once",
     "soft-frexp",
     "specialize",
     "strip-debug",
+    "wrapping-loops",
 ];
 
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -62,7 +66,8 @@ pub(crate) struct Cure {
 /// Whether a fault that `change` cures must be the driver's.
 pub(crate) fn blames_driver(change: Change) -> bool {
     let passes = change.enabled();
-    !passes.is_empty() && passes.iter().all(|pass| RESTATING.contains(&pass.name))
+    !passes.is_empty()
+        && passes.iter().all(|pass| pass.is_general || RESTATING.contains(&pass.name))
 }
 
 /// Those that `change` turns on, and with which a correct shader may give other results.

@@ -118,7 +118,11 @@ impl Screen {
 
     /// Gives `shaders` the effect, in place of any earlier one, and waits until that is on the screen.
     pub(crate) fn show(&mut self, shaders: &[Subject], effect: Effect) -> Result<Progress> {
-        self.client.set(vec![Override { shaders: shaders.into(), effect }])?;
+        self.show_all(vec![Override { shaders: shaders.into(), effect }])
+    }
+
+    pub(crate) fn show_all(&mut self, overrides: Vec<Override>) -> Result<Progress> {
+        self.client.set(overrides)?;
         self.wait_until_shown()
     }
 

@@ -2,8 +2,10 @@
 
 #[macro_use]
 pub(crate) mod output;
+pub(crate) mod findings;
 pub(crate) mod progress;
 pub(crate) mod question;
+pub(crate) mod source;
 pub(crate) mod table;
 mod text;
 

@@ -3,6 +3,7 @@
 mod editor;
 mod work;
 
+use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -47,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         wanted = args.shader.file_stem().unwrap_or_default().to_string_lossy();
         dump = Some(Path::new(".").join(&args.shader).with_file_name(""));
     }
-    let (shader, original, folder, mut game) = match dump {
+    let (shader, original, folder, game) = match dump {
         Some(dump) => {
             let shader = pick(shaders::read_dump(&dump)?, &wanted)?;
             let file = dump::original(&dump, shader.id);
@@ -66,10 +67,14 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let mut work = Work::open(&folder, &Shader::new(&original), args.asm)?;
     let (source, is_earlier) = (work.source.clone(), work.is_earlier());
     eprintln!("vkmend: editing {}", source.display());
-    let outcome = editor::attend(&source, is_earlier, || {
+    let game = RefCell::new(game);
+    let printed =
+        || game.borrow_mut().as_mut().and_then(|it| it.printed().ok()).unwrap_or_default();
+    let outcome = editor::attend(&source, is_earlier, &printed, || {
         work.compile()?;
+        let mut game = game.borrow_mut();
         match game.as_mut().map(|client| show(client, &shader)) {
-            Some(Err(error)) if error.kind() == ErrorKind::UnexpectedEof => game = None,
+            Some(Err(error)) if error.kind() == ErrorKind::UnexpectedEof => *game = None,
             Some(shown) => return shown?,
             None => {}
         }

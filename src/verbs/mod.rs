@@ -15,4 +15,6 @@ pub(crate) mod probe;
 pub(crate) mod rules;
 pub(crate) mod run;
 pub(crate) mod shaders;
+pub(crate) mod trace;
 pub(crate) mod uninstall;
+pub(crate) mod verify;

@@ -56,7 +56,7 @@ fn describe(pass: &Pass, built_in: &RulesFile) -> Value {
 }
 
 fn value(pass: &Pass) -> Option<Value> {
-    let mut value = json!({ "takes": pass.range()?, "required": pass.syntax != Syntax::Number });
+    let mut value = json!({ "takes": pass.range()?, "required": !matches!(pass.syntax, Syntax::Number | Syntax::Instruction) });
     if let Some(Parameter { default, least, most, unit }) = pass.parameter {
         value["default"] = (default != 0).then_some(default).into();
         value["least"] = least.into();

@@ -13,7 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use vkmend_formats::rules::{Change, DriverId, Rule};
 use vkmend_gpu::AdapterInfo;
 use vkmend_host::env;
-use vkmend_passes::PassSet;
+use vkmend_passes::{Pass, PassSet};
 
 use self::driver::ProbedDevice;
 use self::report::Report;
@@ -48,7 +48,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     if let Some(request) = &args.worker {
         return worker::serve(request).map(|()| ExitCode::SUCCESS);
     }
-    let passes = args.passes.unwrap_or_default().apply(PassSet::ALL);
+    let passes = args.passes.unwrap_or_default().apply(PassSet::ALL | Pass::SPILL.into());
     ensure!(
         passes.iter().any(|pass| !pass.cases().is_empty()),
         "there is no shader to try for the passes: {passes}"

@@ -1,7 +1,5 @@
 //! Each planted fault is named, nothing else is, and each rule cures its fault.
 
-use std::fs;
-
 use serde_json::Value;
 use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Job, Work};
@@ -10,16 +8,7 @@ use vkmend_spirv::reflect::Summary;
 use vkmend_testbed::{Driver, Run, Tools, guest, need};
 
 use crate::planted::{self, Case, Expected};
-use crate::{check, partners};
-
-guest! {
-    /// Leaves a line for each in the file `results`.
-    fn perform(jobs: Vec<Job>) {
-        let device = Device::first().unwrap();
-        let line = |job| format!("{:?}\n", device.perform(job).unwrap().unwrap());
-        fs::write("results", String::from_iter(jobs.iter().map(line))).unwrap();
-    }
-}
+use crate::{check, partners, perform, results};
 
 fn jobs(tools: &Tools, cases: &[&Case]) -> Vec<Job> {
     let job = |case: &&Case| {
@@ -114,15 +103,15 @@ fn innocent_shaders_give_the_same_bits_and_no_finding() {
     let innocent = Vec::from_iter(cases.iter().filter(|it| it.expected.is_empty()));
     for driver in need!(Driver::each(&["lavapipe-25.0", "lavapipe-26.2"])) {
         let run = driver.bare().passes("none");
-        let results = || fs::read_to_string(run.home().join("results")).unwrap();
         run.guest(perform, jobs(&tools, &innocent)).unwrap();
-        let bare = results();
+        let bare = results(&run);
         assert_eq!(
             findings(&tools, &run, "--hang-after 60", &innocent),
             [Value::Null; 0],
             "{driver}"
         );
-        for ((case, bare), checked) in innocent.iter().zip(bare.lines()).zip(results().lines()) {
+        for ((case, bare), checked) in innocent.iter().zip(bare.lines()).zip(results(&run).lines())
+        {
             assert_eq!(bare, checked, "{driver}: {}", case.name);
         }
     }

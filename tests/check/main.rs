@@ -1,17 +1,33 @@
-//! `vkmend check`, on programs that it starts.
+//! `vkmend check`, `trace` and `verify`, on programs that they start.
 
 mod kinds;
 #[path = "../text/partners.rs"]
 mod partners;
 mod planted;
+mod trace;
 mod usage;
+mod verify;
 
 use std::ffi::OsString;
 
 use serde_json::Value;
-use vkmend_testbed::{Outcome, Run};
+use vkmend_gpu::{Device, Job};
+use vkmend_testbed::{Outcome, Run, guest};
 
 vkmend_testbed::harness!();
+
+guest! {
+    /// Leaves a line for each in the file `results`.
+    fn perform(jobs: Vec<Job>) {
+        let device = Device::first().unwrap();
+        let line = |job| format!("{:?}\n", device.perform(job).unwrap().unwrap());
+        std::fs::write("results", String::from_iter(jobs.iter().map(line))).unwrap();
+    }
+}
+
+fn results(run: &Run) -> String {
+    std::fs::read_to_string(run.home().join("results")).unwrap()
+}
 
 /// `vkmend WORDS -- LINE`.
 fn call(run: &Run, words: &str, line: &[OsString]) -> Outcome {
@@ -21,7 +37,17 @@ fn call(run: &Run, words: &str, line: &[OsString]) -> Outcome {
 /// The findings of `vkmend check --json FLAGS -- LINE`, and what it left unchecked.
 #[track_caller]
 fn check(run: &Run, flags: &str, line: &[OsString]) -> (Outcome, [Vec<Value>; 2]) {
-    let outcome = call(run, &format!("check --json {flags}"), line);
+    findings_of("check", run, flags, line)
+}
+
+#[track_caller]
+fn findings_of(
+    verb: &str,
+    run: &Run,
+    flags: &str,
+    line: &[OsString],
+) -> (Outcome, [Vec<Value>; 2]) {
+    let outcome = call(run, &format!("{verb} --json {flags}"), line);
     let all: Value = serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{outcome}"));
     let lists = ["findings", "unchecked"].map(|key| all[key].as_array().unwrap().clone());
     assert_eq!(outcome.code() == Some(1), !lists[0].is_empty(), "{outcome}");

@@ -59,7 +59,7 @@ fn cells(pass: &Pass) -> String {
         _ => "only by name",
     };
     let value = match pass.syntax {
-        Syntax::Extension => "a name".into(),
+        Syntax::Extension | Syntax::Instruction => "a name".into(),
         _ => pass.range().unwrap_or_default(),
     };
     format!("| {} | {on} | {value} |", pass.kind).replace("  ", " ")

@@ -4,7 +4,7 @@ use vkmend_formats::ShaderId;
 use vkmend_formats::check::{Request, VERSION};
 use vkmend_gpu::{Device, Done, Job};
 use vkmend_host::check::Check;
-use vkmend_passes::check::Faults;
+use vkmend_passes::check::{Faults, table};
 use vkmend_testbed::{Driver, Tools, Validation, guest, need};
 
 use crate::{attempt, file, report, values};
@@ -31,8 +31,13 @@ fn a_correct_shader_stays_valid_and_gives_its_values() {
     }
     let run = driver.mended().passes("none").validation(Validation::Below).env("VKMEND_CHECK", ".");
     let hang_after = Some(std::time::Duration::from_secs(60));
-    let request =
-        Request { version: VERSION, faults: Faults::ALL, shaders: Vec::new(), hang_after };
+    let request = Request {
+        version: VERSION,
+        faults: Faults::ALL,
+        shaders: Vec::new(),
+        hang_after,
+        recording: None,
+    };
     let check = Check::create(&run.home(), request).unwrap();
     let outcomes = run.guest_each(perform, &jobs, 20);
 
@@ -41,7 +46,8 @@ fn a_correct_shader_stays_valid_and_gives_its_values() {
         devices.iter().any(|device| {
             let mut variants =
                 device.notes.iter().filter(|it| it.shader == id).flat_map(|it| it.variant);
-            variants.any(|variant| device.slots.iter().any(|it| it.variant == variant.number))
+            variants
+                .any(|variant| table::slots(&device.table).any(|it| it.variant == variant.number))
         })
     };
     report(files.into_iter().zip(outcomes).filter_map(|(file, outcome)| {

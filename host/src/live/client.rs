@@ -108,6 +108,11 @@ impl Client {
         ask!(self, Request::Reload, Reply::Done => ())
     }
 
+    /// What edited shaders have printed since anyone last asked.
+    pub fn printed(&mut self) -> io::Result<Vec<String>> {
+        ask!(self, Request::Printed, Reply::Printed(it) => it)
+    }
+
     /// A folder for the user's own files that has one path for us and the program, at every start.
     pub fn config_dir(&self) -> Option<PathBuf> {
         self.flatpak.as_ref().map(Flatpak::config_dir).or_else(env::config_dir)

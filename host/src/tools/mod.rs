@@ -15,7 +15,10 @@ mod validator;
 pub use outside::{is_news, mend_for, versions};
 pub use program::Failure;
 pub use service::{read_polyfill, serve};
-pub use source::{Glsl, assemble, decompile, disassemble, disassemble_with_offsets, glsl_stage};
+pub use source::{
+    Glsl, assemble, decompile, decompile_with_lines, disassemble, disassemble_with_offsets,
+    glsl_stage,
+};
 pub(crate) use source::{translate, undefined_name};
 pub use text::{Language, Source, read_source};
 pub use validator::{first_fault, validate};

@@ -169,7 +169,16 @@ fn in_file(failure: Failure, mistake: impl Fn(&str) -> Option<String>) -> Failur
 
 /// The module as Vulkan GLSL.
 pub fn decompile(code: &[u32]) -> Result<String, Failure> {
-    let arguments = ["--vulkan-semantics", "--version", "460", "--no-es"];
+    cross(code, &[])
+}
+
+/// With a `#line` for each of the module's debug lines.
+pub fn decompile_with_lines(code: &[u32]) -> Result<String, Failure> {
+    cross(code, &["--emit-line-directives"])
+}
+
+fn cross(code: &[u32], more: &[&str]) -> Result<String, Failure> {
+    let arguments = ["--vulkan-semantics", "--version", "460", "--no-es"].iter().chain(more);
     Ok(String::from_utf8_lossy(&SPIRV_CROSS.run(arguments, bytemuck::cast_slice(code))?).into())
 }
 

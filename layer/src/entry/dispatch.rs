@@ -129,7 +129,7 @@ hooks! {
 }
 
 fn optional_hook(settings: &Settings, has_store: bool, name: &CStr) -> vk::PFN_vkVoidFunction {
-    let (is_live, is_checked) = (settings.live.is_some(), settings.check.is_some());
+    let (is_live, is_checked) = (settings.live.is_some(), settings.is_instrumented());
     (live_hook(name).filter(|_| is_live))
         .or_else(|| render_pass_hook(name).filter(|_| is_live || is_checked))
         .or_else(|| code_hook(name).filter(|_| has_store || is_checked))

@@ -3,6 +3,7 @@
 pub(crate) mod fork;
 pub(crate) mod guard;
 mod logging;
+pub(crate) mod prints;
 pub(crate) mod record;
 pub(crate) mod replacements;
 pub(crate) mod settings;

@@ -12,9 +12,10 @@ use std::sync::{Arc, Mutex};
 use vkmend_formats::rules::Shader;
 use vkmend_formats::{ShaderId, Subject};
 use vkmend_host::env;
-use vkmend_host::files::FileStamp;
+use vkmend_host::files::{FileStamp, read_module};
 use vkmend_host::replacement::{self, Files, Folder, Replacement};
 use vkmend_host::tools::Source;
+use vkmend_passes::printf;
 use vkmend_spirv::reflect::has_baked_offsets;
 
 use crate::process::guard::lock;
@@ -25,6 +26,8 @@ pub(crate) type Found = Vec<Result<Arc<Replacement>, String>>;
 /// The files that the folder held when it was listed.
 pub(crate) struct Replacements {
     folder: Folder,
+    /// At the start, one of them called `debugPrintfEXT`.
+    pub prints: bool,
     notes: BTreeMap<Subject, Note>,
     /// Each of a shader's pipelines asks.
     found: Mutex<HashMap<ShaderId, Found>>,
@@ -78,7 +81,12 @@ impl Replacements {
             (subject.clone(), Note { stamp: stamp_of(files), matched: false.into() })
         };
         let notes: BTreeMap<_, _> = folder.subjects.iter().map(note).collect();
+        let mut modules = folder.subjects.values().flat_map(Files::modules);
+        let prints =
+            is_start && modules.any(|it| read_module(it).is_ok_and(|it| printf::is_used_in(&it)));
+        drop(modules);
         Ok((!notes.is_empty()).then_some(Self {
+            prints,
             folder,
             notes,
             found: Mutex::default(),

@@ -23,7 +23,7 @@ use crate::process::record::Record;
 use crate::process::replacements::Replacements;
 use crate::process::signals::{SignalsBlocked, without_write_signals};
 use crate::process::watch::Watch;
-use crate::process::{logging, tables, total};
+use crate::process::{logging, prints, tables, total};
 
 static SETTINGS: PerProcess<Settings> = PerProcess::new();
 
@@ -87,9 +87,14 @@ impl Settings {
         }
     }
 
-    /// Whether shaders may be instrumented for a check, now or later.
+    /// Whether the application's own objects may hold addresses that mean nothing in its next run.
+    pub(crate) fn is_instrumented(&self) -> bool {
+        self.check.is_some() || self.replacements.as_ref().is_some_and(|it| it.prints)
+    }
+
+    /// Whether shaders may be instrumented, now or later.
     pub(crate) fn may_check(&self) -> bool {
-        self.check.is_some() || self.live.is_some()
+        self.is_instrumented() || self.live.is_some()
     }
 
     /// Whether the user is looking at shaders, so that no warm cache may hide one.
@@ -153,6 +158,7 @@ extern "C" fn at_exit() {
                 record.write(Record::exit);
             }
             tables::save_all();
+            prints::flush();
             total::log_all();
             settings.report_unmatched();
         });

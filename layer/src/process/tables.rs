@@ -8,33 +8,45 @@ use std::time::Duration;
 use std::{io, ptr, slice, thread};
 
 use rustix::mm::{MapFlags, ProtFlags, mmap, munmap};
-use vkmend_passes::check::table::{CLOCK, REPORTS, WORDS};
+use vkmend_passes::check::table::CLOCK;
 
 use crate::process::fork::PerProcess;
 use crate::process::guard::lock;
 use crate::process::threads::spawn;
 
 pub(crate) const TICK: Duration = Duration::from_millis(20);
-/// A driver imports whole pages, of any size that Linux has.
-pub(crate) const BYTES: usize = (4 * WORDS).next_multiple_of(64 << 10);
 
 const TICKS_A_COPY: u32 = 3;
 
 type Words = &'static [AtomicU32];
 
-/// What the shaders write, and its file. The two may be the same memory.
-static TABLES: PerProcess<Mutex<Vec<(Words, Words)>>> = PerProcess::new();
+/// Given a table's words by their index, how many of them are worth keeping.
+pub(crate) type Extent = fn(&dyn Fn(usize) -> u32) -> usize;
 
-/// A file of [`BYTES`], mapped.
+#[derive(Clone, Copy)]
+struct Table {
+    /// What the shaders write, and its file. The two may be the same memory.
+    words: Words,
+    file: Words,
+    extent: Extent,
+}
+
+static TABLES: PerProcess<Mutex<Vec<Table>>> = PerProcess::new();
+
+/// A driver imports whole pages, of any size that Linux has.
+pub(crate) fn bytes(words: usize) -> usize {
+    (4 * words).next_multiple_of(64 << 10)
+}
+
 pub(crate) struct MappedFile(Words);
 
 impl MappedFile {
-    pub(crate) fn new(file: &File) -> io::Result<Self> {
+    pub(crate) fn new(file: &File, bytes: usize) -> io::Result<Self> {
         let access = ProtFlags::READ | ProtFlags::WRITE;
         // SAFETY: a new mapping, which is lent only for as long as `self` lives.
         unsafe {
-            let start = mmap(ptr::null_mut(), BYTES, access, MapFlags::SHARED, file, 0)?;
-            Ok(Self(slice::from_raw_parts(start.cast(), BYTES / 4)))
+            let start = mmap(ptr::null_mut(), bytes, access, MapFlags::SHARED, file, 0)?;
+            Ok(Self(slice::from_raw_parts(start.cast(), bytes / 4)))
         }
     }
 
@@ -46,17 +58,17 @@ impl MappedFile {
 impl Drop for MappedFile {
     fn drop(&mut self) {
         // SAFETY: nothing borrows it any more.
-        _ = unsafe { munmap(self.0.as_ptr().cast_mut().cast(), BYTES) };
+        _ = unsafe { munmap(self.0.as_ptr().cast_mut().cast(), size_of_val(self.0)) };
     }
 }
 
 /// While this lives, a table's clock runs and its file is kept up to date.
-pub(crate) struct Running(Words, Words);
+pub(crate) struct Running(Table);
 
 impl Running {
     /// # Safety
     /// `table` and `file` outlive the result.
-    pub(crate) unsafe fn start(table: &[AtomicU32], file: &MappedFile) -> Self {
+    pub(crate) unsafe fn start(table: &[AtomicU32], file: &MappedFile, extent: Extent) -> Self {
         // SAFETY: the caller's promise.
         let table = unsafe { &*ptr::from_ref(table) };
         table[CLOCK].store(1, Relaxed);
@@ -64,19 +76,18 @@ impl Running {
             spawn("vkmend-clock", keep_time);
             Mutex::default()
         });
-        lock(tables).push((table, file.0));
-        Self(table, file.0)
+        Self(*lock(tables).push_mut(Table { words: table, file: file.0, extent }))
     }
 
     pub(crate) fn has_reports(&self) -> bool {
-        self.0[REPORTS].load(Relaxed) != 0
+        self.0.used() > 0
     }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        TABLES.get().inspect(|all| lock(all).retain(|it| !ptr::eq(it.0, self.0)));
-        save(self.0, self.1);
+        TABLES.get().inspect(|all| lock(all).retain(|it| !ptr::eq(it.words, self.0.words)));
+        self.0.save();
     }
 }
 
@@ -84,18 +95,25 @@ impl Drop for Running {
 fn keep_time() {
     loop {
         thread::sleep(TICK);
-        for &(table, file) in TABLES.get().map(lock).iter().flat_map(|all| all.iter()) {
+        for table in TABLES.get().map(lock).iter().flat_map(|all| all.iter()) {
             // Not only when it has changed: a GPU's stores arrive in any order.
-            if table[CLOCK].fetch_add(1, Relaxed).is_multiple_of(TICKS_A_COPY) {
-                save(table, file);
+            if table.words[CLOCK].fetch_add(1, Relaxed).is_multiple_of(TICKS_A_COPY) {
+                table.save();
             }
         }
     }
 }
 
-fn save(table: Words, file: Words) {
-    if !ptr::addr_eq(table, file) && table[REPORTS].load(Relaxed) != 0 {
-        table.iter().zip(file).for_each(|(from, to)| to.store(from.load(Relaxed), Relaxed));
+impl Table {
+    fn used(&self) -> usize {
+        (self.extent)(&|index| self.words[index].load(Relaxed))
+    }
+
+    fn save(&self) {
+        if !ptr::addr_eq(self.words, self.file) {
+            let words = self.words.iter().zip(self.file).take(self.used());
+            words.for_each(|(from, to)| to.store(from.load(Relaxed), Relaxed));
+        }
     }
 }
 
@@ -105,6 +123,6 @@ pub(crate) fn save_all() {
     let attempt =
         |_| tables.try_lock().inspect_err(|_| thread::sleep(Duration::from_millis(1))).ok();
     if let Some(all) = (0..50).find_map(attempt) {
-        all.iter().for_each(|&(table, file)| save(table, file));
+        all.iter().for_each(Table::save);
     }
 }

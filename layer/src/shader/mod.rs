@@ -74,7 +74,7 @@ impl Mender {
 
     /// Whether the application's own objects hold addresses that mean nothing in its next run.
     pub(crate) fn is_checked(&self) -> bool {
-        self.settings().check.is_some()
+        self.settings().is_instrumented()
     }
 
     /// The application's, if what is compiled may go there.

@@ -126,7 +126,16 @@ impl Rewriter {
                     pipeline.zip(place),
                 )
             };
-            let site = Site { context, lowering: Some(&self.lowering), fits, instrument };
+            let let_print = &|code: &_| {
+                let warn = |why| {
+                    self.gpu
+                        .settings
+                        .warn_once(format_args!("shader {} cannot print: {why}", shader.label()))
+                };
+                self.checker.let_print(&self.gpu, shader, code).map_err(warn).ok()?
+            };
+            let site =
+                Site { context, lowering: Some(&self.lowering), fits, instrument, let_print };
             vkmend_mend::mend(shader.code(), request, &site)
         };
         match place.filter(|_| self.needs_pipelines) {

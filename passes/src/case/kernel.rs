@@ -111,6 +111,11 @@ fn declare_what_is_used(editor: &mut Editor) -> Result<()> {
             _ => {}
         }
     }
+    for model in module.preamble().filter(|it| it.is(Op::MemoryModel)) {
+        if module.declares(Capability::VulkanMemoryModel) {
+            editor.substitute(model, |b| b.like(model, &[0, spirv::MemoryModel::Vulkan as u32]));
+        }
+    }
     for entry in module.entries()? {
         interface.iter().for_each(|&variable| editor.list(&entry, variable));
         if module.declares(Capability::RoundingModeRTE) {

@@ -236,8 +236,7 @@ impl Checker<'_> {
             _ => self.worst(b, ids)?,
         };
         let mut tags = Vec::new();
-        for leaf in super::shadows::leaves(b.editor.module, operation.type_id)?.unwrap_or_default()
-        {
+        for leaf in crate::leaves::leaves(b.editor.module, operation.type_id)?.unwrap_or_default() {
             let (tag, value) =
                 (given.map(|it| b.splat(it, leaf.ty.lanes)), leaf.value(b, operation.result));
             tags.push(match leaf.ty.is_float() {

@@ -11,9 +11,9 @@ use vkmend_spirv::{Builder, Editor, Id, Op, Result, Type, Value};
 
 use super::checker::{Checker, barrier_scope};
 use super::site::{Fault, Source};
-use super::table::{atomic, word};
 use super::tags;
 use super::workgroup::{self, Workgroup};
+use crate::outlet::{atomic, word};
 
 const RING: u32 = 4;
 /// The complement of the least count with which an invocation has ended.

@@ -5,17 +5,19 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use spirv::{Scope, StorageClass};
 use vkmend_spirv::{
-    Builder, ById, Editor, Entry, Error, Flow, Id, Instruction, Module, Op, Result, Stage,
-    Uniformity, Value,
+    Builder, ById, Editor, Entry, Error, Flow, Id, Instruction, Module, Op, Result, Uniformity,
+    Value,
 };
 
 use super::ledger::Ledger;
 use super::places::Bounded;
 use super::ranges::Ranges;
-use super::shadows::{Shadows, leaves};
+use super::shadows::Shadows;
 use super::site::{Fault, Reach, Sites, Source};
-use super::table::{self, Memory, Table};
+use super::table::Table;
 use super::{Check, Checked, domains, tags, workgroup};
+use crate::leaves::leaves;
+use crate::outlet::{Memory, allow_addresses};
 
 /// The most lanes of sums and products in a shader that is not long.
 const SHORT: usize = 48;
@@ -62,7 +64,6 @@ impl<'a> Checker<'a> {
         check: &'a Check,
         tagged: Option<ById<bool>>,
     ) -> Result<Self> {
-        use Stage::*;
         let module = flow.module;
         let entry = match module.entries()?[..] {
             [entry] => entry,
@@ -72,20 +73,7 @@ impl<'a> Checker<'a> {
                 ));
             }
         };
-        if !matches!(
-            entry.stage,
-            Compute
-                | Vertex
-                | TessellationControl
-                | TessellationEvaluation
-                | Geometry
-                | Fragment
-                | Task
-                | Mesh
-        ) {
-            return Err(Error::unsupported(format!("it is a {} shader", entry.stage)));
-        }
-        table::allow_addresses(editor)?;
+        allow_addresses(editor)?;
         let table = Table::declare(editor, check.table);
         let is_float =
             |id| module.simple_value(id).is_ok_and(|it| it.is_some_and(|it| it.ty.is_float()));

@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 
-use spirv::BuiltIn;
-use vkmend_spirv::{Builder, Editor, Entry, Kind, Op, Pointer, Rank, Result, Stage, Type, Value};
+use vkmend_spirv::{Builder, Editor, Entry, Pointer, Result, Type, Value};
 
 use super::legend::Legend;
 use super::site::{Reach, Site};
-use super::table::{LEDGER_WORDS, Table, word};
+use super::table::{LEDGER_WORDS, Table};
 use super::tags;
+use crate::invocation::{Identity, raw_word_count, widened, words_of};
+use crate::outlet::word;
 
 /// How many births an invocation remembers the operands of. A site's number chooses the place.
 const BIRTHS: u32 = 2;
@@ -30,8 +31,7 @@ fn ways_to(reach: Reach) -> u32 {
 pub(super) struct Ledger {
     table: Table,
     variant: u16,
-    /// The built-ins that say which invocation this is.
-    identity: Vec<(Pointer, Type)>,
+    identity: Identity,
     /// By place: the site, then the words of its operands.
     births: BTreeMap<u32, Vec<Pointer>>,
     /// Each has the worst tag to have gone that way. The first leads to [`Reach::Itself`].
@@ -46,19 +46,7 @@ impl Ledger {
         table: Table,
         variant: u16,
     ) -> Result<Self> {
-        let wanted: &[_] = match entry.stage {
-            Stage::Fragment => &[(BuiltIn::FragCoord, Type::F32.with_lanes(4))],
-            Stage::Vertex => &[(BuiltIn::VertexIndex, Type::U32)],
-            Stage::TessellationControl => {
-                &[(BuiltIn::PrimitiveId, Type::U32), (BuiltIn::InvocationId, Type::U32)]
-            }
-            Stage::TessellationEvaluation | Stage::Geometry => &[(BuiltIn::PrimitiveId, Type::U32)],
-            _ => &[(BuiltIn::GlobalInvocationId, Type::U32.with_lanes(3))],
-        };
-        let identity = wanted
-            .iter()
-            .map(|&(which, ty)| input(editor, entry, which, ty))
-            .collect::<Result<_>>()?;
+        let identity = Identity::declare(editor, entry)?;
         let ways = vec![((Reach::Itself, 0), editor.private_variable(Type::U32)?)];
         Ok(Self { table, variant, identity, births: BTreeMap::new(), ways, turn: 0 })
     }
@@ -73,7 +61,7 @@ impl Ledger {
         let types = Vec::from_iter(
             operands.iter().map(|it| if is_lanewise { it.ty.scalar() } else { it.ty }),
         );
-        let words = types.iter().map(|ty| ty.bits.div_ceil(32) as usize * usize::from(ty.lanes));
+        let words = types.iter().copied().map(raw_word_count);
         if words.sum::<usize>() <= OPERAND_WORDS { types } else { Vec::new() }
     }
 
@@ -183,58 +171,12 @@ impl Ledger {
     }
 
     fn write(&self, b: &mut Builder, signature: Value, ledger: &[Value]) {
-        let mut head = [vec![word(b, self.variant.into())], self.invocation(b)].concat();
-        head.resize(4, word(b, 0));
-        self.table.write(b, signature, &[&head, ledger].concat());
+        let (variant, invocation) = (word(b, self.variant.into()), self.identity.load(b));
+        self.table.write(b, signature, &[&[variant], &invocation[..], ledger].concat());
     }
 
     pub(super) fn legend(&self, sites: Vec<Site>) -> Legend {
         let ways = self.ways.iter().map(|((reach, _), _)| *reach).collect();
         Legend { sites, ways, births: self.births.values().map(Vec::len).collect() }
-    }
-
-    fn invocation(&self, b: &mut Builder) -> Vec<Value> {
-        let mut words = Vec::new();
-        for &(variable, ty) in &self.identity {
-            let value = b.load_value(variable, ty);
-            for lane in 0..if ty.is_float() { 2 } else { ty.lanes } {
-                let lane = b.lane(value, lane);
-                words.push(match ty.is_float() {
-                    true => b.emit(Op::ConvertFToU, Type::U32, &[lane.id]),
-                    false => b.as_unsigned(lane),
-                });
-            }
-        }
-        words
-    }
-}
-
-/// The entry point's variable for a built-in, which is added as `ty` if it has none.
-pub(super) fn input(
-    editor: &mut Editor,
-    entry: Entry,
-    which: BuiltIn,
-    ty: Type,
-) -> Result<(Pointer, Type)> {
-    let (id, ty) = Rank::of(editor.module, which).variable_as(editor, &[entry], ty)?;
-    let pointee = editor.type_id(ty);
-    Ok((Pointer { id, class: spirv::StorageClass::Input, pointee, untyped: None }, ty))
-}
-
-/// A module that only stores narrow types may not take their vectors apart.
-pub(super) fn widened(b: &mut Builder, x: Value) -> Value {
-    match x.ty.kind {
-        Kind::Float if x.ty.bits < 32 => b.fconvert(x, Type::F32),
-        Kind::Signed | Kind::Unsigned if x.ty.bits < 32 => b.uconvert(x, Type::U32),
-        _ => x,
-    }
-}
-
-/// Of a scalar that has been [`widened`].
-pub(super) fn words_of(b: &mut Builder, scalar: Value) -> Vec<Value> {
-    match scalar.ty.kind {
-        _ if scalar.ty.bits == 64 => b.split_words(scalar).into(),
-        Kind::Bool => vec![b.bool_to_int(scalar, Type::U32)],
-        _ => vec![b.as_unsigned(scalar)],
     }
 }

@@ -1,6 +1,8 @@
 //! From an instruction to the line of source that it stands for.
 
-use vkmend_spirv::{Id, Instruction, Module, Op, encode, encode_string};
+use vkmend_spirv::{Id, Instruction, Module, Op};
+
+use super::prepare::number_instructions;
 
 /// The numbers of `DebugSource`, `DebugSourceContinued`, `DebugLine` and `DebugNoLine` in
 /// NonSemantic.Shader.DebugInfo.100.
@@ -8,9 +10,6 @@ const SOURCE: u32 = 35;
 const CONTINUED: u32 = 102;
 const LINE: u32 = 103;
 const NO_LINE: u32 = 104;
-
-/// What GLSL shows around a value that is [`marked`].
-pub const MARK: &str = "isinf(";
 
 pub struct DebugLine {
     pub file: String,
@@ -83,44 +82,7 @@ fn numbered_line(source: &str, wanted: u32) -> Option<String> {
     found.map(|line| line.trim().into())
 }
 
-/// The module with a change that a decompiler shows first on the line of the instruction at
-/// `offset`. It need not be valid.
-pub fn marked(module: &Module, offset: usize) -> Option<Vec<u32>> {
-    let (mut code, mut new) = (module.code().to_vec(), Vec::new());
-    let (blamed, fresh) = (Instruction::at(module.code(), offset)?, module.bound());
-    code[3] = fresh.checked_add(1)?;
-    // A value goes through a function, which a decompiler writes around its expression.
-    let mut wrap_operand = |user: Instruction, index: usize| {
-        let value = *user.operands().get(index)?;
-        encode(&mut new, Op::IsInf, &[&[module.type_id_of(value).ok()?, fresh, value]]);
-        code[user.offset + 1 + index] = fresh;
-        Some(())
-    };
-    let place = match (blamed.op()?, module.operation(blamed)) {
-        (Op::Variable, _) => {
-            let id = blamed.result()?;
-            let is_name = |it: &Instruction| it.is(Op::Name) && it.operands().first() == Some(&id);
-            encode(&mut new, Op::Name, &[&[id], &encode_string("vkmend_marked")]);
-            let name = module.preamble().find(is_name);
-            name.map_or(module.functions_offset(), Instruction::end)
-        }
-        (Op::Store, _) => wrap_operand(blamed, 1).map(|()| offset)?,
-        (_, Some(value)) => {
-            code[offset + 2] = fresh;
-            encode(&mut new, Op::IsInf, &[&[value.type_id, value.result, fresh]]);
-            blamed.end()
-        }
-        (Op::LoopMerge | Op::Branch | Op::BranchConditional, _) => {
-            let test = module.instructions_from(offset).find(|it| it.is(Op::BranchConditional))?;
-            wrap_operand(test, 0)?;
-            let bodies = module.bodies().ok()?;
-            bodies.blocks[bodies.block_at(test.offset)?].tail
-        }
-        _ => {
-            code.drain(offset..blamed.end());
-            offset
-        }
-    };
-    code.splice(place..place, new);
-    Some(code)
+/// The module with a debug line before each instruction, whose number is that one's offset.
+pub fn numbered(module: &Module) -> Option<Vec<u32>> {
+    module.edited(number_instructions).ok()?
 }

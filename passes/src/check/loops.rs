@@ -7,9 +7,10 @@ use vkmend_spirv::{Builder, Editor, Flow, Id, Op, Pointer, Result, Type, Value};
 
 use super::checker::Checker;
 use super::site::Reach;
-use super::table::{self, HUNG_LOOPS, Memory, word};
+use super::table::{self, HUNG_LOOPS};
 use super::tags;
 use crate::cures::cap_loops::cap_each;
+use crate::outlet::{Memory, load_afresh, word};
 
 /// The clock is read once in so many turns.
 const TURNS_A_LOOK: u32 = 256;
@@ -100,8 +101,7 @@ impl Watch {
             let looks = b.either(is_due, was_late);
             b.if_(looks, |b| {
                 let clock = self.table.header(b, table::CLOCK);
-                let (now, first) =
-                    (table::load_afresh(b, clock), b.load_value(self.first, Type::U32));
+                let (now, first) = (load_afresh(b, clock), b.load_value(self.first, Type::U32));
                 let is_first = b.ieq(first, 0);
                 let first = b.select(is_first, now, first);
                 let elapsed = b.isub(now, first);
@@ -111,7 +111,7 @@ impl Watch {
                 let remainder = b.umod(key, HUNG_LOOPS.len() as u32);
                 let index = b.iadd(remainder, HUNG_LOOPS.start as u32);
                 let place = self.table.at(b, index);
-                let known = table::load_afresh(b, place);
+                let known = load_afresh(b, place);
                 let (has_hung, is_long, is_late) =
                     (b.ieq(known, key), b.uge(turn, TURNS_ONCE_HUNG), is_late(b));
                 let hangs_again = b.both(has_hung, is_long);

@@ -11,10 +11,10 @@ use super::checker::{Checker, arguments};
 use super::places::{Place, Places};
 use super::races::{Races, Touch};
 use super::site::{Fault, Reach, Source};
-use super::table::word;
 use super::tags::{SPOILT, UNWRITTEN};
 use super::workgroup::{self, Workgroup};
 use super::written;
+use crate::outlet::word;
 
 /// An array of more scalars is cleared by a loop. Drivers take long over a large constant.
 const LONG: u64 = 64;

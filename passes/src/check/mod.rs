@@ -33,7 +33,7 @@ mod written;
 
 pub use cure::{cure, workgroup_barriers};
 pub use legend::{Legend, Report};
-pub use lines::{DebugLine, MARK, debug_line, marked};
+pub use lines::{DebugLine, debug_line, numbered};
 pub use site::{Fault, Faults, Number, Reach, Site, Source, name_of};
 use vkmend_spirv::{Error, Module, Pipeline};
 

@@ -6,9 +6,9 @@ use vkmend_spirv::{Builder, Result};
 use super::checker::{Checker, VALUE_FAULTS};
 use super::places::Places;
 use super::races::Touch;
-use super::shadows::leaves;
 use super::site::{Fault, Reach};
 use super::tags::{self, UNWRITTEN};
+use crate::leaves::leaves;
 
 /// Lanes that were left out are no finding, since the next stage or the attachment may lack them.
 /// An output of which nothing was written is.

@@ -8,8 +8,8 @@ use vkmend_spirv::{
 
 use super::checker::{Checker, arguments};
 use super::site::{Fault, Reach, Source};
-use super::table::word;
 use super::tags;
+use crate::outlet::word;
 
 /// The first index of a pointer that is outside what it indexes.
 #[derive(Clone, Copy)]

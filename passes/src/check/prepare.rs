@@ -28,7 +28,7 @@ pub(super) fn flatten(original: &Module, pipeline: Pipeline) -> Result<Vec<u32>>
     }
 }
 
-fn number_instructions(editor: &mut Editor) -> Result<()> {
+pub(super) fn number_instructions(editor: &mut Editor) -> Result<()> {
     let (module, file) = (editor.module, editor.fresh_id());
     let is_before_strings = |op: Op| {
         use Op::*;

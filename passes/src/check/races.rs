@@ -9,12 +9,13 @@ use spirv::{BuiltIn, Capability, MemorySemantics, Scope, StorageClass};
 use vkmend_spirv::{Builder, Editor, Id, Instruction, Module, Op, Pointer, Result, Type, Value};
 
 use super::checker::{Checker, barrier_scope};
-use super::ledger::{input, widened, words_of};
 use super::places::Place;
-use super::shadows::leaves;
 use super::site::Fault;
-use super::table::{self, Memory, RACE_ENTRIES, atomic, word};
+use super::table::{self, RACE_ENTRIES};
 use super::workgroup::{self, Workgroup};
+use crate::invocation::{input, widened, words_of};
+use crate::leaves::leaves;
+use crate::outlet::{Memory, atomic, word};
 
 const U64: Type = Type::unsigned(64);
 /// The bits of a mark that name the invocation. All set: several have read.

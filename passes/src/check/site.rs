@@ -139,6 +139,17 @@ impl fmt::Display for Number {
     }
 }
 
+impl Number {
+    /// What a lane's own bits stand for.
+    pub(crate) fn of(ty: Type, bits: u64) -> Self {
+        match (ty.kind, ty.bits) {
+            (Kind::Float, 64) => Self::Double(f64::from_bits(bits)),
+            (Kind::Float, _) => Self::Float(crate::case::float_value(ty, bits) as f32),
+            _ => Self::Integer(ty.number(bits)),
+        }
+    }
+}
+
 impl Site {
     /// The lanes of each operand, from a report's words.
     pub(super) fn decode(&self, words: &[u32]) -> Vec<Vec<Number>> {
@@ -160,8 +171,8 @@ impl Site {
 /// As [`Site::instruction`] has it.
 pub fn name_of(module: &Module, instruction: Instruction) -> String {
     match (module.operation(instruction).map(|it| it.operator), instruction.op()) {
-        (Some(Operator::Glsl(op)), _) => format!("{op:?}"),
-        (_, Some(op)) => format!("Op{op:?}"),
+        (Some(operator), _) => operator.name(),
+        (_, Some(op)) => Operator::Core(op).name(),
         _ => format!("Op{}", instruction.opcode()),
     }
 }

@@ -6,8 +6,8 @@ use vkmend_spirv::{
 };
 
 use super::checker::Checker;
-use super::ledger::input;
-use super::table::word;
+use crate::invocation::input;
+use crate::outlet::word;
 
 /// A variable, and the constant that it starts as: all of it, or each of so many elements.
 struct Start {

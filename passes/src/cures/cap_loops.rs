@@ -11,7 +11,7 @@
 //! Loops that hold a workgroup barrier count their turns apart. Every invocation makes the same
 //! number of those, so they leave together. A loop that is sure to end soon is left alone.
 
-mod counted;
+pub(super) mod counted;
 
 use spirv::{LoopControl, Scope};
 use vkmend_spirv::{Builder, Editor, Error, Flow, Op, Result, Type, Value, Watch};

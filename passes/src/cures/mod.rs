@@ -1,6 +1,7 @@
 //! The cures, one file each, and the one list of them.
 
 mod accurate_trig;
+mod avoid;
 mod bfloat16;
 mod bitops;
 pub(crate) mod cap_loops;
@@ -17,6 +18,7 @@ mod elsewhere;
 mod fake_subgroup_size;
 mod finite_outputs;
 mod finite_rsqrt;
+mod flatten_ifs;
 mod float8;
 mod force_non_uniform;
 mod frexp;
@@ -30,7 +32,10 @@ mod lod_zero;
 mod mask_shifts;
 mod nan_minmax;
 mod no_contraction;
+mod no_unroll;
 mod non_uniform;
+mod opaque;
+mod plain_barriers;
 mod plain_branches;
 mod plain_forms;
 mod point_size;
@@ -38,13 +43,17 @@ mod polyfill;
 mod precision;
 mod remainder;
 mod repair;
+mod return_on_discard;
 mod round_once;
 mod saturate_casts;
 mod shared_barriers;
 mod small_float;
 mod soft_frexp;
-mod specialize;
+pub(crate) mod specialize;
+mod spill;
 mod strip_debug;
+mod unroll;
+mod wrapping_loops;
 mod zero_init;
 mod zero_wins;
 
@@ -64,6 +73,8 @@ pub(crate) const REGISTRY: &[Pass] = &[
     clamp_indices::PASS,
     clamp_descriptors::PASS,
     shared_barriers::PASS,
+    unroll::PASS,
+    wrapping_loops::PASS,
     cap_loops::PASS,
     polyfill::PASS,
     demote::PASS,
@@ -75,6 +86,7 @@ pub(crate) const REGISTRY: &[Pass] = &[
     bfloat16::PASS,
     frexp::PASS,
     soft_frexp::PASS,
+    avoid::PASS,
     carry::PASS,
     remainder::PASS,
     idiv::PASS,
@@ -84,9 +96,12 @@ pub(crate) const REGISTRY: &[Pass] = &[
     plain_forms::PASS,
     mask_shifts::PASS,
     inline::PASS,
+    return_on_discard::PASS,
     hoist_derivatives::PASS,
     lod_zero::PASS,
     plain_branches::PASS,
+    flatten_ifs::PASS,
+    plain_barriers::PASS,
     non_uniform::PASS,
     force_non_uniform::PASS,
     point_size::PASS,
@@ -100,6 +115,9 @@ pub(crate) const REGISTRY: &[Pass] = &[
     invariant_position::PASS,
     nan_minmax::PASS,
     no_contraction::PASS,
+    no_unroll::PASS,
+    spill::PASS,
+    opaque::PASS,
     *Pass::SUBGROUP_SIZE,
     *Pass::NO_OPTIMIZATION,
     *Pass::HIDE_EXTENSION,

@@ -10,7 +10,6 @@
 //!
 //! What only the driver can compute, such as a cooperative matrix's length, stays an operation.
 
-mod arithmetic;
 mod cases;
 mod fold;
 
@@ -62,7 +61,7 @@ fn run(editor: &mut Editor) -> Result<()> {
 }
 
 /// A copy of `module` in which to read what its constants come to. It has the same ids.
-pub(super) fn specialized(module: &Module, pipeline: Pipeline) -> Result<Vec<u32>> {
+pub(crate) fn specialized(module: &Module, pipeline: Pipeline) -> Result<Vec<u32>> {
     let code = module.edited(|editor| fold::all(editor, pipeline.constants))?;
     Ok(code.unwrap_or_else(|| module.code().to_vec()))
 }

@@ -30,6 +30,8 @@ pub struct Task<'a> {
     pub watch: Watch,
     /// Of the pass's parameter.
     pub value: u32,
+    /// The instructions that it was given.
+    pub names: &'a [&'a str],
     pub context: crate::Context<'a>,
 }
 
@@ -96,14 +98,31 @@ impl<'m> Editor<'m> {
         let (module, watch) = (self.module, self.task.watch);
         for operation in module.operations().filter(|it| watch.has(it.operator)) {
             let Some(ty) = module.simple_type(operation.type_id)? else { continue };
-            let (words, start) = (operation.instruction, self.code.len());
-            let mut b = Builder::new(self, Some(words.offset));
-            let Some(value) = build(&mut b, &operation, ty)? else { continue };
-            b.name_result(value, &operation);
-            self.note_edit(words.offset..words.end(), start, Turn::AsMade);
-            self.count_site()?;
+            let mut outcome = Ok(());
+            self.try_replace(&operation, |b| {
+                build(b, &operation, ty).unwrap_or_else(|error| {
+                    outcome = Err(error);
+                    None
+                })
+            })?;
+            outcome?;
         }
         Ok(())
+    }
+
+    /// As [`Self::replace`], unless `build` emits nothing and returns `None`. Says whether it did.
+    #[inline]
+    pub fn try_replace(
+        &mut self,
+        operation: &Operation,
+        build: impl FnOnce(&mut Builder) -> Option<Value>,
+    ) -> Result<bool> {
+        let (words, start) = (operation.instruction, self.code.len());
+        let mut b = Builder::new(self, Some(words.offset));
+        let Some(value) = build(&mut b) else { return Ok(false) };
+        b.name_result(value, operation);
+        self.note_edit(words.offset..words.end(), start, Turn::AsMade);
+        self.count_site().map(|()| true)
     }
 
     /// Computes the result of `operation` with other code, and counts a site.

@@ -132,6 +132,19 @@ fn routines(code: &[u32]) -> Result<Vec<Routine>> {
     Ok(routines)
 }
 
+impl Operator {
+    /// In any letter case, and with or without `Op`.
+    pub fn named(text: &str) -> Option<Self> {
+        let is_meant = |name: &str| name.eq_ignore_ascii_case(text);
+        operators().find(|(name, it)| is_meant(name) || is_meant(&it.to_string())).map(|it| it.1)
+    }
+
+    /// The specification's: `OpFDiv`, or `Sqrt` for GLSL.std.450.
+    pub fn name(self) -> String {
+        if let Self::Core(_) = self { format!("Op{self}") } else { self.to_string() }
+    }
+}
+
 /// Those that compute a value inside a function, by name.
 fn operators() -> impl Iterator<Item = (String, Operator)> {
     use Op::*;
@@ -143,8 +156,8 @@ fn operators() -> impl Iterator<Item = (String, Operator)> {
                 Function | FunctionParameter | FunctionCall | Variable | Phi | ExtInst | Undef
             )
     });
-    let glsl = (0..128).filter_map(Glsl::from_u32).map(|op| (format!("{op:?}"), op.into()));
-    glsl.chain(core.map(|op| (format!("Op{op:?}"), op.into())))
+    let glsl = (0..128).filter_map(Glsl::from_u32).map(Operator::from);
+    glsl.chain(core.map(Operator::from)).map(|it| (it.name(), it))
 }
 
 fn signature(module: &Module, function: &Function) -> Result<Option<(Type, Vec<Parameter>)>> {

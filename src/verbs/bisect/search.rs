@@ -27,6 +27,7 @@ pub(super) struct Candidate {
 pub(super) enum Tier {
     Exact,
     Lossy,
+    General,
 }
 
 /// Runs that switch many passes at once, for every shader.
@@ -39,6 +40,7 @@ const SWEEPS: [(&str, Switch, &[Tier]); 4] = [
 
 pub(super) fn tier(pass: &Pass) -> Option<Tier> {
     match pass.kind {
+        _ if pass.is_general => Some(Tier::General),
         PassKind::Exact | PassKind::Polyfill => Some(Tier::Exact),
         PassKind::Lossy => Some(Tier::Lossy),
         // It changes what the device offers, and so which shaders the program sends.
@@ -170,11 +172,19 @@ impl<'a> Search<'a> {
             });
             chunks.collect::<Vec<_>>()
         };
-        let room = PATIENCE - 1 - SWEEPS.len();
+        let room = PATIENCE - 1 - SWEEPS.len() - 2;
         let small_groups = (1..).map(groups).find(|groups| groups.len() <= room);
         self.run_each(small_groups.unwrap_or_default())?;
 
+        // These slow a shader down, and two of them undo each other.
+        let general = self.of_tier(Tier::General, Switch::On);
+        let halves: (Vec<_>, Vec<_>) =
+            general.iter().partition(|it| !matches!(**it, "avoid" | "unroll"));
+        let halves = [halves.0, halves.1].into_iter().filter(|it: &Vec<&str>| !it.is_empty());
+        self.run_each(halves.map(|it| Trial::new(&it, Switch::On, &[])).collect())?;
+
         let mut singles = groups(1);
+        singles.extend(general.iter().map(|it| Trial::new(&[it], Switch::On, &[])));
         singles.retain(|trial| self.position(trial).is_none());
         if thorough { self.run_each(singles).map(|()| 0) } else { Ok(singles.len()) }
     }

@@ -9,12 +9,13 @@ use vkmend_formats::{Digest, Subject};
 use vkmend_host::check::{Check, Device};
 use vkmend_host::tools;
 use vkmend_passes::PassSet;
-use vkmend_passes::check::{Fault, Reach, Report, Site, Source, name_of};
+use vkmend_passes::check::{Fault, Legend, Reach, Report, Site, Source, name_of, table};
 use vkmend_spirv::reflect::Summary;
 use vkmend_spirv::{HEADER_WORDS, Module, Stage};
 
-use super::finding::{Finding, Unchecked};
-use super::source;
+use super::finding::Finding;
+use crate::ui::findings::Unchecked;
+use crate::ui::source;
 
 pub(super) struct Verdict {
     /// Causes come before what may be their effects.
@@ -37,7 +38,7 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
     }
     for device in &devices {
         findings.extend(reported(check, device)?);
-        if device.lost > 0 {
+        if device.table.get(table::LOST).is_some_and(|&it| it > 0) {
             let why = "further findings, since the table of them is full".into();
             unchecked.insert(Unchecked { why, shader: None });
         }
@@ -80,11 +81,11 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
 
 fn reported(check: &Check, device: &Device) -> Result<Vec<Finding>> {
     let (mut findings, mut waiting) = (Vec::new(), BTreeMap::<u16, Vec<_>>::new());
-    device.slots.iter().for_each(|it| waiting.entry(it.variant).or_default().push(it));
+    table::slots(&device.table).for_each(|it| waiting.entry(it.variant).or_default().push(it));
     for note in &device.notes {
         let Some(variant) = note.variant else { continue };
         let Some(slots) = waiting.remove(&variant.number) else { continue };
-        for report in check.legend(variant.legend)?.reports(slots.into_iter()) {
+        for report in check.legend::<Legend>(variant.legend)?.reports(slots.iter()) {
             let Report { site, count, reach, is_infinity, invocation, operands } = report;
             let (invocation, plain) = (Some(invocation), Finding::new(note, site.clone()));
             findings.push(Finding { operands, invocation, count, reach, is_infinity, ..plain });

@@ -1,8 +1,8 @@
 //! One cause of trouble in one shader, and its rule.
 
+use vkmend_formats::Subject;
 use vkmend_formats::check::Note;
 use vkmend_formats::rules::{Change, Rule};
-use vkmend_formats::{ShaderId, Subject};
 use vkmend_mend::Offline;
 use vkmend_passes::check::{self, Fault, Number, Reach, Site, workgroup_barriers};
 
@@ -25,13 +25,6 @@ pub(super) struct Finding {
     pub source: Option<String>,
     pub cure: Option<Cure>,
     pub rule: Option<Rule>,
-}
-
-/// A shader, or a part of the work in one, that was not looked at.
-#[derive(PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-pub(super) struct Unchecked {
-    pub why: String,
-    pub shader: Option<ShaderId>,
 }
 
 impl Finding {

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 use vkmend_formats::rules::RulesFile;
-use vkmend_passes::check::Number;
 
 use super::collect::Verdict;
 use super::finding::Finding;
 use super::words;
+use crate::ui::findings::operands_json;
 
 pub(super) fn report(verdict: &Verdict) -> Value {
     let Verdict { findings, unchecked, checked, .. } = verdict;
@@ -15,12 +15,6 @@ pub(super) fn report(verdict: &Verdict) -> Value {
 }
 
 fn finding(it: &Finding) -> Value {
-    // JSON has no NaN and no infinity.
-    let number = |it: &Number| it.to_string().parse().unwrap_or_else(|_| json!(it.to_string()));
-    let operand = |lanes: &Vec<Number>| match &lanes[..] {
-        [scalar] => number(scalar),
-        _ => lanes.iter().map(number).collect(),
-    };
     json!({
         "kind": it.site.fault,
         "shader": it.note.shader,
@@ -28,7 +22,7 @@ fn finding(it: &Finding) -> Value {
         "stage": it.note.stage,
         "instruction": Some(&it.site.instruction).filter(|it| !it.is_empty()),
         "id": it.site.id,
-        "operands": it.operands.as_ref().map(|all| Value::from_iter(all.iter().map(operand))),
+        "operands": it.operands.as_deref().map(operands_json),
         "invocation": it.invocation,
         "count": it.count,
         "source": it.source,

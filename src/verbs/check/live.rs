@@ -8,21 +8,15 @@ use anyhow::Result;
 use vkmend_formats::Subject;
 use vkmend_formats::check::Request;
 use vkmend_formats::live::{Effect, ShaderUse};
-use vkmend_host::check::{Check, new_folder};
-use vkmend_host::live::Client;
 use vkmend_host::process::interrupt;
 
 use super::collect::{self, Verdict};
-use super::finding::Unchecked;
+use crate::launch::inspect::{Inspection, SETTLING};
 use crate::launch::live::{Screen, WINDOW};
 use crate::launch::shaders::{Listed, pick};
-use crate::ui::Cannot;
+use crate::ui::findings::Unchecked;
 
-/// For the layer to copy the last reports.
-const SETTLING: Duration = Duration::from_millis(200);
-
-pub(super) fn check(client: Client, mut request: Request, time: Duration) -> Result<Verdict> {
-    let mut screen = Screen::new(client, false);
+pub(super) fn check(mut screen: Screen, mut request: Request, time: Duration) -> Result<Verdict> {
     let listing = screen.shaders()?;
     let named = |name: String| Ok(pick(Listed::all(listing.clone()), &name)?.subject());
     let named = request.shaders.drain(..).map(named).collect::<Result<BTreeSet<_>>>()?;
@@ -30,11 +24,8 @@ pub(super) fn check(client: Client, mut request: Request, time: Duration) -> Res
     let in_use = listing.shaders.iter().filter(|it| it.binds > 0).map(ShaderUse::subject);
     let chosen = Vec::from_iter(if named.is_empty() { in_use.collect() } else { named.clone() });
 
-    let parent = &screen.client.folder;
-    let (folder, _lock) = new_folder(parent).cannot("write", parent)?;
-    let check = Check::create(folder.path(), request).cannot("write", &folder)?;
-    let name = folder.path().file_name().unwrap_or_default().to_string_lossy();
-    let watched = watch(&mut screen, &chosen, Effect::Check(name.into()), time, named.is_empty());
+    let (inspection, effect) = Inspection::live(&screen, request)?;
+    let watched = watch(&mut screen, &chosen, effect, time, named.is_empty());
     let is_end = |it: &io::Error| it.kind() == io::ErrorKind::UnexpectedEof;
     let unchecked = match watched {
         Err(error) if error.downcast_ref().is_some_and(is_end) => {
@@ -44,7 +35,7 @@ pub(super) fn check(client: Client, mut request: Request, time: Duration) -> Res
     };
     drop(screen);
     thread::sleep(SETTLING);
-    collect::verdict(&check, unchecked)
+    collect::verdict(&inspection.check, unchecked)
 }
 
 /// Lets the program run with its checks for `time`, and returns what they did not reach.

@@ -1,28 +1,19 @@
 //! A check's verdict, as a person reads it.
 
-use std::collections::BTreeMap;
-
 use indicatif::HumanCount;
 use vkmend_passes::PassKind;
-use vkmend_passes::check::{Fault, Number, Reach, Source};
-use vkmend_spirv::Stage;
-use vkmend_spirv::reflect::is_source_name;
+use vkmend_passes::check::{Fault, Reach, Source};
 
 use super::collect::Verdict;
 use super::finding::Finding;
-use crate::ui::{joined, one_line};
-
-/// Of the shaders that share a reason for not being checked.
-const MOST_NAMED: usize = 3;
+use crate::ui::findings::{self, counted, label, operand, source_line, unchecked_lines};
 
 pub(super) fn report(verdict: &Verdict, is_saving: bool, is_live: bool) -> String {
     let mut lines = Vec::new();
     for finding in &verdict.findings {
-        let (id, name) = (finding.note.shader, finding.note.name.as_deref());
-        let label = name.filter(|it| is_source_name(it)).map_or(id.to_string(), one_line);
-        lines.push(format!("{label}  {}", headline(finding)));
-        let place = finding.place.as_ref().map(|it| format!("{it}:  ")).unwrap_or_default();
-        lines.extend(finding.source.as_ref().map(|it| format!("    {}", one_line(&(place + it)))));
+        let id = finding.note.shader;
+        lines.push(format!("{}  {}", label(&finding.note), headline(finding)));
+        lines.extend(source_line(finding.place.as_deref(), finding.source.as_deref()));
         lines.push(match finding.rule.as_ref().and_then(|it| it.change.enabled().iter().next()) {
             Some(pass) => {
                 let lossy = if pass.kind == PassKind::Lossy { ", which is lossy" } else { "" };
@@ -41,23 +32,9 @@ pub(super) fn report(verdict: &Verdict, is_saving: bool, is_live: bool) -> Strin
             ),
         });
     }
-    let mut reasons = BTreeMap::<_, Vec<_>>::new();
-    verdict.unchecked.iter().for_each(|it| reasons.entry(&it.why).or_default().extend(it.shader));
-    for (why, shaders) in reasons {
-        let place = match shaders.len() {
-            0 => String::new(),
-            1..=MOST_NAMED => format!(" in {}", joined(&shaders, ", ")),
-            count => format!(" in {count} shaders, such as {}", shaders[0]),
-        };
-        lines.push(format!("not checked{place}: {why}"));
-    }
-    let count = |count: usize, noun| match count {
-        0 => format!("no {noun}s"),
-        1 => format!("1 {noun}"),
-        _ => format!("{} {noun}s", HumanCount(count as u64)),
-    };
-    let (shaders, findings) =
-        (count(verdict.checked, "shader"), count(verdict.findings.len(), "finding"));
+    lines.extend(unchecked_lines(&verdict.unchecked, "checked"));
+    let shaders = counted(verdict.checked as u64, "shader");
+    let findings = counted(verdict.findings.len() as u64, "finding");
     let but = if verdict.unchecked.is_empty() { "" } else { " in what was checked" };
     lines.push(format!("{shaders} checked, {findings}{but}.\n"));
     lines.join("\n")
@@ -65,14 +42,8 @@ pub(super) fn report(verdict: &Verdict, is_saving: bool, is_live: bool) -> Strin
 
 pub(super) fn headline(finding: &Finding) -> String {
     let (site, mut text) = (&finding.site, what(finding));
-    if let Some([x, y, z]) = finding.invocation {
-        text += &match finding.note.stage {
-            Some(Stage::Fragment) => format!(", at pixel {x},{y}"),
-            Some(Stage::Vertex) => format!(", at vertex {x}"),
-            Some(Stage::TessellationControl) => format!(", at vertex {y} of patch {x}"),
-            Some(Stage::TessellationEvaluation | Stage::Geometry) => format!(", in primitive {x}"),
-            _ => format!(", in invocation {x},{y},{z}"),
-        };
+    if let Some(invocation) = finding.invocation {
+        text += &format!(", {}", findings::invocation(finding.note.stage, invocation));
     }
     if finding.count > 1 {
         text += &format!(" and {} more", HumanCount(finding.count - 1));
@@ -101,12 +72,8 @@ pub(super) fn headline(finding: &Finding) -> String {
 }
 
 fn what(Finding { site, operands, verdict, reach, .. }: &Finding) -> String {
-    let operand = |lanes: &Vec<Number>| match &lanes[..] {
-        [scalar] => scalar.to_string(),
-        _ => format!("({})", joined(lanes, ", ")),
-    };
     let (name, operands) =
-        (&site.instruction, Vec::from_iter(operands.iter().flatten().map(operand)));
+        (&site.instruction, Vec::from_iter(operands.iter().flatten().map(|it| operand(it))));
     let memory = match site.source {
         Source::Shared(_) => "shared memory",
         Source::Descriptors => "an array of descriptors",

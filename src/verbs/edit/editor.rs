@@ -21,16 +21,17 @@ use crate::ui::one_line;
 const TURN: Duration = Duration::from_millis(40);
 
 /// Runs the editor on `source`. Calls `saved` after each save, and at the start if `is_earlier`.
-/// Returns whether the last of those calls went well.
+/// Shows what is `printed` meanwhile. Returns whether the last of those calls went well.
 pub(super) fn attend(
     source: &Path,
     is_earlier: bool,
+    printed: &dyn Fn() -> Vec<String>,
     saved: impl FnMut() -> Result<String>,
 ) -> Result<bool> {
     let editor = env::path("EDITOR").or_else(|| env::path("VISUAL")).unwrap_or("vi".into());
     let (told, seen) = (contents(source), contents(source));
     let mut watch =
-        Watch { source, saved, told, seen, was_saved: false, is_good: true, unread: None };
+        Watch { source, printed, saved, told, seen, was_saved: false, is_good: true, unread: None };
     if is_earlier {
         watch.tell();
     }
@@ -74,6 +75,7 @@ pub(super) fn attend(
 
 struct Watch<'a, F> {
     source: &'a Path,
+    printed: &'a dyn Fn() -> Vec<String>,
     saved: F,
     /// The text as the user was last told of it, and as it was a turn ago.
     told: Option<Digest>,
@@ -92,6 +94,14 @@ impl<F: FnMut() -> Result<String>> Watch<'_, F> {
         {
             self.was_saved = true;
             self.tell();
+        }
+        for line in (self.printed)().iter().map(|it| one_line(it)) {
+            match is_terminal_taken() {
+                // It would hide a mistake in the text.
+                true if !self.is_good => {}
+                true => show_beneath_editor(&line),
+                false => eprintln!("vkmend: {line}"),
+            }
         }
     }
 
@@ -112,10 +122,14 @@ impl<F: FnMut() -> Result<String>> Watch<'_, F> {
         let folder = self.source.with_file_name("");
         let line = message.lines().next().unwrap_or_default();
         let line = one_line(line.strip_prefix(&*folder.to_string_lossy()).unwrap_or(line));
-        // On the bottom row, inverted and unwrapped, and then back to the editor's cursor.
-        eprint!("\x1b7\x1b[999;1H\x1b[2K\x1b[?7l\x1b[7mvkmend: {line}\x1b[0m\x1b[?7h\x1b8");
+        show_beneath_editor(&line);
         self.unread = Some(message);
     }
+}
+
+/// On the bottom row, inverted and unwrapped, and then back to the editor's cursor.
+fn show_beneath_editor(line: &str) {
+    eprint!("\x1b7\x1b[999;1H\x1b[2K\x1b[?7l\x1b[7mvkmend: {line}\x1b[0m\x1b[?7h\x1b8");
 }
 
 /// Whether a full-screen editor has the terminal, which it then reads key by key.

@@ -6,6 +6,7 @@
 mod division;
 mod layer;
 mod precision;
+mod spoils;
 mod text;
 
 use std::env;
@@ -29,6 +30,8 @@ pub enum Fault {
     HangOnBitCount,
     /// A compiler that reverses bits where it should count them, which no pass cures.
     WrongOperation,
+    /// A compiler that gets one thing wrong, which the name of the shader's buffer chooses.
+    SpoilsByName,
     /// A device that does not report `shaderInt16`.
     NoInt16,
 }
@@ -73,6 +76,9 @@ fn spoil(code: &[u32]) -> Vec<u32> {
     }
     if has(Fault::WrongOperation) {
         text = text.replace("OpBitCount", "OpBitReverse");
+    }
+    if has(Fault::SpoilsByName) {
+        text = spoils::spoil(&text);
     }
     if has(Fault::NarrowPrecision) {
         text = Module::rewrite(&text, precision::narrow);

@@ -91,7 +91,9 @@ fn rules_give_each_shader_its_value_and_print_as_they_read() {
 fn all_is_every_exact_pass_and_never_a_lossy_one() {
     let all = "all".parse::<Change>().unwrap().apply(PassSet::EVERY);
     for pass in PassSet::EVERY.iter() {
-        let is_safe = matches!(all.kind(pass), PassKind::Exact | PassKind::Emulating);
+        let is_safe =
+            matches!(pass.kind, PassKind::Exact | PassKind::Emulating) && !pass.is_general;
+        assert_eq!(all.value(pass), None, "{pass}");
         assert_eq!(all.contains(pass), is_safe, "{pass}");
     }
 }

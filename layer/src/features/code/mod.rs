@@ -53,8 +53,10 @@ impl Prepared {
     pub(crate) fn new(gpu: &Gpu, request: &mut DeviceRequest<'_>) -> Option<Self> {
         let store = Store::new(settings::folder(env::CODE)?);
         let prepared = request.attempt(|request| {
-            if gpu.settings.check.is_some() {
-                return Err("checked shaders serve for one run only".into());
+            if gpu.settings.is_instrumented() {
+                return Err(
+                    "shaders that are checked, or that print, serve for one run only".into()
+                );
             }
             let driver = identity::driver(gpu, route::best_for(gpu))?;
             let choice = Choice::request(gpu, request)?;

@@ -22,6 +22,7 @@ use super::listing::{BindCount, Listing};
 use super::session::Session;
 use crate::process::fork::Withheld;
 use crate::process::guard::{catch, guard, lock};
+use crate::process::prints;
 use crate::process::signals::SignalsBlocked;
 use crate::process::threads::spawn;
 
@@ -76,6 +77,7 @@ fn answer(session: &Session, client: u64, request: Request) -> Result<Reply, Str
         Request::Shaders { window } => return Ok(Reply::Shaders(list_shaders(session, window))),
         Request::Code(id) => return code(session, id).map(Reply::Code),
         Request::Progress => return Ok(Reply::Progress(lock(&session.state).progress())),
+        Request::Printed => return Ok(Reply::Printed(prints::take_latest())),
         Request::Identify(path) => {
             return Ok(Reply::Identity(FileId::at(&path).map(|id| id.to_string())));
         }

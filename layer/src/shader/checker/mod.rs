@@ -1,6 +1,7 @@
-//! The step that instruments a device's shaders for `vkmend check`, and notes each for the command.
+//! The step that instruments a device's shaders for `check`, `trace` and `verify`, and notes each for the command.
 
 mod device;
+mod printer;
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -9,15 +10,17 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::{io, mem, ptr};
 
 use ash::vk::MemoryPropertyFlags as Property;
-use vkmend_formats::check::{Note, Variant};
+use vkmend_formats::check::{Note, Request, Variant};
 use vkmend_formats::rules::Shader;
 use vkmend_host::check::{Check, Writer};
-use vkmend_passes::check::table::{RACE_BYTES, TICKETS};
+use vkmend_passes::check::table::{self, RACE_BYTES, TICKETS};
 use vkmend_passes::check::{self, Checked, Fault};
+use vkmend_passes::record::{self, Recorder, tape};
 use vkmend_spirv::Pipeline;
 use vkmend_spirv::reflect::features::Feature;
 
 use self::device::Support;
+use self::printer::Printer;
 use super::gpu::Gpu;
 use super::replace::Place;
 use crate::process::guard::{catch, lock};
@@ -36,6 +39,7 @@ pub(crate) struct Checker {
     sessions: Mutex<Vec<Arc<Session>>>,
     /// All checks share it. `None` if it could not be had.
     races: Mutex<Option<Buffer>>,
+    printer: Printer,
 }
 
 /// One check on one device.
@@ -55,11 +59,16 @@ struct Table {
     _file: MappedFile,
 }
 
+enum Built {
+    Checked(Checked),
+    Recording(Vec<u32>, record::Layout),
+}
+
 impl Checker {
     /// If a check may come, adds its features to `request`.
     pub(super) fn negotiate(gpu: &Gpu, request: &mut DeviceRequest) -> Self {
-        let (next, sessions, races) = Default::default();
-        Self { next, support: Support::request(gpu, request), sessions, races }
+        let (next, sessions, races, printer) = Default::default();
+        Self { next, support: Support::request(gpu, request), sessions, races, printer }
     }
 
     /// Instruments `code`, which is what has become of `shader`. With `None`, the check's notes say
@@ -74,13 +83,18 @@ impl Checker {
         self.note(gpu, check, (shader, code), |session, note| {
             let Some(place) = place else { return Ok(None) };
             note.stage = Some(stage_of(place.1.usage.stage));
-            if check.request.faults.iter().all(|it| it == Fault::Invalid) {
+            let Request { faults, recording, .. } = &check.request;
+            if recording.is_none() && faults.iter().all(|it| it == Fault::Invalid) {
                 return Ok(None);
             }
-            match catch(|| self.build((gpu, enabled), session, code, place)).flatten() {
-                Ok((number, Checked { code, legend, unchecked })) => {
+            match catch(|| self.build((gpu, enabled), session, (shader, code), place)).flatten() {
+                Ok((number, Built::Checked(Checked { code, legend, unchecked }))) => {
                     note.variant = Some(Variant { number, legend: check.keep_legend(&legend)? });
                     note.unchecked = unchecked;
+                    return Ok(Some(code));
+                }
+                Ok((number, Built::Recording(code, layout))) => {
+                    note.variant = Some(Variant { number, legend: check.keep_legend(&layout)? });
                     return Ok(Some(code));
                 }
                 Err(why) => note.unchecked.push(why),
@@ -109,6 +123,7 @@ impl Checker {
             let session = self.session(check)?;
             let mut note = Note {
                 executable: gpu.settings.executable.clone(),
+                driver: gpu.target.driver.clone(),
                 shader: shader.id(),
                 name: shader.summary().and_then(|it| it.name.clone()),
                 code: check.keep_code(code)?,
@@ -147,14 +162,15 @@ impl Checker {
         &self,
         (gpu, enabled): (&Gpu, &Enabled),
         session: &Session,
-        code: &[u32],
+        (shader, code): (&Shader, &[u32]),
         (pipeline, place): (Pipeline, Place),
-    ) -> Result<(u16, Checked), String> {
+    ) -> Result<(u16, Built), String> {
         let (request, support) = (&session.check.request, &self.support);
         support.allows(place.usage.stage)?;
         let table = session.table.get_or_init(|| self.table(gpu, session)).as_ref()?;
         let consumed = place.consumed();
         let key = BuildHasherDefault::<DefaultHasher>::new().hash_one((
+            shader.id(),
             code,
             pipeline,
             &consumed,
@@ -166,6 +182,12 @@ impl Checker {
             *numbers.entry(key).or_insert(next)
         };
         let variant = u16::try_from(number).map_err(|_| "the device has had 65,535 shaders")?;
+        if let Some(order) = request.recording.as_ref().and_then(|it| it.order(shader.id())) {
+            let Buffer { address, .. } = table.buffer;
+            let recorder = Recorder { address, words: table.buffer.words().len(), variant };
+            let (code, layout) = record::instrument(code, pipeline, order, recorder)?;
+            return Ok((variant, Built::Recording(code, layout)));
+        }
         let check = check::Check {
             faults: request.faults,
             table: table.buffer.address,
@@ -178,23 +200,32 @@ impl Checker {
             shared_memory: device::shared_memory(gpu, place.usage.stage),
             consumed: consumed.as_deref(),
         };
-        Ok((variant, check::instrument(code, pipeline, &check)?))
+        Ok((variant, Built::Checked(check::instrument(code, pipeline, &check)?)))
     }
 
     fn table(&self, gpu: &Gpu, session: &Session) -> Result<Table, String> {
-        let file = session.writer.create_table(tables::BYTES).and_then(|it| MappedFile::new(&it));
+        let recording = session.check.request.recording.as_ref();
+        let bytes = tables::bytes(recording.map_or(table::WORDS, |it| it.words));
+        let file = session.writer.create_table(bytes).and_then(|it| MappedFile::new(&it, bytes));
         let file = file.map_err(|why| format!("there is no file for its reports: {why}"))?;
         let backing = match self.support.shares_pages {
             true => Backing::Host(file.words()),
-            false => Backing::New(tables::BYTES, Property::HOST_CACHED),
+            false => Backing::New(bytes, Property::HOST_CACHED),
         };
         // SAFETY: the table drops its parts in the right order, and `close` drops the table.
         unsafe {
             let buffer = Buffer::new(&self.next, &gpu.physical, backing)
                 .map_err(|why| format!("the driver gives no buffer for its reports: VK_{why:?}"))?;
+            let extent = if recording.is_some() { tape::used } else { table::used };
             // The marks of earlier checks are still there, and must not seem to be this one's.
-            buffer.words()[TICKETS].store((lock(&self.sessions).len() as u32) << 27, Relaxed);
-            Ok(Table { running: Running::start(buffer.words(), &file), buffer, _file: file })
+            if recording.is_none() {
+                buffer.words()[TICKETS].store((lock(&self.sessions).len() as u32) << 27, Relaxed);
+            }
+            Ok(Table {
+                running: Running::start(buffer.words(), &file, extent),
+                buffer,
+                _file: file,
+            })
         }
     }
 
@@ -209,6 +240,7 @@ impl Checker {
     }
 
     pub(super) fn close(&self) {
+        self.printer.close();
         let (sessions, _races) = (mem::take(&mut *lock(&self.sessions)), lock(&self.races).take());
         for session in sessions {
             if session

@@ -25,11 +25,27 @@ pub(super) fn loops(editor: &Editor, flow: &Flow) -> Result<FxHashSet<Id>> {
     Ok(Prover::new(&Flow::of(&Module::new(&code)?)?).all())
 }
 
+/// The headers of the loops whose counter starts at a constant, and moves away from a constant bound.
+pub(in crate::cures) fn wrapping(flow: &Flow) -> Vec<usize> {
+    let prover = Prover::new(flow);
+    let wraps = |&header: &usize| {
+        prover.met_retreat.set(false);
+        prover.turns(header).is_none() && prover.met_retreat.get()
+    };
+    flow.order()
+        .iter()
+        .copied()
+        .filter(|&it| flow[it].continue_target.is_some())
+        .filter(wraps)
+        .collect()
+}
+
 struct Prover<'a, 'm> {
     flow: &'a Flow<'m>,
     /// By local variable that is only ever loaded and stored whole: its stores, in structured order.
     stores: FxHashMap<Id, Vec<(usize, Instruction<'m>)>>,
     met_spec_constant: Cell<bool>,
+    met_retreat: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -62,7 +78,7 @@ impl<'a, 'm> Prover<'a, 'm> {
                 }
             }
         }
-        Self { flow, stores, met_spec_constant: Cell::new(false) }
+        Self { flow, stores, met_spec_constant: Cell::new(false), met_retreat: Cell::new(false) }
     }
 
     fn all(&self) -> FxHashSet<Id> {
@@ -135,11 +151,18 @@ impl<'a, 'm> Prover<'a, 'm> {
             let counter = self.counter(it, low)?;
             let masked = || self.flow.module.greatest(Value { id: high, ty }).ok()?;
             let bound = self.constant(high).or_else(|| masked().filter(|&it| ty.number(it) >= 0));
-            counter.passes(ty, ty.number(bound?) - gap, 1)
+            self.passes(&counter, ty, ty.number(bound?) - gap, 1)
         };
         let falling =
-            || self.counter(it, high)?.passes(ty, ty.number(self.constant(low)?) + gap, -1);
+            || self.passes(&self.counter(it, high)?, ty, ty.number(self.constant(low)?) + gap, -1);
         rising().or_else(falling)
+    }
+
+    fn passes(&self, counter: &Counter, ty: Type, last: i128, direction: i128) -> Option<i128> {
+        let step = i128::from(ty.sign_extend(counter.step)) * direction;
+        let retreats = matches!((counter.op, step), (Op::IAdd, ..0) | (Op::ISub, 1..));
+        self.met_retreat.update(|it| it || retreats && counter.start.is_some());
+        counter.passes(ty, last, direction)
     }
 
     /// The counter whose value, before or after its step, `id` is.

@@ -1,7 +1,8 @@
 //! Replaces each specialization constant, in its place, by the plain constant that it comes to.
 
-use super::arithmetic;
+use crate::case::{float_bits, float_value};
 use crate::prelude::*;
+use crate::replay::integer;
 
 /// The most elements that a null or repeated composite is spelled out to.
 const MAX_SPELLED_OUT: u64 = 1024;
@@ -182,7 +183,7 @@ impl Folder<'_> {
                 let (arguments, to) = (arguments?, ty?);
                 for (index, lane) in lanes.iter_mut().enumerate().take(to.lanes.into()) {
                     let bits = Vec::from_iter(arguments.iter().map(|(_, lanes)| lanes[index]));
-                    *lane = arithmetic::evaluate(op, arguments.first()?.0, to, &bits)?;
+                    *lane = evaluate_lane(op, arguments.first()?.0, to, &bits)?;
                 }
             }
         }
@@ -231,6 +232,19 @@ impl Folder<'_> {
             }
         };
         (count <= MAX_SPELLED_OUT).then(|| (0..count).map(part).collect())?
+    }
+}
+
+/// `from` is the type of the first argument.
+fn evaluate_lane(op: Op, from: Type, to: Type, arguments: &[u64]) -> Option<u64> {
+    match (op, arguments) {
+        (Op::FConvert, &[x]) => Some(float_bits(to, float_value(from, x))),
+        (Op::QuantizeToF16, &[x]) => {
+            let half = half::f16::from_f64(float_value(from, x)).to_f64();
+            let is_denormal = half.abs() < half::f16::MIN_POSITIVE.to_f64();
+            Some(float_bits(to, if is_denormal { 0f64.copysign(half) } else { half }))
+        }
+        _ => integer::evaluate(op.into(), from, to, arguments),
     }
 }
 

@@ -1,4 +1,4 @@
-//! A set of extension names that is `Copy`, as a set of passes is.
+//! A set of names, of extensions or of instructions, that is `Copy`, as a set of passes is.
 
 use std::hash::{Hash, Hasher};
 use std::ops::BitOr;
@@ -9,9 +9,9 @@ static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
 
 /// A bit for each of `NAMES`.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Extensions(u128);
+pub(crate) struct Names(u128);
 
-impl Extensions {
+impl Names {
     pub(crate) const NONE: Self = Self(0);
     pub(crate) const LIMIT: usize = u128::BITS as usize;
 
@@ -38,7 +38,7 @@ pub(crate) fn indices(bits: u128) -> impl Iterator<Item = usize> + Clone {
     rests.take_while(|&bits| bits != 0).map(|bits| bits.trailing_zeros() as usize)
 }
 
-impl BitOr for Extensions {
+impl BitOr for Names {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
@@ -47,7 +47,7 @@ impl BitOr for Extensions {
 }
 
 /// By name, since the bits mean something else in the next process.
-impl Hash for Extensions {
+impl Hash for Names {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.names().hash(state);
     }

@@ -1,0 +1,491 @@
+//! Turns a module and the layout of its recordings into steps on cells.
+
+use super::cells::Cells;
+use super::compute::{Cell, Class, Computation, Slot};
+use super::evaluates;
+use super::real::{Format, Rounding};
+use crate::leaves::leaves;
+use crate::prelude::*;
+use crate::record::{Item, Layout, Role};
+
+/// A target is a label until all blocks are placed, and then the index of a step.
+#[derive(Clone, Debug)]
+pub(super) enum Step {
+    Copy {
+        to: usize,
+        from: usize,
+        len: usize,
+    },
+    Fill(Slot, Cell),
+    Compute(Computation),
+    Relax(Slot),
+    /// Moves the address in the cell `to` by `stride` for each of `index`, which is below `count`.
+    Index {
+        to: usize,
+        from: usize,
+        index: Slot,
+        stride: usize,
+        count: u64,
+    },
+    Offset {
+        to: usize,
+        from: usize,
+        cells: usize,
+    },
+    Load {
+        to: Slot,
+        pointer: usize,
+    },
+    Store {
+        pointer: usize,
+        from: Slot,
+    },
+    Jump(usize),
+    Branch {
+        selector: usize,
+        cases: Vec<(u64, usize)>,
+        otherwise: usize,
+        offset: usize,
+    },
+    Call(usize),
+    Return,
+    /// Nothing more is recorded.
+    Leave,
+    Unreachable,
+    /// The segment with this index is due.
+    Enter(usize),
+    /// A scalar or vector of a segment's item. Its `word` is its own.
+    Exchange(Slot, Item),
+}
+
+pub(super) struct Program {
+    pub(super) steps: Vec<Step>,
+    pub(super) cells: Vec<Cell>,
+    pub(super) slots: FxHashMap<Id, Slot>,
+    /// By the step at which a block starts: that block's offset.
+    pub(super) blocks: FxHashMap<usize, usize>,
+}
+
+struct Compiler<'m> {
+    module: &'m Module<'m>,
+    flow: &'m Flow<'m>,
+    cells: Cells<'m>,
+    steps: Vec<Step>,
+    annotations: Annotations<'m>,
+    relaxed: FxHashMap<(Id, Option<u32>), &'m [u32]>,
+    rounded: FxHashMap<(Id, Option<u32>), &'m [u32]>,
+    /// By width.
+    roundings: FxHashMap<u32, Rounding>,
+    /// By a phi or a function: where its value waits.
+    waiting: FxHashMap<Id, Slot>,
+}
+
+pub(super) fn value_arguments(module: &Module, operation: &Operation) -> Result<Vec<Id>> {
+    let (first, mut ids) =
+        (operation.instruction.operands().len() - operation.arguments.len(), Vec::new());
+    module
+        .each_use(operation.instruction, |place, id| ids.extend((place >= first).then_some(id)))?;
+    Ok(ids)
+}
+
+/// `module` is specialized.
+pub(super) fn compile(module: &Module, layout: &Layout) -> Result<Program> {
+    let flow = Flow::of(module)?;
+    let modes = module.modes().filter(|it| it.function == layout.entry);
+    let roundings = modes.filter_map(|mode| match mode.which? {
+        ExecutionMode::RoundingModeRTE => Some((*mode.operands.first()?, Rounding::Nearest)),
+        ExecutionMode::RoundingModeRTZ => Some((*mode.operands.first()?, Rounding::TowardZero)),
+        _ => None,
+    });
+    let mut compiler = Compiler {
+        module,
+        flow: &flow,
+        cells: Cells::of(module)?,
+        steps: Vec::new(),
+        annotations: Annotations::of(module),
+        relaxed: module.decorations(Decoration::RelaxedPrecision),
+        rounded: module.decorations(Decoration::FPRoundingMode),
+        roundings: roundings.collect(),
+        waiting: FxHashMap::default(),
+    };
+    for variable in module.variables(StorageClass::Private)? {
+        compiler.variable(module.definition(variable.id)?)?;
+    }
+    let entry = flow.bodies.function(layout.entry)?;
+    compiler.steps.extend([Step::Call(compiler.first_label(entry)), Step::Leave]);
+
+    let base = module.functions_offset();
+    let (mut due, mut items) =
+        (FxHashMap::<_, Vec<_>>::default(), FxHashMap::<_, Vec<_>>::default());
+    for (index, segment) in layout.segments.iter().enumerate() {
+        due.entry(base + segment.run.start).or_default().push(Step::Enter(index));
+        segment.items.iter().for_each(|&it| items.entry(base + it.at).or_default().push(it));
+    }
+    let repeats = FxHashMap::from_iter(layout.repeats.iter().copied());
+    let (mut starts, mut blocks) = (FxHashMap::default(), FxHashMap::default());
+    for function in flow.bodies.callees_first([entry])? {
+        for &block in flow.order_of(function).iter().filter(|&&it| flow[it].reachable) {
+            let words = flow.block(block);
+            starts.insert(words.label as usize, compiler.steps.len());
+            blocks.insert(compiler.steps.len(), words.start);
+            for instruction in module.within(words.start..words.tail) {
+                compiler.steps.extend(due.remove(&instruction.offset).unwrap_or_default());
+                let items = items.remove(&instruction.offset).unwrap_or_default();
+                compiler.statement(instruction, &items, &repeats)?;
+            }
+            compiler.steps.extend(due.remove(&words.tail).unwrap_or_default());
+            compiler.terminator(block)?;
+        }
+    }
+    let Compiler { mut steps, cells, .. } = compiler;
+    let place = |target: &mut usize| *target = starts.get(target).copied().unwrap_or(usize::MAX);
+    for step in &mut steps {
+        match step {
+            Step::Jump(target) | Step::Call(target) => place(target),
+            Step::Branch { cases, otherwise, .. } => {
+                cases.iter_mut().map(|it| &mut it.1).chain([otherwise]).for_each(place)
+            }
+            _ => {}
+        }
+    }
+    Ok(Program { steps, cells: cells.initial, slots: cells.slots, blocks })
+}
+
+impl Compiler<'_> {
+    fn first_label(&self, function: usize) -> usize {
+        self.flow.label(self.flow.bodies.functions[function].blocks.start) as usize
+    }
+
+    fn copy(&mut self, to: Slot, from: Slot) {
+        self.steps.push(Step::Copy { to: to.at, from: from.at, len: to.len.min(from.len) });
+    }
+
+    fn waiting(&mut self, id: Id, type_id: Id) -> Result<Slot> {
+        if let Some(&known) = self.waiting.get(&id) {
+            return Ok(known);
+        }
+        let slot = self.cells.of_type(type_id)?;
+        Ok(*self.waiting.entry(id).or_insert(slot))
+    }
+
+    /// The cells of each scalar and vector in the value `id`.
+    fn leaves(&mut self, id: Id) -> Result<Vec<Slot>> {
+        let (type_id, whole) = (self.module.type_id_of(id)?, self.cells.slot(id)?);
+        let leaves = leaves(self.module, type_id)?.unwrap_or_default();
+        leaves.iter().map(|it| self.cells.part(whole, type_id, &it.path)).collect()
+    }
+
+    fn exchange(&mut self, items: &[Item], role: Role) -> Result<()> {
+        for &(mut item) in items.iter().filter(|it| it.role == role) {
+            for leaf in self.leaves(item.id)? {
+                self.steps.push(Step::Exchange(leaf, item));
+                item.word += crate::invocation::raw_word_count(leaf.ty);
+            }
+        }
+        Ok(())
+    }
+
+    fn statement(
+        &mut self,
+        instruction: Instruction,
+        items: &[Item],
+        repeats: &FxHashMap<Id, Id>,
+    ) -> Result<()> {
+        let module = self.module;
+        if module.is_non_semantic(instruction) {
+            return Ok(());
+        } else if evaluates(module, instruction)? {
+            self.own(instruction)?;
+        } else {
+            self.exchange(items, Role::Outgoing)?;
+            self.external(instruction)?;
+            self.exchange(items, Role::Incoming)?;
+        }
+        let Some(operation) = module.operation(instruction) else { return Ok(()) };
+        if let Some(&earlier) = repeats.get(&operation.result) {
+            let (to, from) = (self.cells.slot(operation.result)?, self.cells.slot(earlier)?);
+            self.copy(to, from);
+        }
+        if self.is_relaxed(&operation)? {
+            let leaves = self.leaves(operation.result)?;
+            self.steps.extend(leaves.into_iter().map(Step::Relax));
+        }
+        self.exchange(items, Role::Watched)
+    }
+
+    /// By its own decoration, or that of the variable or the member that it comes from.
+    fn is_relaxed(&self, operation: &Operation) -> Result<bool> {
+        let module = self.module;
+        if self.relaxed.is_empty() || self.relaxed.contains_key(&(operation.result, None)) {
+            return Ok(!self.relaxed.is_empty());
+        }
+        let Some(&pointer) =
+            operation.arguments.first().filter(|_| operation.instruction.is(Op::Load))
+        else {
+            return Ok(false);
+        };
+        let root = module.base(pointer)?;
+        let pointee = module.pointee(root)?.map(|it| module.beneath_arrays(it)).transpose()?;
+        let has_member = |ty| matches!(module.form(ty), Ok(Form::Struct(members)) if (0..members.len() as u32).any(|it| self.relaxed.contains_key(&(ty, Some(it)))));
+        Ok(self.relaxed.contains_key(&(root, None))
+            || module.local_base(pointer)?.is_some() && pointee.is_some_and(has_member))
+    }
+
+    /// It may write to any variable that it is given.
+    fn external(&mut self, instruction: Instruction) -> Result<()> {
+        let module = self.module;
+        if instruction.is(Op::DemoteToHelperInvocation) {
+            self.steps.push(Step::Leave);
+        }
+        for (_, id) in module.possible_uses(instruction) {
+            if module.local_base(id)?.is_some()
+                && !crate::record::is_outside(module, id)?
+                && let Some(pointee) = module.pointee(id)?
+            {
+                let (pointer, from) = (self.cells.slot(id)?.at, self.cells.of_type(pointee)?);
+                self.steps.push(Step::Store { pointer, from });
+            }
+        }
+        Ok(())
+    }
+
+    fn variable(&mut self, variable: Instruction) -> Result<()> {
+        let ([_, id, _], initializer) = variable.split()?;
+        let Some(pointee) = self.module.pointee(id)?.filter(|_| variable.is(Op::Variable)) else {
+            return Ok(());
+        };
+        let (pointer, held) = (self.cells.slot(id)?, self.cells.of_type(pointee)?);
+        self.cells.initial[pointer.at] = Cell::Bits(held.at as u64);
+        match initializer.first().map(|&it| self.cells.slot(it)).transpose()? {
+            Some(from) => self.copy(held, from),
+            None => self.steps.push(Step::Fill(held, Cell::UNDEFINED)),
+        }
+        Ok(())
+    }
+
+    /// Moves the address in `from` along `indices`, into the cell `to`.
+    fn chain(&mut self, to: usize, mut from: usize, mut type_id: Id, indices: &[Id]) -> Result<()> {
+        for &id in indices {
+            let form = self.module.form(type_id)?;
+            let member = if let Form::Struct(_) = form { self.module.literal(id)? } else { None };
+            let (part, cells) = self.cells.step(type_id, member.unwrap_or(1))?;
+            self.steps.push(match Length::of(self.module, form)? {
+                Some(Length::Known(count)) => {
+                    Step::Index { to, from, index: self.cells.slot(id)?, stride: cells, count }
+                }
+                _ => Step::Offset { to, from, cells },
+            });
+            (type_id, from) = (part, to);
+        }
+        self.steps.extend((from != to).then_some(Step::Copy { to, from, len: 1 }));
+        Ok(())
+    }
+
+    /// A cell that points to one lane of `vector`.
+    fn dynamic_lane(&mut self, vector: Id, index: Id) -> Result<usize> {
+        let ([whole, lane], slot) = (
+            [self.cells.fresh(1, Type::U32)?, self.cells.fresh(1, Type::U32)?],
+            self.cells.slot(vector)?,
+        );
+        self.cells.initial[whole.at] = Cell::Bits(slot.at as u64);
+        self.chain(lane.at, whole.at, self.module.type_id_of(vector)?, &[index]).map(|()| lane.at)
+    }
+
+    fn own(&mut self, instruction: Instruction) -> Result<()> {
+        use Op::*;
+        let module = self.module;
+        let Some(operation) = module.operation(instruction) else {
+            if let (Some(op @ (Store | CopyMemory)), &[target, source, ..]) =
+                (instruction.op(), instruction.operands())
+            {
+                let (pointer, mut from) = (self.cells.slot(target)?.at, self.cells.slot(source)?);
+                if op == CopyMemory {
+                    let to = self.cells.of_type(module.pointee(source)?.unwrap_or_default())?;
+                    self.steps
+                        .push(Step::Load { to, pointer: std::mem::replace(&mut from, to).at });
+                }
+                self.steps.push(Step::Store { pointer, from });
+            }
+            return Ok(());
+        };
+        let (to, type_id) = (self.cells.slot(operation.result)?, operation.type_id);
+        match (instruction.op().unwrap_or(Nop), operation.arguments) {
+            (Variable, _) => self.variable(instruction)?,
+            (Undef, _) => self.steps.push(Step::Fill(to, Cell::UNDEFINED)),
+            (Phi, _) => self.waiting(operation.result, type_id).map(|from| self.copy(to, from))?,
+            (CopyObject | CopyLogical, &[id]) => {
+                self.cells.slot(id).map(|from| self.copy(to, from))?
+            }
+            (Load, &[id, ..]) => {
+                self.steps.push(Step::Load { to, pointer: self.cells.slot(id)?.at })
+            }
+            (AccessChain | InBoundsAccessChain, &[base, ref indices @ ..]) => {
+                let from = self.cells.slot(base)?.at;
+                self.chain(to.at, from, module.pointee(base)?.unwrap_or_default(), indices)?;
+            }
+            (CompositeExtract, &[id, ref path @ ..]) => {
+                let whole = self.cells.slot(id)?;
+                self.copy(to, self.cells.part(whole, module.type_id_of(id)?, path)?);
+            }
+            (CompositeInsert, &[part, whole, ref path @ ..]) => {
+                let (part, whole) = (self.cells.slot(part)?, self.cells.slot(whole)?);
+                self.copy(to, whole);
+                self.copy(self.cells.part(to, type_id, path)?, part);
+            }
+            (CompositeConstruct | CompositeConstructReplicateEXT, ids) => {
+                let mut rest = to;
+                for &id in ids.iter().cycle().take(to.len.max(ids.len())) {
+                    let part = self.cells.slot(id)?;
+                    let Some(len) = rest.len.checked_sub(part.len) else { break };
+                    self.copy(rest, part);
+                    rest = Slot { at: rest.at + part.len, len, ..rest };
+                }
+            }
+            (VectorShuffle, &[x, y, ref picks @ ..]) => {
+                let lanes =
+                    Vec::from_iter(self.cells.slot(x)?.range().chain(self.cells.slot(y)?.range()));
+                self.steps.extend(to.range().zip(picks).map(|(at, &pick)| {
+                    match lanes.get(pick as usize) {
+                        Some(&from) => Step::Copy { to: at, from, len: 1 },
+                        None => Step::Fill(Slot { at, len: 1, ..to }, Cell::UNDEFINED),
+                    }
+                }));
+            }
+            (VectorExtractDynamic, &[vector, index]) => {
+                let pointer = self.dynamic_lane(vector, index)?;
+                self.steps.push(Step::Load { to, pointer });
+            }
+            (VectorInsertDynamic, &[vector, lane, index]) => {
+                let (whole, from) = (self.cells.slot(vector)?, self.cells.slot(lane)?);
+                self.copy(to, whole);
+                let pointer = self.dynamic_lane(operation.result, index)?;
+                self.steps.push(Step::Store { pointer, from });
+            }
+            (FunctionCall, &[callee, ref arguments @ ..]) => {
+                let function = self.flow.bodies.function(callee)?;
+                for (parameter, &argument) in
+                    module.parameters(&self.flow.bodies.functions[function]).zip(arguments)
+                {
+                    let (to, from) = (self.cells.slot(parameter)?, self.cells.slot(argument)?);
+                    self.copy(to, from);
+                    self.steps.extend(
+                        (self.relaxed.contains_key(&(parameter, None)) && to.len <= 4)
+                            .then_some(Step::Relax(to)),
+                    );
+                }
+                self.steps.push(Step::Call(self.first_label(function)));
+                self.waiting(callee, type_id).map(|from| self.copy(to, from))?;
+            }
+            _ => self.compute(&operation, to)?,
+        }
+        Ok(())
+    }
+
+    fn compute(&mut self, operation: &Operation, mut result: Slot) -> Result<()> {
+        let (module, id, operator) = (self.module, operation.result, operation.operator);
+        let odd = || Error::unsupported(format!("%{id} has operands that do not fit"));
+        let (ids, is_relaxed) =
+            (value_arguments(module, operation)?, self.relaxed.contains_key(&(id, None)));
+        let mut arguments =
+            ids.iter().map(|&it| self.cells.slot(it)).collect::<Result<Vec<_>>>()?;
+        for argument in arguments.iter_mut().filter(|it| is_relaxed && it.ty.bits == 32) {
+            let copy = self.cells.fresh(argument.len, argument.ty)?;
+            self.copy(copy, std::mem::replace(argument, copy));
+            self.steps.push(Step::Relax(copy));
+        }
+        let first =
+            *arguments.first().filter(|it| it.len > 0 && arguments.len() <= 4).ok_or_else(odd)?;
+        // A second result goes after the first, and its type in place of the pointer to it.
+        let (own, mut second) = (result, None);
+        match (operator, &ids[..]) {
+            (Operator::Glsl(Glsl::Modf | Glsl::Frexp), &[_, pointer]) => {
+                second = Some(self.cells.slot(pointer)?.at);
+                result = self.cells.fresh(2 * own.len, own.ty)?;
+                arguments[1] = self.cells.of_type(module.pointee(pointer)?.ok_or_else(odd)?)?;
+            }
+            (Operator::Glsl(Glsl::FrexpStruct), [_]) => {
+                arguments.push(self.cells.part(own, operation.type_id, &[1])?)
+            }
+            _ => {}
+        }
+        let format = |bits| Format {
+            bits,
+            rounding: self.roundings.get(&bits).copied().filter(|_| !is_relaxed),
+            is_relaxed,
+        };
+        let ways = [Rounding::Nearest, Rounding::TowardZero, Rounding::Up, Rounding::Down];
+        let declared = self.rounded.get(&(id, None)).and_then(|it| ways.get(*it.first()? as usize));
+        let has = |decoration| self.annotations.has(id, decoration);
+        let to = format(result.ty.bits);
+        self.steps.push(Step::Compute(Computation {
+            operator,
+            class: Class::of(operator).ok_or_else(odd)?,
+            result,
+            arguments,
+            from: format(first.ty.bits),
+            to: Format { rounding: declared.copied().or(to.rounding), ..to },
+            is_precise: has(Decoration::NoContraction),
+            never_wraps: has(Decoration::NoSignedWrap)
+                .then_some(Kind::Signed)
+                .or(has(Decoration::NoUnsignedWrap).then_some(Kind::Unsigned)),
+        }));
+        if let Some(pointer) = second {
+            self.copy(own, result);
+            self.steps.push(Step::Store { pointer, from: Slot { at: result.at + own.len, ..own } });
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, block: usize) -> Result<()> {
+        let (module, flow) = (self.module, self.flow);
+        for phi in flow.successors(block).iter().flat_map(|&it| module.phis(flow.block(it))) {
+            let ([type_id, id], incoming) = phi.split()?;
+            if let Some(&[value, _]) =
+                incoming.as_chunks().0.iter().find(|[_, from]| *from == flow.label(block))
+            {
+                let (to, from) = (self.waiting(id, type_id)?, self.cells.slot(value)?);
+                self.copy(to, from);
+            }
+        }
+        let (terminator, function) = (flow.terminator(block), flow.function_of(block));
+        let mut branch = |selector, cases, otherwise: Id| {
+            let selector = self.cells.slot(selector)?.at;
+            Ok::<_, Error>(Step::Branch {
+                selector,
+                cases,
+                otherwise: otherwise as usize,
+                offset: terminator.offset,
+            })
+        };
+        let step = match (terminator.op(), terminator.operands()) {
+            (Some(Op::Branch), &[target]) => Step::Jump(target as usize),
+            (Some(Op::BranchConditional), &[condition, then, otherwise, ..]) => {
+                branch(condition, vec![(1, then as usize)], otherwise)?
+            }
+            (Some(Op::Switch), &[selector, otherwise, ref cases @ ..]) => {
+                let (ty, words) = (module.int(selector)?.ty, module.case_words(terminator)?);
+                let number =
+                    |it: &[u32]| crate::invocation::raw_lanes(ty, it).next().unwrap_or_default();
+                branch(
+                    selector,
+                    cases
+                        .chunks_exact(words + 1)
+                        .map(|it| (number(it), it[words] as usize))
+                        .collect(),
+                    otherwise,
+                )?
+            }
+            (Some(Op::ReturnValue), &[value]) => {
+                let (to, from) =
+                    (self.waiting(function.id, function.return_type)?, self.cells.slot(value)?);
+                self.copy(to, from);
+                Step::Return
+            }
+            (Some(Op::Return), _) => Step::Return,
+            _ if terminator.is_kill() => Step::Leave,
+            _ => Step::Unreachable,
+        };
+        self.steps.push(step);
+        Ok(())
+    }
+}
