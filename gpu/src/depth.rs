@@ -13,7 +13,12 @@ impl Device {
     /// depths that start as 0.5. Returns them, row by row.
     pub fn depths(&self, stages: &[(u32, Shader)], size: vk::Extent2D) -> Result<Vec<f32>> {
         let (device, pass) = (self.raw(), self.depth_pass()?);
-        let image = self.image(FORMAT, size, [1, 1], Usage::DEPTH_STENCIL_ATTACHMENT | Usage::TRANSFER_SRC)?;
+        let image = self.image(
+            FORMAT,
+            size,
+            [1, 1],
+            Usage::DEPTH_STENCIL_ATTACHMENT | Usage::TRANSFER_SRC,
+        )?;
         let depths = self.buffer(&vec![0; (size.width * size.height) as usize])?;
         let modules: Result<Vec<_>> = stages.iter().map(|it| self.module(&it.1.code)).collect();
         let modules = modules?;
@@ -35,18 +40,32 @@ impl Device {
             .subresource_range(whole.level_count(1).layer_count(1));
         let mut copy = level_copy(0, 1, size);
         copy.image_subresource.aspect_mask = Aspect::DEPTH;
-        let clear = [vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 0.5, stencil: 0 } }];
+        let clear = [vk::ClearValue {
+            depth_stencil: vk::ClearDepthStencilValue { depth: 0.5, stencil: 0 },
+        }];
         let viewport = vk::Viewport::default().width(size.width as f32).height(size.height as f32);
         // SAFETY: each info borrows live locals, and every handle outlives the submission.
         unsafe {
             let pipeline = self.create_graphics(info, vk::PipelineCache::null())?;
-            let view = self.create("vkCreateImageView", &view, Raw::create_image_view, Raw::destroy_image_view)?;
+            let view = self.create(
+                "vkCreateImageView",
+                &view,
+                Raw::create_image_view,
+                Raw::destroy_image_view,
+            )?;
             let views = [view.raw()];
-            let info = vk::FramebufferCreateInfo::default().render_pass(pass.raw()).attachments(&views);
+            let info =
+                vk::FramebufferCreateInfo::default().render_pass(pass.raw()).attachments(&views);
             let info = info.width(size.width).height(size.height).layers(1);
-            let target = self.create("vkCreateFramebuffer", &info, Raw::create_framebuffer, Raw::destroy_framebuffer)?;
+            let target = self.create(
+                "vkCreateFramebuffer",
+                &info,
+                Raw::create_framebuffer,
+                Raw::destroy_framebuffer,
+            )?;
             let begin = vk::RenderPassBeginInfo::default().render_pass(pass.raw());
-            let begin = begin.framebuffer(target.raw()).render_area(size.into()).clear_values(&clear);
+            let begin =
+                begin.framebuffer(target.raw()).render_area(size.into()).clear_values(&clear);
             self.submit(|commands| {
                 device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
                 device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline.raw());
@@ -79,6 +98,13 @@ impl Device {
         let info = vk::RenderPassCreateInfo::default().attachments(&attachments);
         let info = info.subpasses(&subpasses).dependencies(&to_copy);
         // SAFETY: `info` borrows live locals.
-        unsafe { self.create("vkCreateRenderPass", &info, Raw::create_render_pass, Raw::destroy_render_pass) }
+        unsafe {
+            self.create(
+                "vkCreateRenderPass",
+                &info,
+                Raw::create_render_pass,
+                Raw::destroy_render_pass,
+            )
+        }
     }
 }

@@ -82,7 +82,8 @@ impl Device {
             for element in 0..count {
                 let (mut range, mut image) = ([Default::default()], [Default::default()]);
                 if let Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER = ty {
-                    let (first, step) = if ty == Type::UNIFORM_BUFFER { (10, 100) } else { (20, 0) };
+                    let (first, step) =
+                        if ty == Type::UNIFORM_BUFFER { (10, 100) } else { (20, 0) };
                     let word = |index: usize| first + element + index as u32 / 4 * step;
                     let buffer = self.buffer(&std::array::from_fn::<_, BUFFER_WORDS, _>(word))?;
                     range = [buffer.whole()];

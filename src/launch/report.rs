@@ -145,7 +145,8 @@ pub(crate) fn sweep() {
             continue;
         }
         let launch = serde_json::from_reader::<_, Launch>(&file).ok();
-        if let Some(report) = launch.and_then(|launch| launch.report(&processes, Ending::default(), &folder))
+        if let Some(report) =
+            launch.and_then(|launch| launch.report(&processes, Ending::default(), &folder))
         {
             save_report(&report).ok();
         }
@@ -219,7 +220,9 @@ impl Launch {
                 Charge::Stuck(time) => format!("ended after {} s", time.as_secs()),
             };
             list(
-                format!("{program:?} {fate} inside the compiler of {driver}, which was working on:"),
+                format!(
+                    "{program:?} {fate} inside the compiler of {driver}, which was working on:"
+                ),
                 shaders,
                 process.calls.iter().map(|call| &call.changes).collect(),
             );
@@ -255,7 +258,11 @@ impl Launch {
 /// As the specification spells a `VkResult`.
 pub(crate) fn result_name(result: i32) -> String {
     let name = format!("{:?}", vk::Result::from_raw(result));
-    if name.starts_with(char::is_uppercase) { format!("VK_{name}") } else { format!("VkResult {result}") }
+    if name.starts_with(char::is_uppercase) {
+        format!("VK_{name}")
+    } else {
+        format!("VkResult {result}")
+    }
 }
 
 /// An indented line for each shader: its id and, if it is in `dump`, its stage, name and file.

@@ -80,7 +80,8 @@ pub(crate) fn sweep<'a>(
 ) -> bool {
     let run = Driver::named("lavapipe-26.2").unwrap().bare();
     let repair = |code: &[u32]| {
-        let outcome = Offline::default().mend(code, Pass::REPAIR.into()).map_err(|it| it.to_string())?;
+        let outcome =
+            Offline::default().mend(code, Pass::REPAIR.into()).map_err(|it| it.to_string())?;
         let repaired = outcome.code.ok_or(format!("it is left as it is: {:?}", outcome.skipped))?;
         validate(&repaired).map(|()| repaired)
     };
@@ -92,7 +93,9 @@ pub(crate) fn sweep<'a>(
         }
         let mut repaired = Vec::new();
         for (index, &(name, way)) in WAYS.iter().enumerate() {
-            let Some(spoiled) = spoil(code, way).filter(|it| validate(it).is_err()) else { continue };
+            let Some(spoiled) = spoil(code, way).filter(|it| validate(it).is_err()) else {
+                continue;
+            };
             tallies[index].spoiled += 1;
             match repair(&spoiled) {
                 Ok(code) => repaired.push((index, code)),
@@ -102,15 +105,24 @@ pub(crate) fn sweep<'a>(
         repaired.iter().for_each(|&(index, _)| tallies[index].repaired += 1);
 
         // One that writes nothing, or that the driver cannot run, shows nothing.
-        let outcome = runnable(code).map(|it| run.guest_each(changes, &[it], CPU_SECONDS).remove(0));
-        let Some(expected) = outcome.and_then(|it| it.value).filter(|it| !it.is_empty()) else { continue };
+        let outcome =
+            runnable(code).map(|it| run.guest_each(changes, &[it], CPU_SECONDS).remove(0));
+        let Some(expected) = outcome.and_then(|it| it.value).filter(|it| !it.is_empty()) else {
+            continue;
+        };
         let inputs = Vec::from_iter(repaired.iter().map(|(_, code)| runnable(code).unwrap()));
-        for ((index, _), outcome) in repaired.iter().zip(run.guest_each(changes, &inputs, 2 * CPU_SECONDS)) {
+        for ((index, _), outcome) in
+            repaired.iter().zip(run.guest_each(changes, &inputs, 2 * CPU_SECONDS))
+        {
             tallies[*index].run += 1;
             if outcome.value.as_ref() == Some(&expected) {
                 tallies[*index].alike += 1;
             } else {
-                eprintln!("{}, {}: it computes otherwise\n{outcome}", path.display(), WAYS[*index].0);
+                eprintln!(
+                    "{}, {}: it computes otherwise\n{outcome}",
+                    path.display(),
+                    WAYS[*index].0
+                );
             }
         }
     }

@@ -31,7 +31,8 @@ pub(crate) struct Spoiler<'a> {
 /// `None` if `way` finds nothing to spoil.
 pub(crate) fn spoil(code: &[u32], way: Way) -> Option<Vec<u32>> {
     let module = &Module::new(code).unwrap();
-    let mut it = Spoiler { module, bound: module.bound(), before: HashMap::new(), instead: HashMap::new() };
+    let mut it =
+        Spoiler { module, bound: module.bound(), before: HashMap::new(), instead: HashMap::new() };
     way(&mut it);
     let mut spoiled = code[..HEADER_WORDS].to_vec();
     spoiled[3] = it.bound;
@@ -48,7 +49,8 @@ impl<'a> Spoiler<'a> {
     }
 
     fn set(&mut self, instruction: Instruction, place: usize, word: u32) {
-        self.instead.entry(instruction.offset).or_insert_with(|| instruction.words.into())[place + 1] = word;
+        self.instead.entry(instruction.offset).or_insert_with(|| instruction.words.into())
+            [place + 1] = word;
     }
 
     fn remove(&mut self, instruction: Instruction) {
@@ -74,7 +76,10 @@ impl<'a> Spoiler<'a> {
 
     /// The variables of functions that have no initial value.
     fn locals(&self) -> Vec<Instruction<'a>> {
-        self.module.functions().filter(|it| it.is(Op::Variable) && it.operands().len() == 3).collect()
+        self.module
+            .functions()
+            .filter(|it| it.is(Op::Variable) && it.operands().len() == 3)
+            .collect()
     }
 }
 
@@ -87,7 +92,8 @@ fn drop_pointers(it: &mut Spoiler) {
 fn misplace_built_ins(it: &mut Spoiler) {
     use BuiltIn::*;
     let inputs = [GlobalInvocationId, LocalInvocationId, WorkgroupId, FragCoord, VertexIndex];
-    let moved: HashSet<Id> = inputs.iter().flat_map(|&which| it.module.built_ins(which)).map(|it| it.0).collect();
+    let moved: HashSet<Id> =
+        inputs.iter().flat_map(|&which| it.module.built_ins(which)).map(|it| it.0).collect();
     let class = StorageClass::Output as u32;
     for pointer in it.all(Op::Variable).chain(it.all(Op::AccessChain)) {
         let variable = it.module.base(pointer.operands()[1]).unwrap();
@@ -103,16 +109,24 @@ fn misplace_built_ins(it: &mut Spoiler) {
 }
 
 fn scatter(it: &mut Spoiler) {
-    let (functions, first_type) = (it.module.functions_offset(), it.module.declarations().next().unwrap());
+    let (functions, first_type) =
+        (it.module.functions_offset(), it.module.declarations().next().unwrap());
     it.all(Op::Decorate).step_by(3).for_each(|decoration| it.move_to(decoration, functions));
-    for early in it.all(Op::Capability).skip(1).chain(it.all(Op::ExecutionMode)).chain(it.all(Op::ExtInstImport)) {
+    for early in it
+        .all(Op::Capability)
+        .skip(1)
+        .chain(it.all(Op::ExecutionMode))
+        .chain(it.all(Op::ExtInstImport))
+    {
         it.move_to(early, first_type.end());
     }
 }
 
 fn forget_variables(it: &mut Spoiler) {
     let loaded: HashSet<Id> = it.all(Op::Load).map(|load| load.operands()[2]).collect();
-    for variable in it.locals().into_iter().filter(|it| loaded.contains(&it.operands()[1])).step_by(3) {
+    for variable in
+        it.locals().into_iter().filter(|it| loaded.contains(&it.operands()[1])).step_by(3)
+    {
         it.remove(variable);
     }
 }
@@ -134,10 +148,18 @@ fn sink_variables(it: &mut Spoiler) {
 
 fn flip_signs(it: &mut Spoiler) {
     let module = it.module;
-    let id_of = |ty| module.declarations().filter_map(Instruction::result).find(|&id| module.simple_type(id).unwrap() == Some(ty));
+    let id_of = |ty| {
+        module
+            .declarations()
+            .filter_map(Instruction::result)
+            .find(|&id| module.simple_type(id).unwrap() == Some(ty))
+    };
     let (Some(unsigned), Some(signed)) = (id_of(Type::U32), id_of(Type::I32)) else { return };
     for composite in it.all(Op::ConstantComposite).chain(it.all(Op::CompositeConstruct)) {
-        let Some(part) = composite.operands().get(2).map(|&id| module.definition(id).unwrap()) else { continue };
+        let Some(part) = composite.operands().get(2).map(|&id| module.definition(id).unwrap())
+        else {
+            continue;
+        };
         let other = match part.operands()[0] {
             ty if ty == unsigned => signed,
             ty if ty == signed => unsigned,
@@ -145,7 +167,9 @@ fn flip_signs(it: &mut Spoiler) {
         };
         let flipped = if composite.is(Op::CompositeConstruct) {
             it.define(composite.offset, Op::Bitcast, 1, &[other, part.operands()[1]])
-        } else if part.is(Op::Constant) && module.definition(other).unwrap().offset < composite.offset {
+        } else if part.is(Op::Constant)
+            && module.definition(other).unwrap().offset < composite.offset
+        {
             it.define(composite.offset, Op::Constant, 1, &[other, part.operands()[2]])
         } else {
             continue;
@@ -157,7 +181,10 @@ fn flip_signs(it: &mut Spoiler) {
 fn add_strides(it: &mut Spoiler) {
     let (module, first_type) = (it.module, it.module.declarations().next().unwrap());
     let mut strided = module.decorated_with(Decoration::ArrayStride);
-    for ty in it.all(Op::Variable).map(|variable| module.pointee(variable.operands()[1]).unwrap().unwrap()) {
+    for ty in it
+        .all(Op::Variable)
+        .map(|variable| module.pointee(variable.operands()[1]).unwrap().unwrap())
+    {
         if matches!(module.form(ty).unwrap(), Form::Array { .. }) && strided.insert(ty) {
             let operands = [ty, Decoration::ArrayStride as u32, 256];
             encode(it.before.entry(first_type.offset).or_default(), Op::Decorate, &[&operands]);
@@ -167,7 +194,9 @@ fn add_strides(it: &mut Spoiler) {
 
 /// Each `if` directly inside another construct, with its merge block and that construct's header.
 fn nested(flow: &Flow) -> Vec<[usize; 3]> {
-    let is_if = |block| flow[block].continue_target.is_none() && flow.terminator(block).is(Op::BranchConditional);
+    let is_if = |block| {
+        flow[block].continue_target.is_none() && flow.terminator(block).is(Op::BranchConditional)
+    };
     let headers = flow.order().iter().filter(|&&block| is_if(block) && flow[block].reachable);
     headers.filter_map(|&block| Some([block, flow[block].merge?, flow[block].enclosing?])).collect()
 }
@@ -187,7 +216,8 @@ fn fold_merges(it: &mut Spoiler) {
             folded.insert(block.label, folded.get(&outer).copied().unwrap_or(outer));
         }
     }
-    let kept = Vec::from_iter(module.functions().filter(|user| !it.instead.contains_key(&user.offset)));
+    let kept =
+        Vec::from_iter(module.functions().filter(|user| !it.instead.contains_key(&user.offset)));
     for user in kept {
         for (place, id) in module.possible_uses(user) {
             folded.get(&id).into_iter().for_each(|&label| it.set(user, place, label));
@@ -197,7 +227,9 @@ fn fold_merges(it: &mut Spoiler) {
 
 fn misname_merge(it: &mut Spoiler) {
     let flow = Flow::of(it.module).unwrap();
-    let is_in_an_if = |&[.., outer]: &[usize; 3]| flow[outer].continue_target.is_none() && !flow.terminator(outer).is(Op::Switch);
+    let is_in_an_if = |&[.., outer]: &[usize; 3]| {
+        flow[outer].continue_target.is_none() && !flow.terminator(outer).is(Op::Switch)
+    };
     if let Some([header, _, outer]) = nested(&flow).into_iter().find(is_in_an_if) {
         it.set(it.module.at(flow.block(header).tail), 0, flow.label(flow[outer].merge.unwrap()));
     }

@@ -86,15 +86,18 @@ fn halves_and_shorts_arrive_through_wide_varyings() {
     let head = "#extension GL_EXT_shader_explicit_arithmetic_types : require
         #extension GL_EXT_shader_16bit_storage : require
         struct S { f16vec2 halves[2]; int16_t negative; uint16_t large; };";
-    let vertex = format!("{head} layout(location = 0) flat out S s; void main() {{
-        COVER s = S(f16vec2[](f16vec2(1, 2), f16vec2(3, 4.5)), -7s, 65000us); }}");
+    let vertex = format!(
+        "{head} layout(location = 0) flat out S s; void main() {{
+        COVER s = S(f16vec2[](f16vec2(1, 2), f16vec2(3, 4.5)), -7s, 65000us); }}"
+    );
     let fragment = format!("{head} layout(location = 0) flat in S s; layout(location = 0) out float pixel;
         void main() {{ S own = s; pixel = vec4(own.halves[0].y, s.halves[1].y, s.negative, s.large)[int(gl_FragCoord.x)]; }}");
     let stages = compile(&tools, &[("vert", &vertex), ("frag", &fragment)]);
     // A rule for one stage brings the pass to both.
     let run = driver.mended().passes("none").env("VKMEND_LOG", "info");
     let id = vkmend_formats::ShaderId::of(&stages[0].1.code);
-    let rules = run.write("rules.toml", format!("[[rule]]\nshader = \"{id}\"\nenable = \"wide-io\"\n"));
+    let rules =
+        run.write("rules.toml", format!("[[rule]]\nshader = \"{id}\"\nenable = \"wide-io\"\n"));
     let outcome = run.env("VKMEND_RULES", rules).guest(pixels, stages);
     assert!(outcome.stderr.contains("changed 2 of 2"), "{outcome}");
     assert_eq!(outcome.unwrap(), [2.0, 4.5, -7.0, 65000.0]);
@@ -128,7 +131,10 @@ fn a_device_without_distances_gains_them_and_draws_as_one_that_has_them() {
         ("frag", "in float gl_ClipDistance[2]; layout(location = 0) out float pixel;
             void main() { pixel = round(gl_ClipDistance[0] * 2); }"),
     ]);
-    assert_eq!(driver.bare().guest(pixels, through_tessellation.clone()).unwrap(), [-1.0, 1.0, 3.0, -1.0]);
+    assert_eq!(
+        driver.bare().guest(pixels, through_tessellation.clone()).unwrap(),
+        [-1.0, 1.0, 3.0, -1.0]
+    );
     assert_eq!(run.guest(pixels, through_tessellation).unwrap(), [-1.0, 1.0, 3.0, -1.0]);
 
     // With nothing to discard in, the driver must still not meet a distance.
@@ -159,10 +165,13 @@ fn a_depth_only_mesh_pipeline_gets_a_fragment_stage() {
 #[test]
 fn a_written_depth_is_clamped_unless_the_range_is_unrestricted() {
     let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
-    let mut stages = compile(&tools, &[
-        ("vert", "void main() { COVER }"),
-        ("frag", "void main() { gl_FragDepth = (gl_FragCoord.x - 1) * 0.5; }"),
-    ]);
+    let mut stages = compile(
+        &tools,
+        &[
+            ("vert", "void main() { COVER }"),
+            ("frag", "void main() { gl_FragDepth = (gl_FragCoord.x - 1) * 0.5; }"),
+        ],
+    );
     // Lavapipe clamps of its own accord, except on such a device.
     let draw = |run: Run, stages| run.guest(depths, (stages, true)).unwrap().unwrap();
     let unclamped = draw(driver.mended().passes("clamp-depth"), stages.clone());

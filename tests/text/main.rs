@@ -2,6 +2,7 @@
 //! docs/testing.md describes them.
 
 mod checked;
+mod damage;
 mod directives;
 mod file;
 mod output;

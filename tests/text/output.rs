@@ -7,7 +7,7 @@ use similar::{Algorithm, ChangeTag, TextDiff};
 use vkmend_gpu::RESOURCES;
 use vkmend_passes::{Mended, Pass, PassSet};
 use vkmend_spirv::reflect::new_features;
-use vkmend_spirv::{Binding, Context, Op, Peer, Pipeline, Stage, Validator, capabilities};
+use vkmend_spirv::{Binding, Context, Damage, Op, Peer, Pipeline, Stage, Validator, capabilities};
 use vkmend_testbed::{Tools, write_spirv};
 
 use crate::directives::Expected;
@@ -80,6 +80,15 @@ pub(crate) fn check(tools: &Tools, file: &File) {
 }
 
 fn mend(file: &File, code: &[u32], passes: PassSet, validator: Option<Validator>) -> Mended {
+    try_mend(file, code, passes, validator).unwrap()
+}
+
+pub(crate) fn try_mend(
+    file: &File,
+    code: &[u32],
+    passes: PassSet,
+    validator: Option<Validator>,
+) -> Result<Mended, Damage> {
     let directives = &file.directives;
     let constants = Vec::from_iter(directives.constants.iter().map(|(id, it)| (*id, &it[..])));
     let resources = (0..).zip(RESOURCES).map(|(binding, (_, count))| Binding {
@@ -107,7 +116,8 @@ fn mend(file: &File, code: &[u32], passes: PassSet, validator: Option<Validator>
         .contains(Pass::POLYFILL)
         .then(|| vkmend_host::tools::read_polyfill(file::polyfill()).unwrap());
     let is_drawn = file.stage < Stage::Compute || file.stage == Stage::Mesh;
-    let around = is_drawn.then(|| partners::around(&Tools::find().unwrap(), file.stage, code.to_vec().into()));
+    let around = is_drawn
+        .then(|| partners::around(&Tools::find().unwrap(), file.stage, code.to_vec().into()));
     let mut stages = Vec::from_iter(around.iter().flatten().map(|(bit, shader)| {
         // A stage's bit is at the number of its execution model, up to the fragment shader's.
         let stage = if shader.code == code { file.stage } else { Stage::of(bit.ilog2()) };
@@ -128,7 +138,6 @@ fn mend(file: &File, code: &[u32], passes: PassSet, validator: Option<Validator>
             ..Context::default()
         },
     )
-    .unwrap()
 }
 
 fn compare(file: &File, changes: &str) {

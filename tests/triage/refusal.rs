@@ -35,7 +35,10 @@ fn the_refused_pipeline_of_a_call_is_named_with_the_drivers_result() {
     let outcome = run.vkmend(call("run --passes none", &game));
     let report = &outcome.assert_success().stderr;
     assert_eq!(named(report), [id], "{report}");
-    assert!(report.contains("refused shaders of") && report.contains(", with VK_ERROR_"), "{report}");
+    assert!(
+        report.contains("refused shaders of") && report.contains(", with VK_ERROR_"),
+        "{report}"
+    );
     let verdict = format!("{id} is invalid as the program sent it, and --passes +repair makes");
     assert!(report.contains(&verdict) && report.contains("\n  spirv-val: "), "{report}");
 
@@ -58,6 +61,9 @@ fn an_invalid_shader_that_crashes_is_called_so_with_no_dump() {
         let game = run.guest_line(create_all, vec![tools.compute(source)]);
         let report = run.vkmend(call("run --passes none", &game)).stderr;
         assert!(report.contains("died inside the compiler"), "{report}");
-        assert!(report.contains(&format!("is invalid as the program sent it, and {advice}")), "{report}");
+        assert!(
+            report.contains(&format!("is invalid as the program sent it, and {advice}")),
+            "{report}"
+        );
     }
 }

@@ -74,7 +74,7 @@ impl Mender {
 
     /// Whether the application's own objects hold addresses that mean nothing in its next run.
     pub(crate) fn is_checked(&self) -> bool {
-        self.settings().check.is_some()
+        self.settings().is_instrumented()
     }
 
     /// The application's, if what is compiled may go there.
@@ -146,7 +146,8 @@ impl Mender {
         let mut seen = delivered.or_else(|why| self.give_up(shader, purpose, &why))?;
 
         let Settings { live, replacements, .. } = self.settings();
-        let may_be_neighbour = place.is_none() && (replacements.is_some() || self.rewriter.needs_stages);
+        let may_be_neighbour =
+            place.is_none() && (replacements.is_some() || self.rewriter.needs_stages);
         if matches!(purpose, Purpose::Compile | Purpose::Again(_))
             && (seen.awaits_pipeline || live.is_some() || may_be_neighbour)
         {

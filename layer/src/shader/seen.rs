@@ -73,7 +73,12 @@ impl Tuning {
     /// Those that made it.
     pub(crate) fn settings(self) -> PassSet {
         let unoptimized = self.is_unoptimized.then_some(Pass::NO_OPTIMIZATION);
-        self.subgroups.map(|_| Pass::SUBGROUP_SIZE).into_iter().chain(unoptimized).chain(self.adds_fragment.then_some(Pass::EMPTY_FRAGMENT)).collect()
+        self.subgroups
+            .map(|_| Pass::SUBGROUP_SIZE)
+            .into_iter()
+            .chain(unoptimized)
+            .chain(self.adds_fragment.then_some(Pass::EMPTY_FRAGMENT))
+            .collect()
     }
 }
 

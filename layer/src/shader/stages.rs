@@ -68,7 +68,14 @@ impl Mender {
         mend: impl Fn(&mut Walk<'_, 'a, Info>, &mut Info) -> VkResult<bool>,
     ) -> VkResult<Batch<'a, Info>> {
         let batch = infos.into();
-        let mut walk = Walk { mender: self, purpose, batch, index: 0, is_unoptimized: false, adds_fragment: false };
+        let mut walk = Walk {
+            mender: self,
+            purpose,
+            batch,
+            index: 0,
+            is_unoptimized: false,
+            adds_fragment: false,
+        };
         walk.batch.infos = edit_each(infos, |index, info| {
             (walk.index, walk.is_unoptimized, walk.adds_fragment) = (index, false, false);
             mend(&mut walk, info)
@@ -116,7 +123,8 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         // SAFETY: the caller's promise, and the copies outlive `info`.
         unsafe {
             let layout = table.layout_of_pipeline(info);
-            let changed = self.mend(info, layout.as_ref().map_or(Resources::NONE, |it| &it.about))?
+            let changed = self
+                .mend(info, layout.as_ref().map_or(Resources::NONE, |it| &it.about))?
                 | self.add_fragment(info);
             let inherits =
                 || info.libraries().iter().any(|&it| table.unoptimized.get(it).is_some());
@@ -141,7 +149,9 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         unsafe {
             // A library may have the fragment state and no shader at all, which no rule can name.
             let is_shaderless = || info.stages().is_empty() && info.lacks_fragment();
-            if !(self.adds_fragment || is_shaderless() && mender.rewriter.gpu.plan.usual().contains(setting)) {
+            if !(self.adds_fragment
+                || is_shaderless() && mender.rewriter.gpu.plan.usual().contains(setting))
+            {
                 return false;
             }
             let made = mender.next.module(&empty_fragment()).map_err(|it| format!("VK_{it:?}"));
@@ -149,7 +159,9 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 let module = self.batch.modules.push_mut(made).handle;
                 info.add_fragment(module, &mut self.batch.copies).map_err(|it| it.to_string())
             });
-            let warn = |why: &String| mender.settings().warn_once(format_args!("{setting} is skipped: {why}"));
+            let warn = |why: &String| {
+                mender.settings().warn_once(format_args!("{setting} is skipped: {why}"))
+            };
             added.inspect_err(warn).is_ok()
         }
     }
@@ -174,7 +186,14 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 let is_robust = mender.is_checked().then(|| usage.is_robust(chain)).flatten();
                 self.mend_stage(
                     stage,
-                    Place { usage, neighbours: &neighbours, attributes, colors, is_robust, lacks_fragment },
+                    Place {
+                        usage,
+                        neighbours: &neighbours,
+                        attributes,
+                        colors,
+                        is_robust,
+                        lacks_fragment,
+                    },
                 )
             })?;
             if let Cow::Owned(stages) = stages {

@@ -31,7 +31,11 @@ pub(crate) trait HasStages: Copy {
     }
 
     /// For one that [lacks it](Self::lacks_fragment). `copies` must outlive the struct's use.
-    unsafe fn add_fragment(&mut self, _: vk::ShaderModule, _: &mut Copies) -> Result<(), UnknownStruct> {
+    unsafe fn add_fragment(
+        &mut self,
+        _: vk::ShaderModule,
+        _: &mut Copies,
+    ) -> Result<(), UnknownStruct> {
         Ok(())
     }
 
@@ -146,7 +150,8 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
             let is_fixed = !array(dynamic.p_dynamic_states, dynamic.dynamic_state_count)
                 .contains(&vk::DynamicState::RASTERIZER_DISCARD_ENABLE);
             let has_geometry = parts(self).contains(Part::PRE_RASTERIZATION_SHADERS);
-            let rasterization = array(self.p_rasterization_state, (has_geometry && is_fixed).into());
+            let rasterization =
+                array(self.p_rasterization_state, (has_geometry && is_fixed).into());
             parts(self).contains(Part::FRAGMENT_SHADER)
                 && rasterization.iter().all(|it| it.rasterizer_discard_enable == vk::FALSE)
                 && self.stages().iter().all(|it| it.stage != vk::ShaderStageFlags::FRAGMENT)
@@ -155,12 +160,19 @@ impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
         }
     }
 
-    unsafe fn add_fragment(&mut self, module: vk::ShaderModule, copies: &mut Copies) -> Result<(), UnknownStruct> {
-        let added = Stage::default().stage(vk::ShaderStageFlags::FRAGMENT).module(module).name(c"main");
+    unsafe fn add_fragment(
+        &mut self,
+        module: vk::ShaderModule,
+        copies: &mut Copies,
+    ) -> Result<(), UnknownStruct> {
+        let added =
+            Stage::default().stage(vk::ShaderStageFlags::FRAGMENT).module(module).name(c"main");
         // SAFETY: the struct is valid, and its feedback is an output.
         unsafe {
             let mut chain = Chain::new(&mut self.p_next, copies);
-            if let Some(feedback) = chain.edit::<vk::PipelineCreationFeedbackCreateInfo<'static>>()? {
+            if let Some(feedback) =
+                chain.edit::<vk::PipelineCreationFeedbackCreateInfo<'static>>()?
+            {
                 // The application has no room for another stage's, so it is told of none.
                 let count = std::mem::take(&mut feedback.pipeline_stage_creation_feedback_count);
                 fill(feedback.p_pipeline_stage_creation_feedbacks, count, Default::default());

@@ -90,13 +90,21 @@ fn emulate(editor: &mut Editor, entry: &Entry, own: &[Distances], plan: &Plan) -
     editor.undecorate(|id, it| it == Some(Decoration::BuiltIn) && relocated.contains(&id));
     if entry.stage == Stage::Fragment {
         discard(editor, entry, plan, inputs[CLIP])?;
-    } else if entry.stage == plan.last && let Some(cull) = outputs[CULL] {
+    } else if entry.stage == plan.last
+        && let Some(cull) = outputs[CULL]
+    {
         write_flags(editor, entry, plan, cull)?;
     }
     drop_all(editor, &unused)
 }
 
-fn varying(editor: &mut Editor, entry: &Entry, class: StorageClass, ty: Id, location: u32) -> Pointer {
+fn varying(
+    editor: &mut Editor,
+    entry: &Entry,
+    class: StorageClass,
+    ty: Id,
+    location: u32,
+) -> Pointer {
     let variable = editor.global_variable(class, ty);
     editor.decorate(variable.id, Decoration::Location, &[location]);
     editor.list(entry, variable.id);
@@ -121,7 +129,8 @@ fn is_negative(b: &mut Builder, distances: Pointer, index: u32) -> Value {
 fn write_flags(editor: &mut Editor, entry: &Entry, plan: &Plan, cull: Pointer) -> Result<()> {
     let (module, bodies) = (editor.module, editor.module.bodies()?);
     let function = bodies.function(entry.function)?;
-    let ends = module.within(bodies.functions[function].words.clone()).filter(|it| it.is(Op::Return));
+    let ends =
+        module.within(bodies.functions[function].words.clone()).filter(|it| it.is(Op::Return));
     let places = match entry.stage {
         Stage::Geometry => super::point_size::emissions(module, function)?,
         _ => ends.map(|it| it.offset).collect(),
@@ -155,7 +164,8 @@ fn discard(editor: &mut Editor, entry: &Entry, plan: &Plan, clip: Option<Pointer
     if demotes && editor.module.minor_version() < 6 {
         editor.require_extension("SPV_EXT_demote_to_helper_invocation");
     }
-    let (bodies, flags) = (editor.module.bodies()?, flags(editor, entry, plan, StorageClass::Input));
+    let (bodies, flags) =
+        (editor.module.bodies()?, flags(editor, entry, plan, StorageClass::Input));
     editor.insert(bodies.functions[bodies.function(entry.function)?].first_statement, |b| {
         let mut is_out = b.constant(Type::BOOL, 0);
         if plan.counts[CLIP] > 0 {

@@ -45,7 +45,8 @@ fn run(editor: &mut Editor) -> Result<()> {
             Some(ImageSparseSampleDrefExplicitLod) => (ImageSparseSampleDrefImplicitLod, 5),
             _ => continue,
         };
-        if let Some((head, &[mask, across, down, ref others @ ..])) = sample.operands().split_at_checked(required)
+        if let Some((head, &[mask, across, down, ref others @ ..])) =
+            sample.operands().split_at_checked(required)
             && mask & ImageOperands::GRAD.bits() != 0
         {
             samples.push((sample, implicit, head, mask, [(across, ACROSS), (down, DOWN)], others));
@@ -58,7 +59,9 @@ fn run(editor: &mut Editor) -> Result<()> {
     let (uniformity, lanes) = (Uniformity::of(&flow)?, Lanes::of(&flow)?);
     let is_elsewhere = module.functions_of(|it| it.stage != Stage::Fragment)?;
     for (sample, implicit, head, mask, gradients, others) in samples {
-        let (Some(block), Some(image)) = (flow.bodies.block_at(sample.offset), module.image(head[2])?) else {
+        let (Some(block), Some(image)) =
+            (flow.bodies.block_at(sample.offset), module.image(head[2])?)
+        else {
             continue;
         };
         if is_elsewhere[flow.block(block).function] || uniformity.control_varies(block) {

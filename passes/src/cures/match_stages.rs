@@ -62,7 +62,8 @@ fn run(editor: &mut Editor) -> Result<()> {
         } else if has_zero && let Some(narrowed) = narrow(editor, input, components)? {
             lacking.insert(*id, Some(narrowed));
         } else {
-            editor.leave_out(format!("the input %{id} is not all written, and cannot be cut to fit"));
+            editor
+                .leave_out(format!("the input %{id} is not all written, and cannot be cut to fit"));
             continue;
         }
         editor.count_site()?;
@@ -74,7 +75,9 @@ fn run(editor: &mut Editor) -> Result<()> {
 fn has_varyings(module: &Module) -> Result<bool> {
     use Stage::{Fragment, Geometry, TessellationControl, TessellationEvaluation};
     let (mut readers, locations) = (module.entries()?, module.decorations(Decoration::Location));
-    readers.retain(|it| matches!(it.stage, TessellationControl | TessellationEvaluation | Geometry | Fragment));
+    readers.retain(|it| {
+        matches!(it.stage, TessellationControl | TessellationEvaluation | Geometry | Fragment)
+    });
     for input in module.variables(StorageClass::Input)? {
         let places = [(input.id, None), (module.beneath_arrays(input.pointee)?, Some(0))];
         if places.iter().any(|it| locations.contains_key(it))
@@ -94,9 +97,13 @@ fn outputs(writer: &Peer) -> Option<FxHashSet<(u32, u32)>> {
     for item in &own.items {
         match item.role {
             // `repair` may yet list an output that its entry point forgot.
-            Role::Output(it) if item.is_used || all.len() == 1 => _ = given.insert((it.location, it.component)),
+            Role::Output(it) if item.is_used || all.len() == 1 => {
+                _ = given.insert((it.location, it.component))
+            }
             Role::Unknown(_) => return None,
-            Role::Capability(it) if it == Capability::GeometryShaderPassthroughNV as u32 => return None,
+            Role::Capability(it) if it == Capability::GeometryShaderPassthroughNV as u32 => {
+                return None;
+            }
             _ => {}
         }
     }
@@ -112,7 +119,8 @@ fn narrow(editor: &mut Editor, input: Pointer, components: &[bool]) -> Result<Op
     };
     let vertices = length.map(|it| module.literal(it)).transpose()?.flatten();
     let Some(declared) = module.simple_type(one)? else { return Ok(None) };
-    let (words, count) = (declared.bits.div_ceil(32) as usize, components.iter().filter(|it| **it).count());
+    let (words, count) =
+        (declared.bits.div_ceil(32) as usize, components.iter().filter(|it| **it).count());
     if components.len() != words * usize::from(declared.lanes)
         || components[..count].contains(&false)
         || count < words
@@ -136,7 +144,8 @@ fn replace(editor: &mut Editor, lacking: &FxHashMap<Id, Option<Narrowed>>) -> Re
         if !module.possible_uses(user).iter().any(|(_, id)| gone.contains(id)) {
             continue;
         }
-        let odd = || Error::unsupported("an input that is not written is used as more than a value");
+        let odd =
+            || Error::unsupported("an input that is not written is used as more than a value");
         let read = module.operation(user).ok_or_else(odd)?;
         match read.operator {
             Operator::Core(Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) => {
@@ -177,14 +186,16 @@ impl Narrowed {
         let (vertex, lane) = match (self.vertices, path) {
             (Some(count), []) => {
                 let vertices = Vec::from_iter((0..count).map(|it| b.constant(Type::U32, it).id));
-                let parts = Vec::from_iter(vertices.iter().map(|&it| self.padded(b, read, Some(it)).id));
+                let parts =
+                    Vec::from_iter(vertices.iter().map(|&it| self.padded(b, read, Some(it)).id));
                 return b.emit_id(Op::CompositeConstruct, read.type_id, &parts);
             }
             (Some(_), [vertex, lane @ ..]) => (Some(*vertex), lane),
             (None, lane) => (None, lane),
         };
         let whole = self.padded(b, read, vertex).id;
-        lane.first().map_or(whole, |&it| b.emit_id(Op::VectorExtractDynamic, read.type_id, &[whole, it]))
+        lane.first()
+            .map_or(whole, |&it| b.emit_id(Op::VectorExtractDynamic, read.type_id, &[whole, it]))
     }
 
     fn padded(&self, b: &mut Builder, read: &Operation, vertex: Option<Id>) -> Value {
@@ -192,7 +203,8 @@ impl Narrowed {
             let one = b.editor.type_id(self.given);
             b.part(self.variable, Value { id, ty: Type::U32 }, one)
         });
-        let given = b.emit(read.operator, self.given, &[&[pointer.id], &read.arguments[1..]].concat());
+        let given =
+            b.emit(read.operator, self.given, &[&[pointer.id], &read.arguments[1..]].concat());
         b.gather(self.declared.lanes, |b, lane| match lane < self.given.lanes {
             true => b.lane(given, lane),
             false => b.constant(self.declared.scalar(), 0),

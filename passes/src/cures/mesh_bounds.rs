@@ -28,9 +28,12 @@ fn run(editor: &mut Editor) -> Result<()> {
     let meshes = Vec::from_iter(module.entries()?.into_iter().filter(|it| it.stage == Stage::Mesh));
     // Entry points may share code, and the greatest limit suits them all.
     let most = |which| {
-        let modes = module.modes().filter(|mode| meshes.iter().any(|it| it.function == mode.function));
-        let most = modes.filter(|it| it.which == Some(which)).flat_map(|it| it.operands.first()).max();
-        most.map(|&it| u64::from(it)).ok_or_else(|| Error::unsupported(format!("it has no {which:?}")))
+        let modes =
+            module.modes().filter(|mode| meshes.iter().any(|it| it.function == mode.function));
+        let most =
+            modes.filter(|it| it.which == Some(which)).flat_map(|it| it.operands.first()).max();
+        most.map(|&it| u64::from(it))
+            .ok_or_else(|| Error::unsupported(format!("it has no {which:?}")))
     };
     let vertices = most(ExecutionMode::OutputVertices)?;
     let primitives = most(ExecutionMode::OutputPrimitivesEXT)?;
@@ -44,7 +47,8 @@ fn run(editor: &mut Editor) -> Result<()> {
             lengths.insert(output.id, length);
         }
     }
-    let may_reach = |x: Value, limit| Ok::<_, Error>(module.greatest(x)?.is_none_or(|it| it >= limit));
+    let may_reach =
+        |x: Value, limit| Ok::<_, Error>(module.greatest(x)?.is_none_or(|it| it >= limit));
 
     for instruction in module.functions() {
         match (instruction.op(), instruction.operands()) {
@@ -66,14 +70,17 @@ fn run(editor: &mut Editor) -> Result<()> {
                 let may_overrun = may_reach(index, length)?;
                 let mut corners = module.simple_value(value)?;
                 corners.take_if(|_| !indices.contains(&(variable, None)));
-                if let Some(given) = corners && !may_reach(given, vertices)? {
+                if let Some(given) = corners
+                    && !may_reach(given, vertices)?
+                {
                     corners = None;
                 }
                 if !may_overrun && corners.is_none() {
                     continue;
                 }
                 editor.rewrite(instruction, |b| {
-                    let value = corners.map_or(value, |it| b.umin(it, vertices.saturating_sub(1)).id);
+                    let value =
+                        corners.map_or(value, |it| b.umin(it, vertices.saturating_sub(1)).id);
                     let operands = [&[pointer, value], access].concat();
                     if !may_overrun {
                         return b.like(instruction, &operands);

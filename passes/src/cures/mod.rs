@@ -1,6 +1,7 @@
 //! The cures, one file each, and the one list of them.
 
 mod accurate_trig;
+mod avoid;
 mod bfloat16;
 mod bitops;
 pub(crate) mod cap_loops;
@@ -20,6 +21,7 @@ pub(crate) mod empty_fragment;
 mod fake_subgroup_size;
 mod finite_outputs;
 mod finite_rsqrt;
+mod flatten_ifs;
 mod float8;
 mod force_non_uniform;
 mod frexp;
@@ -36,7 +38,10 @@ mod match_stages;
 mod mesh_bounds;
 mod nan_minmax;
 mod no_contraction;
+mod no_unroll;
 mod non_uniform;
+mod opaque;
+mod plain_barriers;
 mod plain_branches;
 mod plain_forms;
 mod point_size;
@@ -44,15 +49,19 @@ mod polyfill;
 mod precision;
 mod remainder;
 mod repair;
+mod return_on_discard;
 mod round_once;
 mod saturate_casts;
 mod shared_barriers;
 mod small_float;
 mod soft_frexp;
-mod specialize;
+pub(crate) mod specialize;
+mod spill;
 mod strip_debug;
 mod uniform_overrun;
+mod unroll;
 mod wide_io;
+mod wrapping_loops;
 mod zero_init;
 mod zero_wins;
 
@@ -77,6 +86,8 @@ pub(crate) const REGISTRY: &[Pass] = &[
     clamp_descriptors::PASS,
     mesh_bounds::PASS,
     shared_barriers::PASS,
+    unroll::PASS,
+    wrapping_loops::PASS,
     cap_loops::PASS,
     polyfill::PASS,
     demote::PASS,
@@ -88,6 +99,7 @@ pub(crate) const REGISTRY: &[Pass] = &[
     bfloat16::PASS,
     frexp::PASS,
     soft_frexp::PASS,
+    avoid::PASS,
     carry::PASS,
     remainder::PASS,
     idiv::PASS,
@@ -98,9 +110,12 @@ pub(crate) const REGISTRY: &[Pass] = &[
     mask_shifts::PASS,
     inline::PASS,
     grad_to_bias::PASS,
+    return_on_discard::PASS,
     hoist_derivatives::PASS,
     lod_zero::PASS,
     plain_branches::PASS,
+    flatten_ifs::PASS,
+    plain_barriers::PASS,
     non_uniform::PASS,
     force_non_uniform::PASS,
     point_size::PASS,
@@ -115,6 +130,9 @@ pub(crate) const REGISTRY: &[Pass] = &[
     invariant_position::PASS,
     nan_minmax::PASS,
     no_contraction::PASS,
+    no_unroll::PASS,
+    spill::PASS,
+    opaque::PASS,
     *Pass::SUBGROUP_SIZE,
     *Pass::NO_OPTIMIZATION,
     *Pass::EMPTY_FRAGMENT,

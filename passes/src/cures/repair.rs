@@ -78,3 +78,13 @@ const STEPS: &[fn(&mut Editor) -> Result<()>] = &[
     merges::separate,
     declarations::declare_capabilities,
 ];
+
+/// Whether `ty`, or an array's element, is what a descriptor gives rather than a value.
+fn is_handle(module: &Module, ty: Id) -> Result<bool> {
+    use Op::{TypeAccelerationStructureKHR, TypeImage, TypeSampledImage, TypeSampler};
+    let op = module.find(module.beneath_arrays(ty)?)?.and_then(Instruction::op);
+    Ok(matches!(
+        op,
+        Some(TypeImage | TypeSampler | TypeSampledImage | TypeAccelerationStructureKHR)
+    ))
+}

@@ -52,9 +52,12 @@ fn run(editor: &mut Editor) -> Result<()> {
     if variables.is_empty() {
         return Ok(());
     }
-    let [offsets, strides] = [Decoration::Offset, Decoration::ArrayStride].map(|it| module.decorations(it));
+    let [offsets, strides] =
+        [Decoration::Offset, Decoration::ArrayStride].map(|it| module.decorations(it));
     let mut aliases = FxHashMap::default();
-    for chain in module.functions().filter(|it| it.is(Op::AccessChain) || it.is(Op::InBoundsAccessChain)) {
+    for chain in
+        module.functions().filter(|it| it.is(Op::AccessChain) || it.is(Op::InBoundsAccessChain))
+    {
         let [pointer_type, result] = chain.take()?;
         let (variable, path) = module.path(result)?;
         let Some(&(mut ty, selectors)) = variables.get(&variable) else { continue };
@@ -75,8 +78,11 @@ fn run(editor: &mut Editor) -> Result<()> {
             continue;
         };
         let array = Array { variable, member, offset, element, stride };
-        let length = if let Some(Length::Known(length)) = Length::of(module, form)? { length } else { 1 };
-        if length >= array.reach() || module.greatest(module.int(index)?)?.is_some_and(|it| it < length) {
+        let length =
+            if let Some(Length::Known(length)) = Length::of(module, form)? { length } else { 1 };
+        if length >= array.reach()
+            || module.greatest(module.int(index)?)?.is_some_and(|it| it < length)
+        {
             continue;
         }
         let alias = match aliases.get(&array) {
@@ -108,7 +114,9 @@ fn declare_alias(editor: &mut Editor, array: &Array) -> Result<Id> {
         }
     }
     let pointee = match module.pointee(array.variable)?.map(|it| module.form(it)).transpose()? {
-        Some(Form::Array { length: Some(count), .. }) => editor.declare_new(Op::TypeArray, &[block, count]),
+        Some(Form::Array { length: Some(count), .. }) => {
+            editor.declare_new(Op::TypeArray, &[block, count])
+        }
         Some(Form::Array { .. }) => editor.declare_new(Op::TypeRuntimeArray, &[block]),
         _ => block,
     };

@@ -59,7 +59,9 @@ pub use bodies::{Block, Bodies, Function};
 pub use bounds::Length;
 pub use builder::{Builder, Operand};
 pub use capabilities::{AnyOf, capabilities, capability_numbers};
-pub use context::{Binding, Context, DeviceMatrices, Mapping, MatrixType, Peer, Pipeline, Validator};
+pub use context::{
+    Binding, Context, DeviceMatrices, Mapping, MatrixType, Peer, Pipeline, Validator,
+};
 pub use decorations::Annotations;
 pub use descriptors::Selection;
 pub use edit::Upset;

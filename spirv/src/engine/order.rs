@@ -21,7 +21,9 @@ impl Editor<'_> {
                 }
                 // Debug information may look ahead to its like.
                 if !used.is(Op::ExtInst) && !used.is(Op::ExtInstWithForwardRefsKHR) {
-                    all.binary_search_by_key(&used.offset, |it| it.offset).into_iter().for_each(&mut *visit);
+                    all.binary_search_by_key(&used.offset, |it| it.offset)
+                        .into_iter()
+                        .for_each(&mut *visit);
                 }
             });
         };

@@ -202,7 +202,9 @@ impl Retyper<'_> {
         let is_listed = module.minor_version() >= 4 || class == StorageClass::Output as u32;
         let mut functions = Vec::from_iter(bodies.function_at(variable.offset));
         if functions.is_empty() {
-            for entry in module.entries()?.iter().filter(|it| !is_listed || it.interface.contains(&id)) {
+            for entry in
+                module.entries()?.iter().filter(|it| !is_listed || it.interface.contains(&id))
+            {
                 functions.push(bodies.function(entry.function)?);
             }
         }
@@ -218,7 +220,8 @@ impl Retyper<'_> {
     /// From the old type `ty` to the stored one, or back.
     fn convert(&self, b: &mut Builder, x: Id, ty: Id, is_storing: bool) -> Result<Id> {
         let module = b.editor.module;
-        let ends = |ty| if is_storing { (ty, self.stored_as(ty)) } else { (self.stored_as(ty), ty) };
+        let ends =
+            |ty| if is_storing { (ty, self.stored_as(ty)) } else { (self.stored_as(ty), ty) };
         let (from, to) = ends(ty);
         if from == to {
             return Ok(x);
@@ -234,7 +237,8 @@ impl Retyper<'_> {
         if self.how == Retyping::DropLayout && module.minor_version() >= 4 {
             return Ok(b.emit_id(Op::CopyLogical, to, &[x]));
         }
-        let is_small = |it: Contents| it.depth < 16 && it.scalars.is_some_and(|it| it <= MOST_SCALARS);
+        let is_small =
+            |it: Contents| it.depth < 16 && it.scalars.is_some_and(|it| it <= MOST_SCALARS);
         let form = module.form(ty)?;
         let count = match (form, Length::of(module, form)?) {
             _ if !module.contents(ty)?.is_some_and(is_small) => None,
@@ -242,7 +246,8 @@ impl Retyper<'_> {
             (_, Some(Length::Known(count))) => Some(count),
             _ => None,
         };
-        let count = count.ok_or_else(|| Error::unsupported("a value is too large to take apart"))?;
+        let count =
+            count.ok_or_else(|| Error::unsupported("a value is too large to take apart"))?;
         let mut parts = Vec::new();
         for (index, ty) in (0..count).map_while(|it| Some((it as u32, form.part(Some(it))?))) {
             let part = b.emit_id(Op::CompositeExtract, ends(ty).0, &[x, index]);

@@ -98,7 +98,8 @@ impl<'m> Layouts<'m> {
                 row(self.get(element).footprint, count.into(), self.get(element).bytes?)
             }
             Form::Array { element, length } => {
-                let (each, stride) = (self.get(element).footprint, self.number((id, None), ArrayStride)?);
+                let (each, stride) =
+                    (self.get(element).footprint, self.number((id, None), ArrayStride)?);
                 match length.and_then(|it| self.module.literal(it).ok()?) {
                     Some(count @ ..=16) => row(each, count, stride.into()),
                     // A tool may word a computed length in another way.

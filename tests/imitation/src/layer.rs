@@ -196,7 +196,9 @@ unsafe extern "system" fn create_graphics_pipelines(
     // SAFETY: the arguments are the application's, which creates one whole pipeline at a time.
     unsafe {
         let stages = std::slice::from_raw_parts((*infos).p_stages, (*infos).stage_count as usize);
-        if has(Fault::NeedsFragmentStage) && stages.iter().all(|it| it.stage != vk::ShaderStageFlags::FRAGMENT) {
+        if has(Fault::NeedsFragmentStage)
+            && stages.iter().all(|it| it.stage != vk::ShaderStageFlags::FRAGMENT)
+        {
             *pipelines = vk::Pipeline::null();
             return vk::Result::ERROR_UNKNOWN;
         }

@@ -183,7 +183,10 @@ impl Offer {
             ..Lowering::default()
         };
         if let Err(unknown) = self.distances.take_out(request) {
-            log::warn!("{}: the driver is asked for the distances that it lacks: {unknown}", gpu.name);
+            log::warn!(
+                "{}: the driver is asked for the distances that it lacks: {unknown}",
+                gpu.name
+            );
         }
         for &(emulated, pass) in &self.extensions {
             let (asked, extension) = (emulated.take_asked(request), emulated.extension());

@@ -165,7 +165,8 @@ impl LivePipeline {
                 .map(|(it, pipeline)| Handle::from_raw(it.raw(pipeline)))
                 .collect(),
             is_unoptimized: version.is_unoptimized,
-            fragment: (mended.iter().any(|(_, seen)| seen.tuning.adds_fragment)).then(vkmend_passes::empty_fragment),
+            fragment: (mended.iter().any(|(_, seen)| seen.tuning.adds_fragment))
+                .then(vkmend_passes::empty_fragment),
         };
         let _compiling = mender.account.compiling(mended.iter().filter_map(|it| it.1.identity));
         // SAFETY: the pipeline keeps the recipe's handles alive, and the variant its libraries.

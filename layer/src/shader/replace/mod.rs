@@ -10,8 +10,8 @@ use vkmend_formats::rules::Shader;
 use vkmend_host::replacement::{Replacement, refusal};
 use vkmend_mend::Fit;
 use vkmend_passes::Pass;
-use vkmend_spirv::{Context, Peer};
 use vkmend_spirv::reflect::{Interface, Role};
+use vkmend_spirv::{Context, Peer};
 
 use self::links::Version;
 use self::offers::Offers;

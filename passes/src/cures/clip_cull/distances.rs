@@ -28,7 +28,9 @@ pub(super) struct Distances<'m> {
 impl<'m> Distances<'m> {
     /// Those of `entry`, or else of the whole module.
     pub(super) fn of(module: &Module<'m>, entry: Option<&Entry>) -> Result<Vec<Self>> {
-        let mut variables = [module.variables(StorageClass::Input)?, module.variables(StorageClass::Output)?].concat();
+        let mut variables =
+            [module.variables(StorageClass::Input)?, module.variables(StorageClass::Output)?]
+                .concat();
         variables.retain(|it| entry.is_none_or(|entry| entry.interface.contains(&it.id)));
         let mut all = Vec::new();
         for (kind, built_in) in [(CLIP, BuiltIn::ClipDistance), (CULL, BuiltIn::CullDistance)] {
@@ -43,10 +45,17 @@ impl<'m> Distances<'m> {
         Ok(all)
     }
 
-    fn read(module: &Module<'m>, kind: usize, variable: Pointer, member: Option<u32>) -> Result<Self> {
+    fn read(
+        module: &Module<'m>,
+        kind: usize,
+        variable: Pointer,
+        member: Option<u32>,
+    ) -> Result<Self> {
         let odd = || Error::unsupported("its distances are not an array of a fixed length");
         let (one, vertices) = match module.form(variable.pointee)? {
-            Form::Array { element, length } if module.form(element)? != Form::Scalar => (element, length),
+            Form::Array { element, length } if module.form(element)? != Form::Scalar => {
+                (element, length)
+            }
             _ => (variable.pointee, None),
         };
         let array = match member {
@@ -68,7 +77,8 @@ impl<'m> Distances<'m> {
                         chains.push((instruction, path));
                     }
                 }
-                (Some(Op::Store | Op::CopyMemory), &[pointer, ..]) | (Some(Op::Load), &[_, _, pointer, ..])
+                (Some(Op::Store | Op::CopyMemory), &[pointer, ..])
+                | (Some(Op::Load), &[_, _, pointer, ..])
                     if module.declares(super::CAPABILITIES[kind]) =>
                 {
                     let (root, path) = module.path(pointer)?;
@@ -91,12 +101,16 @@ impl<'m> Distances<'m> {
         if self.member.is_none() {
             return Ok(self.variable);
         }
-        let pointee = self.vertices.map_or(self.array, |it| editor.declare_new(Op::TypeArray, &[self.array, it]));
+        let pointee = self
+            .vertices
+            .map_or(self.array, |it| editor.declare_new(Op::TypeArray, &[self.array, it]));
         let own = editor.global_variable(self.variable.class, pointee);
         editor.list_beside(own.id, self.variable.id)?;
         for (chain, indices) in &self.chains {
             let [ty, result] = chain.take()?;
-            editor.substitute(*chain, |b| b.like(*chain, &[&[ty, result, own.id], &indices[..]].concat()));
+            editor.substitute(*chain, |b| {
+                b.like(*chain, &[&[ty, result, own.id], &indices[..]].concat())
+            });
         }
         Ok(own)
     }

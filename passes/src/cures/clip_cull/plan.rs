@@ -20,12 +20,16 @@ pub(super) struct Plan {
 }
 
 pub(super) fn apart() -> Error {
-    Error::unsupported("its pipeline lacks a vertex or a fragment shader, or they are created apart")
+    Error::unsupported(
+        "its pipeline lacks a vertex or a fragment shader, or they are created apart",
+    )
 }
 
 impl Plan {
     pub(super) fn of(context: &Context) -> Result<Self> {
-        let [.., last, Peer { stage: Stage::Fragment, .. }] = context.stages else { return Err(apart()) };
+        let [.., last, Peer { stage: Stage::Fragment, .. }] = context.stages else {
+            return Err(apart());
+        };
         if context.stages[0].stage != Stage::Vertex {
             return Err(apart());
         }
@@ -42,12 +46,16 @@ impl Plan {
                 if it.variable.class == StorageClass::Output {
                     outputs[it.kind] = it.count;
                 } else if given[it.kind] != it.count {
-                    return Err(Error::unsupported("its stages have different numbers of distances"));
+                    return Err(Error::unsupported(
+                        "its stages have different numbers of distances",
+                    ));
                 }
             }
             (counts, given) = (given, outputs);
             for mode in module.modes().filter(|it| it.function == entry.function) {
-                if let Some(which @ (ExecutionMode::Xfb | ExecutionMode::EarlyFragmentTests)) = mode.which {
+                if let Some(which @ (ExecutionMode::Xfb | ExecutionMode::EarlyFragmentTests)) =
+                    mode.which
+                {
                     return Err(Error::unsupported(format!("its pipeline has the mode {which:?}")));
                 }
             }
@@ -70,9 +78,14 @@ fn first_free_location(peer: &Peer) -> Result<u32> {
     let own = all.iter().filter(|it| (it.stage, &it.entry) == (peer.stage, &peer.entry));
     for item in own.flat_map(Interface::used) {
         match (&item.role, peer.stage) {
-            (Role::Input(_), Stage::Vertex) | (Role::Output(_) | Role::Unknown(_), Stage::Fragment) => {}
-            (Role::Input(it) | Role::Output(it), _) => free = it.location.saturating_add(1).max(free),
-            (Role::Unknown(what), _) => return Err(Error::unsupported(format!("the size of {what} is not known"))),
+            (Role::Input(_), Stage::Vertex)
+            | (Role::Output(_) | Role::Unknown(_), Stage::Fragment) => {}
+            (Role::Input(it) | Role::Output(it), _) => {
+                free = it.location.saturating_add(1).max(free)
+            }
+            (Role::Unknown(what), _) => {
+                return Err(Error::unsupported(format!("the size of {what} is not known")));
+            }
             _ => {}
         }
     }

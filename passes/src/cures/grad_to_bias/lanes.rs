@@ -26,7 +26,9 @@ impl<'a> Lanes<'a> {
         let (module, mut writes) = (flow.module, FxHashMap::<Id, Vec<_>>::default());
         for user in module.functions().filter(|&it| !it.is(Op::Load) && Chain::of(it).is_none()) {
             for (_, id) in module.possible_uses(user) {
-                if module.storage_class(id)? == Some(StorageClass::Function) && !module.is_non_semantic(user) {
+                if module.storage_class(id)? == Some(StorageClass::Function)
+                    && !module.is_non_semantic(user)
+                {
                     writes.entry(module.base(id)?).or_default().push(user);
                 }
             }
@@ -35,7 +37,12 @@ impl<'a> Lanes<'a> {
     }
 
     /// The factors by which `gradient` is one of the `derivatives` of `coordinate`, if it is.
-    pub(super) fn scale(&self, gradient: Lane, derivatives: &[Op], coordinate: Lane) -> Option<Vec<Factor>> {
+    pub(super) fn scale(
+        &self,
+        gradient: Lane,
+        derivatives: &[Op],
+        coordinate: Lane,
+    ) -> Option<Vec<Factor>> {
         let coordinate = self.source(coordinate);
         let mut open = vec![(gradient, Vec::new())];
         while let Some((lane, factors)) = open.pop() {
@@ -46,7 +53,9 @@ impl<'a> Lanes<'a> {
                 open.extend((factors.len() <= MOST_FACTORS).then_some(((scaled, lane), factors)));
             };
             match (origin.operator, origin.arguments) {
-                (Operator::Core(op), &[of]) if derivatives.contains(&op) && self.source((of, lane)) == coordinate => {
+                (Operator::Core(op), &[of])
+                    if derivatives.contains(&op) && self.source((of, lane)) == coordinate =>
+                {
                     return Some(factors);
                 }
                 (Operator::Core(Op::FMul), &[x, y]) => {
@@ -63,7 +72,10 @@ impl<'a> Lanes<'a> {
 
     /// Where the lane was computed. That of an input is its variable's.
     fn source(&self, lane: Lane) -> Lane {
-        std::iter::successors(Some(lane), |&it| self.step(it)).take(MOST_STEPS).last().unwrap_or(lane)
+        std::iter::successors(Some(lane), |&it| self.step(it))
+            .take(MOST_STEPS)
+            .last()
+            .unwrap_or(lane)
     }
 
     fn step(&self, (id, lane): Lane) -> Option<Lane> {
@@ -82,7 +94,9 @@ impl<'a> Lanes<'a> {
         match (origin.instruction.op()?, origin.arguments) {
             (Op::CopyObject | Op::CompositeConstruct, parts) => among(parts, lane),
             (Op::CompositeExtract, &[vector, index]) => among(&[vector], index),
-            (Op::VectorShuffle, &[x, y, ref picks @ ..]) => among(&[x, y], *picks.get(lane as usize)?),
+            (Op::VectorShuffle, &[x, y, ref picks @ ..]) => {
+                among(&[x, y], *picks.get(lane as usize)?)
+            }
             (Op::Load, &[pointer, ..]) => {
                 let (variable, path) = module.path(pointer).ok()?;
                 let Pointer { class, pointee, .. } = module.pointer(variable).ok()??;
@@ -105,7 +119,8 @@ impl<'a> Lanes<'a> {
         let (flow, writes) = (self.flow, self.writes.get(&variable)?);
         let last = writes[..writes.partition_point(|it| it.offset < offset)].last()?;
         let (from, to) = (flow.bodies.block_at(last.offset)?, flow.bodies.block_at(offset)?);
-        let is_sure = from == to || writes.len() == 1 && flow[to].reachable && flow.dominates(from, to);
+        let is_sure =
+            from == to || writes.len() == 1 && flow[to].reachable && flow.dominates(from, to);
         let [pointer, value] = last.take().ok()?;
         (is_sure && last.is(Op::Store) && pointer == variable).then_some(value)
     }

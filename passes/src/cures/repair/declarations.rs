@@ -34,11 +34,13 @@ pub(super) fn specialize_composites(editor: &mut Editor) -> Result<()> {
 /// A constant's constituent of the wrong signedness gets a twin with the same bits.
 pub(super) fn match_signs(editor: &mut Editor) -> Result<()> {
     let module = editor.module;
-    let is_composite = |it: &Instruction| it.is(Op::ConstantComposite) || it.is(Op::SpecConstantComposite);
+    let is_composite =
+        |it: &Instruction| it.is(Op::ConstantComposite) || it.is(Op::SpecConstantComposite);
     for composite in module.declarations().filter(is_composite) {
         let ([ty, id], parts) = composite.split()?;
         let form = module.form(ty)?;
-        let resigned = |(index, &part)| super::types::resigned(module, part, form.part(Some(index))?);
+        let resigned =
+            |(index, &part)| super::types::resigned(module, part, form.part(Some(index))?);
         if !(0..).zip(parts).any(|it| resigned(it).is_some()) {
             continue;
         }
@@ -47,10 +49,13 @@ pub(super) fn match_signs(editor: &mut Editor) -> Result<()> {
             for (index, part) in (0..).zip(parts) {
                 operands.push(match resigned((index, part)) {
                     None => *part,
-                    Some((x, to)) if let Some(lanes) = module.constant(x)? => b.constant_lanes(to, lanes).id,
+                    Some((x, to)) if let Some(lanes) = module.constant(x)? => {
+                        b.constant_lanes(to, lanes).id
+                    }
                     Some((x, to)) => {
                         let (ty, zero) = (b.editor.type_id(to), b.constant(to, 0));
-                        b.editor.declare_new(Op::SpecConstantOp, &[ty, Op::IAdd as u32, x.id, zero.id])
+                        b.editor
+                            .declare_new(Op::SpecConstantOp, &[ty, Op::IAdd as u32, x.id, zero.id])
                     }
                 });
             }

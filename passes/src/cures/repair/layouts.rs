@@ -21,11 +21,8 @@ pub(super) fn remove_strides(editor: &mut Editor) -> Result<()> {
     for id in module.decorated_with(Decoration::ArrayStride) {
         let is_wrong = match module.form(id)? {
             Form::Array { .. } => {
-                let element = module.beneath_arrays(id)?;
-                let is_handle = |op: Op| op.is_between(Op::TypeImage, Op::TypeSampledImage);
-                let is_handle = module.find(element)?.and_then(Instruction::op).is_some_and(is_handle);
-                // On a heap, descriptors do lie in memory.
-                (is_handle || blocks.contains(&element)) && !has_heap(module)
+                let of_blocks = blocks.contains(&module.beneath_arrays(id)?);
+                (of_blocks || super::is_handle(module, id)?) && !has_heap(module)
             }
             Form::Pointer { class, .. } => !allows_layout(module, class) && !has_heap(module),
             Form::Opaque | Form::Cooperative { .. } => false,
@@ -37,20 +34,24 @@ pub(super) fn remove_strides(editor: &mut Editor) -> Result<()> {
         }
     }
     if !wrong.is_empty() {
-        editor.undecorate(|id, which| which == Some(Decoration::ArrayStride) && wrong.contains(&id));
+        editor
+            .undecorate(|id, which| which == Some(Decoration::ArrayStride) && wrong.contains(&id));
     }
     Ok(())
 }
 
+/// Whether descriptors lie in memory.
 fn has_heap(module: &Module) -> bool {
     let mut extensions = module.preamble().filter(|it| it.is(Op::Extension));
     extensions.any(|it| it.string(0).is_ok_and(|it| it.0 == b"SPV_EXT_descriptor_heap"))
+        || module.declares(Capability::BindlessTextureNV)
 }
 
 /// A shader's own variables get types without a layout. A buffer that shares one keeps it.
 pub(super) fn give_plain_types(editor: &mut Editor) -> Result<()> {
     let (module, mut classes) = (editor.module, Vec::new());
-    for variable in module.declarations().chain(module.functions()).filter(|it| it.is(Op::Variable)) {
+    for variable in module.declarations().chain(module.functions()).filter(|it| it.is(Op::Variable))
+    {
         if let Some(Pointer { class, pointee, .. }) = module.pointer(variable.take::<2>()?[1])?
             && class != UniformConstant
             && !classes.contains(&class)

@@ -25,7 +25,8 @@ pub(super) fn separate(editor: &mut Editor) -> Result<()> {
     // By the offset of an instruction: the labels that it is to name otherwise.
     let mut renamed = BTreeMap::<usize, FxHashMap<Id, Id>>::new();
     for (label, headers) in headers {
-        let unclear = || Error::unsupported(format!("the constructs that merge at %{label} do not nest"));
+        let unclear =
+            || Error::unsupported(format!("the constructs that merge at %{label} do not nest"));
         let merge = flow.labelled(label).ok_or_else(unclear)?;
         let nests = |&it: &usize| !flow[it].reachable || flow.dominates(headers[0], it);
         if headers.len() > MOST_SHARERS || !headers.iter().all(nests) {
@@ -39,8 +40,13 @@ pub(super) fn separate(editor: &mut Editor) -> Result<()> {
         let mut is_reached = vec![false; headers.len()];
         for &source in flow.predecessors(merge) {
             let is_back_edge = flow[source].reachable && flow.dominates(merge, source);
-            if let exit @ 1.. = sharers.exit(source, headers.len()) && !is_back_edge {
-                renamed.entry(flow.block(source).terminator).or_default().insert(label, labels[exit]);
+            if let exit @ 1.. = sharers.exit(source, headers.len())
+                && !is_back_edge
+            {
+                renamed
+                    .entry(flow.block(source).terminator)
+                    .or_default()
+                    .insert(label, labels[exit]);
                 is_reached[exit] = true;
             }
         }
@@ -51,7 +57,11 @@ pub(super) fn separate(editor: &mut Editor) -> Result<()> {
             is_reached[next] |= is_reached[index];
             editor.insert(flow.block(merge).start, |b| {
                 b.instruction(Op::Label, &[labels[index]]);
-                if is_reached[index] { b.branch(labels[next]) } else { b.unreachable() }
+                if is_reached[index] {
+                    b.branch(labels[next])
+                } else {
+                    b.unreachable()
+                }
                 b.upset(Upset::Values);
             });
             editor.count_site()?;
@@ -59,7 +69,8 @@ pub(super) fn separate(editor: &mut Editor) -> Result<()> {
     }
     renamed.into_iter().try_for_each(|(offset, labels)| {
         let instruction = module.at(offset);
-        editor.substitute(instruction, |b| b.copy(instruction, |id| *labels.get(&id).unwrap_or(&id)))
+        editor
+            .substitute(instruction, |b| b.copy(instruction, |id| *labels.get(&id).unwrap_or(&id)))
     })
 }
 
@@ -83,8 +94,10 @@ impl Sharers<'_> {
 
     fn holds(&self, index: usize, block: usize) -> bool {
         let (flow, header) = (self.flow, self.headers[index]);
-        let dominates = |a: usize, b: usize| flow[a].reachable && flow[b].reachable && flow.dominates(a, b);
+        let dominates =
+            |a: usize, b: usize| flow[a].reachable && flow[b].reachable && flow.dominates(a, b);
         let mut latches = self.headers[..index].iter().filter_map(|&it| flow[it].continue_target);
-        dominates(header, block) && !latches.any(|it| dominates(it, block) && !dominates(it, header))
+        dominates(header, block)
+            && !latches.any(|it| dominates(it, block) && !dominates(it, header))
     }
 }

@@ -79,8 +79,10 @@ pub(super) fn merge_types(editor: &mut Editor) -> Result<()> {
     let module = editor.module;
     let (mut firsts, mut twins) = (FxHashMap::default(), FxHashMap::<Id, Id>::default());
     for declaration in module.declarations() {
-        let is_unique = |op: Op| op.is_between(Op::TypeVoid, Op::TypeSampledImage) || op == Op::TypeFunction;
-        let Some(id) = declaration.result().filter(|_| declaration.op().is_some_and(is_unique)) else {
+        let is_unique =
+            |op: Op| op.is_between(Op::TypeVoid, Op::TypeSampledImage) || op == Op::TypeFunction;
+        let Some(id) = declaration.result().filter(|_| declaration.op().is_some_and(is_unique))
+        else {
             continue;
         };
         let mut operands = declaration.operands().to_vec();
@@ -96,7 +98,9 @@ pub(super) fn merge_types(editor: &mut Editor) -> Result<()> {
         if instruction.result().is_some_and(|id| twins.contains_key(&id)) {
             editor.rewrite(instruction, |_| {})?;
         } else if module.possible_uses(instruction).iter().any(|(_, id)| twins.contains_key(id)) {
-            editor.substitute(instruction, |b| b.copy(instruction, |id| *twins.get(&id).unwrap_or(&id)))?;
+            editor.substitute(instruction, |b| {
+                b.copy(instruction, |id| *twins.get(&id).unwrap_or(&id))
+            })?;
         }
     }
     Ok(())

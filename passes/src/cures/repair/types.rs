@@ -156,7 +156,8 @@ impl Mender<'_, '_> {
 /// The integer `id` and the type that it should have, if it differs from `like` in signedness alone.
 pub(super) fn resigned(module: &Module, id: Id, like: Id) -> Option<(Value, Type)> {
     let (like, x) = (module.simple_type(like).ok()??, module.simple_value(id).ok()??);
-    let differs = x.ty.is_int() && like.is_int() && x.ty.bits == like.bits && x.ty.kind != like.kind;
+    let differs =
+        x.ty.is_int() && like.is_int() && x.ty.bits == like.bits && x.ty.kind != like.kind;
     differs.then_some((x, x.ty.of(like)))
 }
 

@@ -20,21 +20,26 @@ const OUTPUTS: &[BuiltIn] = &[
     PrimitiveTriangleIndicesEXT, CullPrimitiveEXT,
 ];
 /// The first stage can only write these, and the last can only read them.
-const PASSED_ON: &[BuiltIn] = &[Position, PointSize, ClipDistance, CullDistance, Layer, ViewportIndex];
+const PASSED_ON: &[BuiltIn] =
+    &[Position, PointSize, ClipDistance, CullDistance, Layer, ViewportIndex];
 
 /// A variable that has the type of its value gets a pointer to that.
 pub(super) fn give_pointer_types(editor: &mut Editor) -> Result<()> {
     let module = editor.module;
-    for variable in module.declarations().chain(module.functions()).filter(|it| it.is(Op::Variable)) {
+    for variable in module.declarations().chain(module.functions()).filter(|it| it.is(Op::Variable))
+    {
         let ([ty, id, class], rest) = variable.split()?;
         let is_of_a_value = module.find(ty)?.is_some_and(|it| match (it.op(), it.operands()) {
             // No variable lives at an address, but one may hold it.
-            (Some(Op::TypePointer), &[_, class, _]) => class == StorageClass::PhysicalStorageBuffer as u32,
+            (Some(Op::TypePointer), &[_, class, _]) => {
+                class == StorageClass::PhysicalStorageBuffer as u32
+            }
             (op, _) => op.is_some_and(|op| op.is_type() && op != Op::TypeUntypedPointerKHR),
         });
         if is_of_a_value {
             let pointer = editor.declare(Op::TypePointer, &[class, ty]);
-            editor.rewrite(variable, |b| b.like(variable, &[&[pointer, id, class], rest].concat()))?;
+            editor
+                .rewrite(variable, |b| b.like(variable, &[&[pointer, id, class], rest].concat()))?;
         }
     }
     Ok(())
@@ -61,7 +66,9 @@ fn undeclared(module: &Module) -> Result<BTreeMap<Id, Clues>> {
                 clues.types.extend(ty);
                 clues.functions.push(index);
                 clues.is_written |= instruction.is(Op::Store);
-                if let Some(Form::Pointer { class, pointee }) = pointer_type.map(|it| module.form(it)).transpose()? {
+                if let Some(Form::Pointer { class, pointee }) =
+                    pointer_type.map(|it| module.form(it)).transpose()?
+                {
                     clues.classes.push(class);
                     clues.types.extend(pointee.filter(|_| instruction.is(Op::FunctionCall)));
                 }
@@ -101,22 +108,27 @@ pub(super) fn declare_missing(editor: &mut Editor) -> Result<()> {
     let annotations = Annotations::of(module);
     for (id, mut clues) in missing {
         let has = |decoration| annotations.has(id, decoration);
-        let unclear = || Error::unsupported(format!("%{id} is not declared, and has no evident type"));
+        let unclear =
+            || Error::unsupported(format!("%{id} is not declared, and has no evident type"));
         clues.types.dedup();
         clues.classes.dedup();
         clues.functions.dedup();
         let (&[ty], true) = (&clues.types[..], (1..module.bound()).contains(&id)) else {
             return Err(unclear());
         };
-        let is_opaque = module.form(module.beneath_arrays(ty)?)? == Form::Opaque;
+        let is_handle = super::is_handle(module, ty)?;
         let class = match clues.classes[..] {
             [Function] if clues.functions.len() > 1 => return Err(unclear()),
             [class] => class,
             [] if has(Decoration::BuiltIn) || has(Decoration::Location) => {
-                if clues.is_written { Output } else { Input }
+                if clues.is_written {
+                    Output
+                } else {
+                    Input
+                }
             }
-            [] if has(Decoration::Binding) && is_opaque => UniformConstant,
-            [] if !has(Decoration::Binding) && !is_opaque => Private,
+            [] if has(Decoration::Binding) && is_handle => UniformConstant,
+            [] if !has(Decoration::Binding) && !is_handle => Private,
             _ => return Err(unclear()),
         };
         let operands = [editor.declare(Op::TypePointer, &[class as u32, ty]), id, class as u32];
@@ -187,19 +199,24 @@ pub(super) fn fill_workgroup_sizes(editor: &mut Editor) -> Result<()> {
             .ok_or_else(|| Error::unsupported("its WorkgroupSize is not three integers"))?;
         for entry in &entries {
             let size = sizes.at(entry)?;
-            editor.insert(bodies.functions[bodies.function(entry.function)?].first_statement, |b| {
-                let size = match size {
-                    Size::Literals([x, y, z]) => b.constant_lanes(ty, [x, y, z, x].map(u64::from)),
-                    Size::BuiltIn(id) => module.int(id)?,
-                    Size::Constants([x, y, z]) => {
-                        let lanes = [module.int(x)?, module.int(y)?, module.int(z)?];
-                        b.gather(3, |b, lane| b.uconvert(lanes[usize::from(lane)], ty))
-                    }
-                };
-                let size = b.bitcast(size, ty);
-                b.instruction(Op::Store, &[variable, size.id]);
-                Ok::<_, Error>(())
-            })?;
+            editor.insert(
+                bodies.functions[bodies.function(entry.function)?].first_statement,
+                |b| {
+                    let size = match size {
+                        Size::Literals([x, y, z]) => {
+                            b.constant_lanes(ty, [x, y, z, x].map(u64::from))
+                        }
+                        Size::BuiltIn(id) => module.int(id)?,
+                        Size::Constants([x, y, z]) => {
+                            let lanes = [module.int(x)?, module.int(y)?, module.int(z)?];
+                            b.gather(3, |b, lane| b.uconvert(lanes[usize::from(lane)], ty))
+                        }
+                    };
+                    let size = b.bitcast(size, ty);
+                    b.instruction(Op::Store, &[variable, size.id]);
+                    Ok::<_, Error>(())
+                },
+            )?;
         }
         editor.count_site()?;
     }
