@@ -1,12 +1,11 @@
-//! `flatten-ifs`: a long chain of ifs, each at the end of the one before, becomes a row of breaks.
+//! `flatten-ifs`: a long chain of ifs, each at the end of the one before, becomes a row of short ones.
 //!
-//! Lavapipe takes every branch that is nested more than 80 deep, or crashes.
+//! Lavapipe takes every branch that is nested more than 80 deep, or crashes. Breaks would not do, since
+//! Mesa nests them again.
 //!
 //! ```text
-//! if (a) { A; if (b) { B; ... } }   =>   switch (0) { default: if (!a) break; A; if (!b) break; B; ... }
+//! if (a) { A; if (b) { B; ... } }   =>   if (a) { A; goes_on = true; }  if (goes_on) if (b) { B; ... }
 //! ```
-
-use std::collections::BTreeSet;
 
 use crate::case::local;
 use crate::prelude::*;
@@ -23,91 +22,63 @@ pub(super) const PASS: Pass = Pass {
 
 /// A shorter chain is left as it is.
 const LONG: usize = 32;
+const PIECE: usize = 16;
 
 fn run(editor: &mut Editor) -> Result<()> {
     if editor.module.watched().nth(LONG).is_none() {
         return Ok(());
     }
-    let (flow, mut gone) = (Flow::of(editor.module)?, FxHashSet::default());
-    let links = FxHashMap::from_iter(flow.order().iter().filter_map(|&it| link(&flow, it)));
-    let inner = FxHashSet::from_iter(links.values().map(|it| it.inner));
-    for &first in flow.order().iter().filter(|it| !inner.contains(it)) {
+    let flow = Flow::of(editor.module)?;
+    let inner_of =
+        FxHashMap::from_iter(flow.order().iter().filter_map(|&it| Some((outer(&flow, it)?, it))));
+    for &first in flow.order().iter().filter(|&&it| outer(&flow, it).is_none()) {
         let chain =
-            Vec::from_iter(std::iter::successors(links.get(&first), |it| links.get(&it.inner)));
-        if chain.len() >= LONG && !breaks_from_a_switch(&flow, first) {
-            flatten(editor, &flow, &chain, &mut gone)?;
+            Vec::from_iter(std::iter::successors(Some(first), |it| inner_of.get(it).copied()));
+        if chain.len() > LONG {
+            flatten(editor, &flow, &chain)?;
         }
     }
-    editor.forget(|id| gone.contains(&id));
     Ok(())
 }
 
-/// An if, and another with which one of its ways ends.
-struct Link {
-    outer: usize,
-    merge: usize,
-    /// The first block of that way.
-    way: usize,
-    inner: usize,
-}
-
-fn link(flow: &Flow, inner: usize) -> Option<(usize, Link)> {
+/// The if that ends with the if `inner`.
+fn outer(flow: &Flow, inner: usize) -> Option<usize> {
     let merge_of = |header: usize| {
         let is_if = flow[header].continue_target.is_none()
             && flow.terminator(header).is(Op::BranchConditional);
-        flow[header].merge.filter(|&it| is_if && flow.module.phis(flow.block(it)).next().is_none())
+        let is_plain = |&it: &usize| {
+            flow[it].continue_target.is_none() && flow.module.phis(flow.block(it)).next().is_none()
+        };
+        flow[header].merge.filter(|_| is_if).filter(is_plain)
     };
     let outer = flow[inner].enclosing.filter(|_| flow[inner].reachable)?;
     let (own, merge) = (merge_of(inner)?, merge_of(outer)?);
     let mut code = flow.module.within(flow.block(own).body..flow.block(own).terminator);
-    let is_last = code.all(|it| it.is(Op::Line)) && flow.successors(own) == [merge];
-    let way = flow.successors(outer).iter().copied().find(|&it| flow.dominates(it, inner))?;
-    let is_plain = flow.predecessors(way) == [outer] && flow.successors(outer).len() == 2;
-    (is_last && is_plain).then_some((outer, Link { outer, merge, way, inner }))
+    (code.all(|it| it.is(Op::Line)) && flow.successors(own) == [merge]).then_some(outer)
 }
 
-/// Such a break could not cross the new switch.
-fn breaks_from_a_switch(flow: &Flow, header: usize) -> bool {
-    let around = std::iter::successors(flow[header].enclosing, |&it| flow[it].enclosing);
-    let switches = around.filter(|&it| flow.terminator(it).is(Op::Switch));
-    let mut breaks = switches.flat_map(|it| flow[it].merge).flat_map(|it| flow.predecessors(it));
-    breaks.any(|&it| {
-        (flow[header].rank..flow[header].merge.and_then(|it| flow[it].rank))
-            .contains(&flow[it].rank)
-    })
-}
-
-fn flatten(
-    editor: &mut Editor,
-    flow: &Flow,
-    chain: &[&Link],
-    gone: &mut FxHashSet<Id>,
-) -> Result<()> {
-    let (module, end) = (flow.module, flow.label(chain[0].merge));
-    let merges = FxHashSet::from_iter(chain[1..].iter().map(|it| flow.label(it.merge)));
-    let mut leaving = BTreeSet::<usize>::new();
-    editor.insert(flow.block(chain[0].outer).tail, |b| {
-        let (zero, inside) = (b.constant(Type::U32, 0), b.editor.fresh_id());
-        b.instruction(Op::SelectionMerge, &[end, 0]);
-        b.instruction(Op::Switch, &[zero.id, inside]);
-        b.label(inside);
-        b.upset(Upset::Values);
-    });
-    for link in chain {
-        let declaration = module.at(flow.block(link.outer).tail);
-        editor.rewrite(declaration, |b| b.like(declaration, &[flow.label(link.way), 0]))?;
+/// Each piece but the first moves to the end of the chain.
+fn flatten(editor: &mut Editor, flow: &Flow, chain: &[usize]) -> Result<()> {
+    let merge = |place: usize| flow[chain[place]].merge.unwrap_or_default();
+    for cut in (PIECE..chain.len()).step_by(PIECE) {
+        let goes_on = editor.local_variable(flow.function_of(chain[0]), Type::BOOL)?;
+        let ([piece, after], set) = (editor.fresh_ids(), |b: &mut Builder, bits| {
+            let value = b.constant(Type::BOOL, bits);
+            b.store(goes_on, value.id);
+        });
+        editor.insert(flow.block(chain[0]).tail, |b| set(b, 0));
+        editor.insert(flow.block(chain[cut]).tail, |b| {
+            set(b, 1);
+            b.branch(flow.label(merge(cut - 1)));
+            b.label(piece);
+        });
+        editor.rewrite(flow.terminator(merge(cut)), |b| b.branch(after))?;
+        editor.insert(flow.block(merge(0)).body, |b| {
+            let goes_on = b.load_value(goes_on, Type::BOOL);
+            b.select_or_skip(goes_on, piece, after);
+            b.label(after);
+        });
     }
-    for link in &chain[1..] {
-        editor.edit(flow.block(link.merge).start..flow.block(link.merge).end, |_| {});
-        leaving.extend(flow.predecessors(link.merge));
-    }
-    for block in leaving.into_iter().filter(|&it| !merges.contains(&flow.label(it))) {
-        let branch = flow.terminator(block);
-        editor.substitute(branch, |b| {
-            b.copy(branch, |id| if merges.contains(&id) { end } else { id })
-        })?;
-    }
-    gone.extend(merges);
     Ok(())
 }
 

@@ -212,7 +212,8 @@ impl Whole<'_> {
             }
             Frexp | FrexpStruct => match f.split(self.real(0, index % count)?)? {
                 (significand, _) if index < count => significand,
-                // Its type may have any width.
+                // Some front ends give it a float.
+                (_, exponent) if self.slot(1)?.ty.is_float() => number(exponent.into()),
                 (_, exponent) => return Ok(Cell::Bits(exponent as u64 & self.slot(1)?.ty.mask())),
             },
             PackDouble2x32 | UnpackDouble2x32 => return self.cast(index),

@@ -195,7 +195,6 @@ impl Pursuit {
                 let values = self.values()?;
                 self.halve(0, values.len(), values)
             }
-            (Phase::Halve { .. }, Seen::Wrong(it)) if it.sign == Sign::Watched => self.blame(&it),
             (Phase::Halve { values, shows, hides }, Seen::Wrong(_)) => {
                 self.halve(shows.midpoint(hides), hides, values)
             }
@@ -283,12 +282,20 @@ impl Pursuit {
             let leaves = header == block || flow.successors(block).contains(&flow[header].merge?);
             leaves.then(|| flow.block(header).tail)
         };
-        let is_computed = module
-            .as_ref()
-            .and_then(|it| it.operation(it.at(offset)))
-            .is_some_and(|it| it.operator.is_pure());
+        // A value from a turn that was not recorded may have been wrong already.
+        let has_watched_operands = flow.as_ref().is_some_and(|flow| {
+            let (module, loop_at) =
+                (flow.module, |offset| flow.loop_of(flow.bodies.block_at(offset)?));
+            let is_watched = |&id: &Id| {
+                let home = module.find(id).ok().flatten().and_then(|it| loop_at(it.offset));
+                home.is_none() || home == loop_at(offset)
+            };
+            module
+                .operation(module.at(offset))
+                .is_some_and(|it| it.operator.is_pure() && it.arguments.iter().all(is_watched))
+        });
         let (offset, how) = match (sign, long_loop.and_then(declaration)) {
-            (_, Some(long)) if sign != Sign::Watched || !is_computed => (long, How::Loops),
+            (_, Some(long)) if sign != Sign::Watched || !has_watched_operands => (long, How::Loops),
             (Sign::Watched, _) => (offset, How::Computes),
             (Sign::Strayed, _) => (declaration(offset).unwrap_or(offset), How::Branches),
             (Sign::Sent(_), _) => (offset, How::Follows),

@@ -9,3 +9,11 @@ void main() {
     [[unroll]] for (uint at = 0xfffffffdu; at >= 4; at++) count++;
     steps = count;
 }
+
+// Changes
+//   OpBranch %12
+//   %12 = OpLabel
+// - OpLoopMerge %14 %15 Unroll
+// + OpLoopMerge %14 %15 DontUnroll
+//   OpBranch %16
+//   %16 = OpLabel

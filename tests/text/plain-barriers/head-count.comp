@@ -13,3 +13,13 @@ void main() {
     controlBarrier(gl_ScopeWorkgroup, gl_ScopeQueueFamily, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
     seen[gl_LocalInvocationIndex] = atomicLoad(heads, gl_ScopeWorkgroup, 0, 0);
 }
+
+// Changes
+//   %14 = OpAccessChain %_ptr_StorageBuffer_uint %_ %int_0
+//   %19 = OpAtomicIAdd %uint %14 %int_2 %uint_0 %uint_1
+// - OpControlBarrier %uint_2 %uint_5 %uint_72
+// + OpMemoryBarrier %uint_5 %uint_72
+// + OpControlBarrier %uint_2 %uint_2 %uint_72
+// + OpMemoryBarrier %uint_5 %uint_72
+//   %28 = OpLoad %uint %gl_LocalInvocationIndex
+//   %29 = OpAccessChain %_ptr_StorageBuffer_uint %_ %int_0

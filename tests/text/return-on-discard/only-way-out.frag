@@ -10,3 +10,17 @@ void main() {
     for (uint n = word[8]; turns < n;) turns++;
     word[pixel] = turns;
 }
+
+// Changes
+// + %true = OpConstantTrue %bool
+//
+//   OpBranchConditional %38 %39 %40
+//   %39 = OpLabel
+// + OpSelectionMerge %71 None
+// + OpBranchConditional %true %70 %71
+// + %70 = OpLabel
+//   OpKill
+// + %71 = OpLabel
+// + OpReturn
+//   %40 = OpLabel
+//   OpBranch %31

@@ -10,3 +10,11 @@ void main() {
     word[0] = steps;
     word[1] = plain;
 }
+
+// Changes
+//   OpBranch %13
+//   %13 = OpLabel
+// - OpLoopMerge %15 %16 None
+// + OpLoopMerge %15 %16 DontUnroll
+//   OpBranch %17
+//   %17 = OpLabel
