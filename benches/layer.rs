@@ -80,6 +80,18 @@ guest! {
         best.map(|round| round / CALLS)
     }
 
+    fn compile(code: Vec<u32>) -> [Duration; 2] {
+        let devices = devices();
+        let sides = devices.each_ref().map(|it| (it, it.module(&code).expect("RADV takes any code")));
+        fastest(2_000, &sides, 1, drop, |(device, module), _| {
+            let info = device.compute_info(module.stage(vk::ShaderStageFlags::COMPUTE));
+            // This keeps it out of RADV's cache in memory.
+            let info = info.flags(vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR);
+            // SAFETY: the info holds only the module and this device's layout.
+            unsafe { device.create_compute(info, vk::PipelineCache::null()) }.expect("it compiles");
+        })
+    }
+
     fn start_up(mut code: Vec<u32>) -> [Duration; 2] {
         const GENERATOR: usize = 2;
         devices().map(|device| time(|| {
@@ -126,6 +138,12 @@ fn main() {
     for (what, run) in [("one pipeline", &run), ("one pipeline, with the crash record", &recording)]
     {
         print_row(what, run.guest(ask_for_pipelines, compute.clone()).unwrap());
+    }
+    for (what, variable, value) in
+        [("the log", "VKMEND_LOG", "info"), ("a dump", "VKMEND_DUMP", "times")]
+    {
+        let times = run.clone().env(variable, value).passes("none").guest(compile, compute.clone());
+        print_row(&format!("one compile, timed for {what}"), times.unwrap());
     }
 
     let dumping = run.env("VKMEND_DUMP", "dump");

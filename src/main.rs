@@ -44,12 +44,14 @@ enum Verb {
     Doctor,
     /// List the shaders of a running program, or of a dump
     Shaders(shaders::Args),
-    /// Find the shader that draws a thing in a running program
+    /// Find the shader that draws or computes a thing
     Hunt(hunt::Args),
     /// Open a shader in $EDITOR; each save shows in the running program
     Edit(edit::Args),
     /// Find the rule that turns a bad run good
     Bisect(bisect::Args),
+    /// List, remove and share the fixes that are kept for each program
+    Fixes(fixes::Args),
     /// Run cases of the Vulkan CTS bare and under the layer, and list what changed
     Cts(cts::Args),
     /// Work on a store of precompiled AMD code
@@ -111,6 +113,7 @@ fn run() -> Result<ExitCode> {
         Verb::Hunt(args) => hunt::run(args),
         Verb::Edit(args) => edit::run(args),
         Verb::Bisect(args) => bisect::run(args),
+        Verb::Fixes(args) => fixes::run(args),
         Verb::Cts(args) => cts::run(args),
         Verb::Code(verb) => code::run(verb),
         Verb::WriteManuals(args) => manuals::run(args, Verb::command()),

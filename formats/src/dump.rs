@@ -1,4 +1,4 @@
-//! The index of a dump: a line of JSON for each shader.
+//! The index of a dump, with a line of JSON for each shader, and its list of compiles.
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,26 @@ pub struct Entry {
     /// What made the mended file.
     #[serde(flatten)]
     pub changes: Changes,
+}
+
+/// A line of the list of compiles.
+#[derive(Serialize, Deserialize)]
+pub struct Compile {
+    pub version: u32,
+    /// When its process opened the dump, in microseconds of Unix time.
+    pub run: u64,
+    pub shaders: Vec<ShaderId>,
+    #[serde(flatten)]
+    pub fact: Fact,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fact {
+    /// The shaders are those of a pipeline, which took so long.
+    Ms(f64),
+    /// The program has called them so.
+    Name(String),
 }
 
 /// What tidying needs of a line, of whichever version.

@@ -60,6 +60,9 @@ pub struct Device {
     pub target: Target,
     /// With shader objects. A launcher has none.
     pub pipelines: usize,
+    /// Those that a shader can be given, if there are several.
+    #[serde(default)]
+    pub subgroup_sizes: Vec<u32>,
 }
 
 /// The shaders of the pipelines and shader objects that exist, on all devices.
@@ -75,8 +78,11 @@ pub struct ShaderList {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ShaderUse {
     pub id: ShaderId,
-    /// The debug name.
+    /// Its [best name](crate::rules::best_name).
     pub name: Option<String>,
+    /// Of the program's own pipelines that have had it.
+    #[serde(default)]
+    pub compile_time: Option<Duration>,
     /// Those that it is used for. Most have one.
     pub stages: Vec<Stage>,
     pub bytes: usize,

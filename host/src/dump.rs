@@ -2,6 +2,7 @@
 //!
 //! It holds `<id>.spv`, `<id>.mended.spv` where the driver got other code, and `index.jsonl`. The
 //! index gains a line when a shader is first dumped, and again when its mended file changes.
+//! The list of compiles gains one for each pipeline, and for each name that the program gives.
 //!
 //! A process may be killed at any point. The next one to have the folder to itself tidies up. An
 //! `index.jsonl` with a line that no dump wrote is someone else's, and is left as it is.
@@ -14,17 +15,19 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use tempfile::NamedTempFile;
-use vkmend_formats::dump::{Entry, Line, Listed, VERSION};
+use vkmend_formats::dump::{Compile, Entry, Fact, Line, Listed, VERSION};
 use vkmend_formats::rules::Shader;
 use vkmend_formats::{Changes, ShaderId};
 use vkmend_spirv::reflect::Summary;
 
-use crate::env;
 use crate::files::read_module;
+use crate::{env, logs};
 
 const INDEX: &str = "index.jsonl";
+pub(crate) const COMPILES: &str = "vkmend-compiles.jsonl";
 const TEMPORARY: &str = ".vkmend-dump-";
 
 /// Where the application's own code is dumped, and where a replacement is looked for.
@@ -32,9 +35,18 @@ pub fn original(folder: &Path, id: ShaderId) -> PathBuf {
     folder.join(format!("{id}.spv"))
 }
 
+/// Those lines that are whole, and of this version. An older dump has none.
+pub fn compiles(folder: &Path) -> Vec<Compile> {
+    let bytes = fs::read(folder.join(COMPILES)).unwrap_or_default();
+    let lines = bytes.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Compile>);
+    lines.filter(|line| line.version == VERSION).collect()
+}
+
 /// An open dump folder.
 pub struct Dump {
     folder: PathBuf,
+    /// Tells this process's compiles from those of other runs.
+    run: u64,
     /// Each process that has added to it holds a shared lock.
     index: File,
     is_index_foreign: AtomicBool,
@@ -51,6 +63,7 @@ impl Dump {
             File::options().create(true).read(true).append(true).open(folder.join(INDEX))?;
         Ok(Self {
             folder: folder.into(),
+            run: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
             index,
             is_index_foreign: false.into(),
             listed: Mutex::default(),
@@ -71,6 +84,11 @@ impl Dump {
                 || listed.is_some_and(|listed| listed != changes);
         }
         if is_news { self.list(shader.id(), shader.summary().cloned(), changes) } else { Ok(()) }
+    }
+
+    pub fn note(&self, shaders: Vec<ShaderId>, fact: Fact) -> io::Result<()> {
+        let line = serde_json::to_vec(&Compile { version: VERSION, run: self.run, shaders, fact })?;
+        logs::open_to_append(&self.folder.join(COMPILES))?.write_all(&[&line[..], b"\n"].concat())
     }
 
     fn list(&self, id: ShaderId, summary: Option<Summary>, changes: Changes) -> io::Result<()> {

@@ -33,6 +33,11 @@ pub const RECORD: &str = "VKMEND_RECORD";
 pub const LIVE: &str = "VKMEND_LIVE";
 /// The folder of the check that `vkmend check` is making.
 pub const CHECK: &str = "VKMEND_CHECK";
+/// The file of the shaders that `vkmend hunt` has painted or hidden.
+pub const MARKS: &str = "VKMEND_MARKS";
+/// For a judge: a file with the output of the run, and its exit status.
+pub const OUTPUT: &str = "VKMEND_OUTPUT";
+pub const STATUS: &str = "VKMEND_STATUS";
 /// How many seconds an outside tool may take.
 pub const TOOL_TIMEOUT: &str = "VKMEND_TOOL_TIMEOUT";
 /// The socket at which the command runs outside tools for the layer.
@@ -54,7 +59,7 @@ pub fn user_rules() -> Option<PathBuf> {
 }
 
 /// For the user's own files: `$XDG_CONFIG_HOME/vkmend`.
-pub(crate) fn config_dir() -> Option<PathBuf> {
+pub fn config_dir() -> Option<PathBuf> {
     xdg_dir("XDG_CONFIG_HOME", ".config")
 }
 

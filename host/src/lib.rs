@@ -4,6 +4,7 @@ pub mod check;
 pub mod dump;
 pub mod env;
 pub mod files;
+pub mod fixes;
 mod flatpak;
 pub mod live;
 pub mod logs;

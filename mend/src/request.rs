@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use vkmend_formats::rules::{Change, Plan, Shader};
+use vkmend_formats::rules::{Change, KeptRule, Plan, Shader};
 use vkmend_host::check::Check;
 use vkmend_host::replacement::Replacement;
 use vkmend_passes::{Pass, PassSet};
@@ -14,6 +14,8 @@ use crate::Site;
 pub struct ShaderRequest {
     /// Those that the rules choose.
     pub passes: PassSet,
+    /// Those of the rules that the user keeps for this program.
+    pub kept: Vec<KeptRule>,
     pub polyfill: Option<Arc<Polyfill>>,
     /// The first that fits is taken.
     pub replacements: Vec<Arc<Replacement>>,
@@ -39,7 +41,12 @@ pub enum Instrument {
 impl ShaderRequest {
     /// What the rules alone ask.
     pub fn of(plan: &Plan, shader: &Shader) -> Self {
-        Self { passes: plan.passes(shader), polyfill: plan.polyfill().cloned(), ..Self::default() }
+        Self {
+            passes: plan.passes(shader),
+            kept: plan.kept_rules(shader),
+            polyfill: plan.polyfill().cloned(),
+            ..Self::default()
+        }
     }
 
     /// The passes, as the experiment has them.

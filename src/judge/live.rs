@@ -1,4 +1,4 @@
-//! A question about a running program, for the user or the command that answers for them.
+//! A question about what a program shows, for the user or the command that answers for them.
 
 use std::ffi::OsString;
 use std::io;
@@ -23,17 +23,29 @@ impl LiveJudge {
 
     /// The answer is yes, no, or one of the `others`.
     pub(crate) fn ask(&self, question: &str, others: &[Answer]) -> Result<Answer> {
+        self.ask_with(question, others, &[])
+    }
+
+    /// The command also gets these `variables`.
+    pub(crate) fn ask_with(
+        &self,
+        question: &str,
+        others: &[Answer],
+        variables: &[(&str, OsString)],
+    ) -> Result<Answer> {
         let Some(judge) = &self.judge else {
             return ask_user(question, others)?
                 .context("there was no answer; the program is as it was");
         };
         let mut command = Command::new("sh");
         command.arg("-c").arg(judge).stdin(Stdio::null()).stdout(io::stderr());
+        command.envs(variables.iter().cloned());
         let status = command.status().context("cannot run the judge")?;
         let answer = match status.code() {
             Some(0) => Answer::Yes,
             // As for `git bisect run`.
             Some(125) if others.contains(&Answer::Covered) => Answer::Covered,
+            Some(125) if others.contains(&Answer::Changed) => Answer::Changed,
             Some(1..=125) => Answer::No,
             _ => bail!("the judge {}, which is no answer", child::describe(status)),
         };

@@ -38,7 +38,7 @@ pub(crate) struct Judge {
     ask: bool,
 }
 
-fn seconds(text: &str) -> Result<Duration> {
+pub(crate) fn seconds(text: &str) -> Result<Duration> {
     let number =
         text.strip_suffix('s').unwrap_or(text).parse().context("not a number of seconds")?;
     ensure!(number > 0.0, "it must be more than 0");
@@ -46,14 +46,20 @@ fn seconds(text: &str) -> Result<Duration> {
 }
 
 pub(crate) struct Judgement {
-    pub good: bool,
+    /// Yes if it was good. Only a person says that it has changed.
+    pub answer: Answer,
     pub ending: Ending,
     reason: String,
 }
 
 impl fmt::Display for Judgement {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", if self.good { "good" } else { "bad" }, self.reason)
+        let word = match self.answer {
+            Answer::Yes => "good",
+            Answer::Changed => "changed, but still bad",
+            _ => "bad",
+        };
+        write!(f, "{word}: {}", self.reason)
     }
 }
 
@@ -64,22 +70,22 @@ impl Judge {
         if self.bad_output.is_some() {
             layer::without_driver_cache(command);
         }
-        let output = tempfile::Builder::new().append(true).tempfile()?;
-        let mut echo = output.reopen()?;
-        command.stdout(output.as_file().try_clone()?).stderr(output.as_file().try_clone()?);
-        let ending = child::supervise(command, wait, self.timeout.or(self.good_after), || {
-            io::copy(&mut echo, &mut io::stderr()).ok();
-        });
-        let Exit { status, was_killed: interrupted } = match ending {
+        let ending = child::echo(command, wait, self.timeout.or(self.good_after));
+        let (Exit { status, was_killed: interrupted }, output) = match ending {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => bail!(RESUME),
             other => other.cannot("run", command.get_program())?,
         };
+
+        let ending = Ending::of(status, interrupted);
+        if self.ask {
+            let answer = ask_user("was that run good?", &[Answer::Changed])?.context(RESUME)?;
+            return Ok(Judgement { answer, ending, reason: "you said so".into() });
+        }
 
         let printed = |pattern: &Option<Regex>| {
             pattern.as_ref().map(|pattern| has_line(output.reopen()?, pattern)).transpose()
         };
         let (good, reason) = match (printed(&self.bad_output)?, printed(&self.good_output)?) {
-            _ if self.ask => (ask()?, "you said so".into()),
             (Some(true), _) => (false, "its output has the bad pattern".into()),
             _ if interrupted && self.timeout.is_some() => (false, "it ran out of time".into()),
             (_, Some(true)) => (true, "its output has the good pattern".into()),
@@ -87,7 +93,7 @@ impl Judge {
             _ if interrupted => (true, "it kept running".into()),
             _ => (status.success(), format!("it {}", child::describe(status))),
         };
-        Ok(Judgement { good, ending: Ending::of(status, interrupted), reason })
+        Ok(Judgement { answer: if good { Answer::Yes } else { Answer::No }, ending, reason })
     }
 }
 
@@ -101,8 +107,4 @@ fn has_line(output: File, pattern: &Regex) -> io::Result<bool> {
         }
     }
     Ok(false)
-}
-
-fn ask() -> Result<bool> {
-    Ok(ask_user("was that run good?", &[])?.context(RESUME)? == Answer::Yes)
 }

@@ -8,6 +8,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
+use tempfile::NamedTempFile;
 use vkmend_host::process::{Exit, Job, Scope, Task, Turn, interrupt};
 use vkmend_host::{env, logs, record};
 
@@ -46,6 +47,20 @@ pub(crate) fn run_within(
     logs::vouch(command, &stderr);
     let exit = supervise(command, Wait::default(), Some(limit), || {})?;
     Ok((exit, [contents(stdout)?, contents(stderr)?]))
+}
+
+/// [Supervises](supervise) `command`, and passes its output on to standard error as it comes. The
+/// file has all of that.
+pub(crate) fn echo(
+    command: &mut Command,
+    wait: Wait,
+    limit: Option<Duration>,
+) -> io::Result<(Exit, NamedTempFile)> {
+    let output = tempfile::Builder::new().append(true).tempfile()?;
+    let mut unread = output.reopen()?;
+    command.stdout(output.as_file().try_clone()?).stderr(output.as_file().try_clone()?);
+    let exit = supervise(command, wait, limit, || _ = io::copy(&mut unread, &mut io::stderr()))?;
+    Ok((exit, output))
 }
 
 fn contents(mut file: File) -> io::Result<String> {

@@ -1,12 +1,14 @@
 //! From a cure that a verb has found to the rule that keeps it.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use vkmend_formats::ShaderId;
-use vkmend_formats::rules::{Change, Driver, Rule, file_name};
-use vkmend_host::{env, rules};
+use vkmend_formats::fixes::Sketch;
+use vkmend_formats::rules::{Change, Driver, Rule, Shader, file_name};
+use vkmend_host::rules;
 use vkmend_passes::{PassKind, PassSet};
 use vkmend_spirv::reflect::is_source_name;
 
+use crate::launch::fixes;
 use crate::ui::{joined, one_line};
 
 /// These only say in other words what a valid shader means, so if one helps, the driver was wrong.
@@ -45,6 +47,20 @@ pub(crate) struct Culprit {
     pub id: ShaderId,
     /// Any name serves the note. Only a Direct3D name is matched.
     pub name: Option<String>,
+}
+
+impl Culprit {
+    /// It also remembers the look of `code`, for when an update has changed the shader's id.
+    pub(crate) fn new(id: ShaderId, name: Option<String>, code: &[u32]) -> Self {
+        let sketch = Sketch::of(&Shader::with_id(code, id));
+        // A pass may have stripped the code of its Direct3D name.
+        let name = name.or_else(|| sketch.name.clone());
+        let own = name.clone().filter(|it| is_source_name(it)).or(sketch.name.clone());
+        if !sketch.stages.is_empty() {
+            vkmend_host::fixes::remember(&Sketch { name: own, ..sketch });
+        }
+        Self { id, name }
+    }
 }
 
 pub(crate) struct Cure {
@@ -142,7 +158,7 @@ impl Keep {
         if !self.save {
             return Ok(());
         }
-        let path = env::user_rules().context("no home folder: set XDG_CONFIG_HOME")?;
+        let path = fixes::rules_file()?;
         let added = cures.into_iter().map(|rule| rules::keep(&path, rule));
         let added = added.collect::<Result<Vec<bool>, _>>()?;
         let what = match (added.len(), added.contains(&true)) {

@@ -6,7 +6,7 @@ use std::{mem, thread};
 
 use anyhow::{Context, Result, ensure};
 use vkmend_formats::Subject;
-use vkmend_formats::live::{Effect, Override, Program, Progress, ShaderList};
+use vkmend_formats::live::{Effect, Override, Program, Progress, ShaderList, ShaderUse};
 use vkmend_host::env;
 use vkmend_host::live::{self, Client};
 
@@ -98,22 +98,61 @@ impl Screen {
 
     /// The program's shaders, once it binds some.
     pub(crate) fn shaders(&mut self) -> Result<ShaderList> {
-        let start = Instant::now();
-        let mut listing = self.client.shaders(WINDOW)?;
-        let is_idle = |listing: &ShaderList| listing.shaders.iter().all(|shader| shader.binds == 0);
-        if is_idle(&listing) && listing.frames == 0 {
-            eprintln!("vkmend: {PAUSED}");
-        }
-        while is_idle(&listing) {
+        self.shaders_once(|shader| shader.binds > 0)
+    }
+
+    /// The same, but it does not wait for a program that has drawn and is now at rest.
+    pub(crate) fn shaders_so_far(&mut self) -> Result<ShaderList> {
+        self.shaders_once(|shader| shader.was_bound)
+    }
+
+    fn shaders_once(&mut self, will_do: fn(&ShaderUse) -> bool) -> Result<ShaderList> {
+        let (start, mut has_told) = (Instant::now(), false);
+        loop {
+            let listing = self.client.shaders(WINDOW)?;
+            let has = |holds: fn(&ShaderUse) -> bool| listing.shaders.iter().any(holds);
             ensure!(
-                listing.frames == 0 || listing.shaders.iter().all(|shader| !shader.was_bound),
+                listing.frames == 0 || has(|it| it.binds > 0) || !has(|it| it.was_bound),
                 "the program replays commands that it recorded earlier, so no change would show; \
-                 `vkmend bisect -- CMD` restarts it instead"
+                 with `-- CMD`, hunt, bisect and check start it themselves"
             );
+            if has(will_do) {
+                return Ok(listing);
+            }
+            if listing.frames == 0 && !mem::replace(&mut has_told, true) {
+                eprintln!("vkmend: {PAUSED}");
+            }
             self.give_up_after(start)?;
-            listing = self.client.shaders(WINDOW)?;
         }
-        Ok(listing)
+    }
+
+    /// [Shows](Self::show) an effect on shaders that are bound only when something is drawn anew.
+    /// Bringing that about is up to the user, or to the script that answers.
+    pub(crate) fn show_on_redraw(
+        &mut self,
+        shaders: &[Subject],
+        effect: Effect,
+        is_at_rest: bool,
+    ) -> Result<()> {
+        self.client.set(vec![Override { shaders: shaders.into(), effect }])?;
+        let rebuilt = self.wait_until(|progress| progress.waiting == 0)?;
+        if !self.is_scripted {
+            eprintln!("vkmend: now make the program redraw the thing, as by resizing its window");
+        }
+        match (is_at_rest, self.is_scripted) {
+            (false, _) => self.wait_until_shown().map(drop),
+            (true, false) => self.wait_until(|now| now.frames != rebuilt.frames).map(drop),
+            (true, true) => Ok(()),
+        }
+    }
+
+    fn wait_until(&mut self, holds: impl Fn(&Progress) -> bool) -> Result<Progress> {
+        loop {
+            match self.client.progress()? {
+                progress if holds(&progress) => return Ok(progress),
+                _ => thread::sleep(Duration::from_millis(10)),
+            }
+        }
     }
 
     /// Gives `shaders` the effect, in place of any earlier one, and waits until that is on the screen.
@@ -163,4 +202,4 @@ impl Screen {
     }
 }
 
-const PAUSED: &str = "waiting for the program to draw; it may need the focus";
+const PAUSED: &str = "waiting for the program to draw: unpause it, or resize its window";

@@ -3,6 +3,7 @@
 pub(crate) mod bundle;
 pub(crate) mod child;
 pub(crate) mod cure;
+pub(crate) mod fixes;
 pub(crate) mod hints;
 pub(crate) mod layer;
 pub(crate) mod live;

@@ -24,6 +24,7 @@ use vkmend_spirv::reflect::Summary;
 use self::blame::Charge;
 pub(crate) use self::blame::{Ending, suspects};
 use crate::launch::child::Wait;
+use crate::launch::fixes::{self, Fix};
 use crate::launch::layer;
 use crate::launch::load_check::{self, MissingLayer};
 use crate::launch::settings::Settings;
@@ -53,6 +54,8 @@ pub(crate) struct Reporter {
     folder: PathBuf,
     launch: Launch,
     missing_layer: MissingLayer,
+    /// As they were at the start, when the layer read them.
+    fixes: Vec<Fix>,
     /// Ctrl-C is the usual way to end a check.
     is_check: bool,
     /// Held while this run can still make its own report.
@@ -88,6 +91,7 @@ impl Reporter {
         layer::record_in(command, folder.path(), Detail::Compiling)?;
         Ok(Self {
             missing_layer: MissingLayer::new(folder.path()),
+            fixes: fixes::all().unwrap_or_default(),
             folder: folder.keep(),
             launch,
             is_check: layer::get(command, env::CHECK).is_some(),
@@ -115,6 +119,8 @@ impl Reporter {
             warn(finding);
         }
         let Some(report) = report else {
+            // A program that crashed may not have come to their shaders.
+            fixes::idle(&self.fixes, &processes).filter(|_| !ending.crashed).inspect(|it| warn(it));
             let has_device = processes.iter().any(|process| !process.devices.is_empty());
             if has_device && (ending.crashed || ending.interrupted && !self.is_check) {
                 let end = if ending.crashed { "crashed" } else { "was interrupted" };

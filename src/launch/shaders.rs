@@ -21,6 +21,8 @@ pub(crate) struct Listed {
     pub bytes: u64,
     /// Those that changed it.
     pub passes: Vec<String>,
+    /// Of all its pipelines. `None` if it was in none, or the dump is an older one.
+    pub compile_ms: Option<f64>,
     #[serde(flatten)]
     pub now: Option<Now>,
 }
@@ -41,6 +43,7 @@ impl Listed {
             stages: shader.stages,
             bytes: shader.bytes as u64,
             passes: shader.applied,
+            compile_ms: shader.compile_time.map(|time| time.as_micros() as f64 / 1000.0),
             now: Some(Now {
                 replaced: shader.is_replaced,
                 binds_per_frame: shader.binds as f64 / frames.max(1) as f64,

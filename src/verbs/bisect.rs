@@ -1,5 +1,6 @@
 //! `vkmend bisect`: finds the rule that turns a bad run good.
 
+mod last_resorts;
 mod live;
 mod search;
 mod session;
@@ -14,12 +15,11 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use vkmend_formats::rules::RulesFile;
-use vkmend_passes::PassSet;
 
 use self::search::{Conclusion, Next, Step};
 use self::session::Session;
 use self::trial::Trial;
-use crate::judge::Judge;
+use crate::judge::{Answer, Judge};
 use crate::launch::child::{self, Wait};
 use crate::launch::cure::{self, Keep};
 use crate::launch::report::{self, Ending};
@@ -67,7 +67,9 @@ enum StepVerb {
     Good(Keep),
     /// The last --step run was bad
     Bad(Keep),
-    /// Take back the last good or bad
+    /// The last --step run was still bad, but in another way than the first
+    Changed(Keep),
+    /// Take back the last answer
     Undo,
     /// Say what the next --step run will try, or print the rule
     Status(Keep),
@@ -122,7 +124,7 @@ fn search(
         announce(&session, &next);
         let verdict = judge.run(&mut session.command(line, &next.trial)?, wait)?;
         eprintln!("vkmend: run {} was {verdict}", session.runs_made() + 1);
-        session.record(&next.trial, verdict.good, verdict.ending)?;
+        session.record(&next.trial, verdict.answer, verdict.ending)?;
     };
     let code = conclude(&session, &conclusion, keep)?;
     if !matches!(conclusion, Conclusion::NoCure { untried: 1.., .. }) {
@@ -149,30 +151,34 @@ fn step(mut session: Session, line: &[OsString], wait: Wait, keep: Keep) -> Resu
     let status =
         child::attend(command.stdout(io::stderr()), wait, || {}).cannot("run", &line[0])?;
     if is_question {
-        eprintln!("vkmend: now say `vkmend bisect good` or `vkmend bisect bad`");
+        eprintln!(
+            "vkmend: now say `vkmend bisect good`, `bad`, or `changed` if it is wrong in another way"
+        );
     }
     Ok(child::exit_like(status))
 }
 
 fn take(verb: StepVerb) -> Result<ExitCode> {
     let mut session = Session::last_stepped()?;
-    let keep = match verb {
-        StepVerb::Good(keep) | StepVerb::Bad(keep) | StepVerb::Status(keep) => keep,
-        StepVerb::Undo | StepVerb::Reset => Keep::default(),
+    let (answer, keep) = match verb {
+        StepVerb::Good(keep) => (Some(Answer::Yes), keep),
+        StepVerb::Bad(keep) => (Some(Answer::No), keep),
+        StepVerb::Changed(keep) => (Some(Answer::Changed), keep),
+        StepVerb::Status(keep) => (None, keep),
+        StepVerb::Undo => session.undo().map(|()| (None, Keep::default()))?,
+        StepVerb::Reset => return session.remove().map(|()| ExitCode::SUCCESS),
     };
-    match verb {
-        StepVerb::Good(_) | StepVerb::Bad(_) if session.awaits_answer() => {
+    match answer {
+        Some(answer) if session.awaits_answer() => {
             // The game may still be running, or stuck.
             let ending = Ending { interrupted: true, crashed: false };
-            session.record(&session.launched()?, matches!(verb, StepVerb::Good(_)), ending)?;
+            session.record(&session.launched()?, answer, ending)?;
         }
-        StepVerb::Good(_) | StepVerb::Bad(_) => ensure!(
+        Some(_) => ensure!(
             matches!(session.next(), Step::Done(_)),
             "no run is waiting for an answer: launch the program"
         ),
-        StepVerb::Undo => session.undo()?,
-        StepVerb::Reset => return session.remove().map(|()| ExitCode::SUCCESS),
-        StepVerb::Status(_) => {}
+        None => {}
     }
     match session.next() {
         Step::Try(mut next) => {
@@ -209,17 +215,20 @@ fn conclude(session: &Session, conclusion: &Conclusion, keep: Keep) -> Result<Ex
             eprintln!("vkmend: the first run was good, so there is nothing to look for");
             eprintln!("vkmend: `vkmend bisect --help` lists the ways to tell a bad run");
         }
-        Conclusion::NoCure { suspects, untried } => {
+        Conclusion::NoCure { suspects, untried, lead } => {
             eprintln!("vkmend: no pass helps, on or off");
+            if let Some(lead) = lead {
+                eprintln!("vkmend: but {} changes the fault, so look there", lead.describe(false));
+                list(&lead.shaders);
+            }
             if *untried > 0 {
                 eprintln!(
                     "vkmend: some were tried only in groups, where one may break what another \
                      cures; add --thorough to go on with each alone, in up to {untried} more runs"
                 );
             }
-            let left_out = PassSet::EVERY.iter().filter(|pass| !pass.rewrites());
-            let left_out = joined(left_out.map(|pass| pass.name), ", ");
-            eprintln!("vkmend: it does not try {left_out}; see `vkmend passes`");
+            let left_out = joined(last_resorts::left_out(), ", ");
+            eprintln!("vkmend: it has not tried {left_out}; see `vkmend passes`");
             eprintln!(
                 "vkmend: `vkmend check` looks inside the shaders for the instruction at fault"
             );
@@ -245,7 +254,7 @@ fn conclude(session: &Session, conclusion: &Conclusion, keep: Keep) -> Result<Ex
             if let Some(rules) = session.callers_rules() {
                 eprintln!("vkmend: it goes after the rules in {}", rules.display());
             }
-            let rules = session.cure(trial, keep.narrow).rules(keep.narrow);
+            let rules = session.rules(trial, keep.narrow);
             keep.save(&rules)?;
             output::append(RulesFile::from_iter(rules))?;
             return Ok(ExitCode::SUCCESS);

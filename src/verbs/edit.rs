@@ -9,13 +9,16 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use vkmend_formats::fixes::Sketch;
 use vkmend_formats::live::Problem;
 use vkmend_formats::rules::Shader;
 use vkmend_host::dump;
 use vkmend_host::files::read_module;
+use vkmend_host::fixes::remember;
 use vkmend_host::live::Client;
 
 use self::work::Work;
+use crate::launch::fixes;
 use crate::launch::live::{self, Which};
 use crate::launch::shaders::{self, Listed, pick};
 use crate::ui::{joined, one_line, quoted};
@@ -29,11 +32,14 @@ pub(crate) struct Args {
     #[arg(long)]
     asm: bool,
     /// Take the shader from this dump, and not from the program that runs under --live
-    #[arg(long, value_name = "DIR", conflicts_with = "program")]
+    #[arg(long, value_name = "DIR")]
     dump: Option<PathBuf>,
     /// Where the work stays [default: the program's replace folder, or edits/ in the dump]
     #[arg(long, value_name = "DIR")]
     replace: Option<PathBuf>,
+    /// Keep the edit for every later run of the program. For a dump, --program names that
+    #[arg(long)]
+    save: bool,
     #[command(flatten)]
     which: Which,
 }
@@ -47,6 +53,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         wanted = args.shader.file_stem().unwrap_or_default().to_string_lossy();
         dump = Some(Path::new(".").join(&args.shader).with_file_name(""));
     }
+    let is_named = args.which.program.is_some();
+    ensure!(
+        dump.is_none() || !args.save || is_named,
+        "a dump does not say whose it is: add --program NAME"
+    );
     let (shader, original, folder, mut game) = match dump {
         Some(dump) => {
             let shader = pick(shaders::read_dump(&dump)?, &wanted)?;
@@ -63,6 +74,11 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         }
     };
 
+    let owner = match &game {
+        Some(client) => client.config_dir().zip(Some(client.program.executable.clone())),
+        None => fixes::config_dir().ok().zip(args.which.program),
+    };
+
     let mut work = Work::open(&folder, &Shader::new(&original), args.asm)?;
     let (source, is_earlier) = (work.source.clone(), work.is_earlier());
     eprintln!("vkmend: editing {}", source.display());
@@ -75,8 +91,26 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         }
         Ok("compiled for the next run, which checks that it fits".into())
     });
-    if work.close() {
-        eprintln!("vkmend: later runs use the edit with --replace {}", quoted(&folder));
+    let (is_good, edit) = (matches!(outcome, Ok(true)), work.edit());
+    match (work.close(), edit.filter(|_| args.save && is_good)) {
+        (_, Some((subject, code, made_from))) => {
+            let (config_dir, program) = owner.context("no home folder: set XDG_CONFIG_HOME")?;
+            let kept =
+                fixes::keep_edit(&config_dir, &program, subject, (&code, made_from.as_deref()))?;
+            remember(&Sketch::of(&Shader::new(&original)));
+            eprintln!("vkmend: the edit is kept in {}", kept.display());
+        }
+        (true, None) if args.save => {
+            eprintln!("vkmend: the edit is not kept, since it was not taken")
+        }
+        (false, None) if args.save => eprintln!("vkmend: there is no edit to be kept"),
+        (true, None) => {
+            eprintln!(
+                "vkmend: --save keeps it; until then, later runs use the edit with --replace {}",
+                quoted(&folder)
+            );
+        }
+        (false, None) => {}
     }
     Ok(if outcome? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

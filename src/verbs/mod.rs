@@ -7,6 +7,7 @@ pub(crate) mod cts;
 pub(crate) mod doctor;
 pub(crate) mod edit;
 pub(crate) mod fix;
+pub(crate) mod fixes;
 pub(crate) mod hunt;
 pub(crate) mod install;
 pub(crate) mod manuals;

@@ -40,11 +40,12 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         let replaced = it.now.iter().filter(|now| now.replaced).map(|_| "replaced");
         let passes = joined(replaced.chain(it.passes.iter().map(String::as_str)), ",");
         let start = [it.id.to_string(), joined(&it.stages, ","), it.bytes.to_string()];
-        let end = [passes, it.name.clone().unwrap_or_default()];
+        let time = it.compile_ms.map(|time| format!("{time:.1}")).unwrap_or_default();
+        let end = [time, passes, it.name.clone().unwrap_or_default()];
         start.into_iter().chain(it.now.as_ref().map(usage)).chain(end)
     };
     let binds: &[_] = if args.dump.is_none() { &["binds/frame"] } else { &[] };
-    let head = [&["id", "stage", "bytes"], binds, &["passes", "name"]].concat();
+    let head = [&["id", "stage", "bytes"], binds, &["compile/ms", "passes", "name"]].concat();
     table::print(&head, shaders.iter().map(row));
     Ok(ExitCode::SUCCESS)
 }

@@ -236,8 +236,10 @@ fn doctor_makes_the_report_of_a_run_that_was_killed_with_its_game() {
 
 #[test]
 fn bisect_names_the_shader_of_a_hang_that_no_pass_cures() {
-    let run = need!(Driver::named("radv-22.3")).bare();
-    // No pass changes it, so one run is enough.
+    // No pass changes it, and there is no other setting and no tool to try, so one run is enough.
+    let run = need!(Driver::named("lavapipe-25.0")).bare().passes("no-optimization");
+    std::os::unix::fs::symlink("/usr/bin/env", run.home().join("env")).unwrap();
+    let run = run.clone().env("PATH", run.home());
     let code = need!(Tools::find()).compute("");
     let game = run.guest_line(hang_while_compiling, code.clone());
     let outcome = bisect_until(&run, "--timeout", &game, "stuck", 6);

@@ -3,7 +3,11 @@
 mod bisect;
 mod culprit;
 mod doctor;
+mod fixes;
+mod hunt;
 mod program;
+mod settings;
+mod shaders;
 mod steps;
 mod walkthrough;
 mod wall;

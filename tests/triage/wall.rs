@@ -50,7 +50,7 @@ fn the_dark_tile_is_hunted_and_cured() {
     let judge = format!("! {}", has("^ 0. 1. 0."));
     let bisect = run.vkmend(["bisect", "--live", "--shader", id, "--judge", &judge]);
     let rule = &bisect.assert_success().stdout;
-    assert!(rule.contains(id) && rule.ends_with("\"wall\"\nenable = \"zero-init\"\n"), "{bisect}");
+    assert!(rule.contains(id) && rule.ends_with("\"\nenable = \"zero-init\"\n"), "{bisect}");
     wait_for(true);
     run.write(".config/vkmend/rules.toml", rule);
     wait_for(false);

@@ -17,8 +17,9 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 pub use slots::{Compiling, Slots, read_slots, this_thread_is_compiling};
 
+use crate::fixes::Sketch;
 use crate::rules::Target;
-use crate::{Changes, ShaderId};
+use crate::{Changes, Digest, ShaderId};
 
 pub const MAGIC: &[u8] = b"vkmend record 3\n";
 const MAGIC_2: &[u8] = b"vkmend record 2\n";
@@ -46,6 +47,12 @@ pub struct Process {
     pub exited: bool,
     /// Each kind of device that it created.
     pub devices: Vec<Target>,
+    /// Those that a device lets a shader choose among. Only when bisecting.
+    pub subgroup_sizes: BTreeSet<u32>,
+    /// The kept rules that have matched a shader.
+    pub matched: BTreeSet<Digest>,
+    /// Where fixes are kept for it: all its shaders if one singles some out, and else the first.
+    pub sketches: Vec<Sketch>,
     /// Each call that had not returned, a large one in parts. A call has no shaders if its
     /// stages came as identifiers, binaries or libraries.
     pub calls: Vec<Call>,
@@ -80,6 +87,9 @@ pub enum Event {
     Start { pid: u32, executable: String },
     Library(String),
     Device(Target),
+    SubgroupSizes(Vec<u32>),
+    Matched(Digest),
+    Sketch(Sketch),
     Shader(ShaderId),
     Changed { alias: ShaderId, id: ShaderId, changes: Changes },
     Exit,
@@ -118,6 +128,9 @@ impl Process {
             Event::Start { pid, executable } => (self.pid, self.executable) = (pid, executable),
             Event::Library(path) => self.library = Some(path),
             Event::Device(device) => self.devices.push(device),
+            Event::SubgroupSizes(sizes) => self.subgroup_sizes.extend(sizes),
+            Event::Matched(fix) => _ = self.matched.insert(fix),
+            Event::Sketch(sketch) => self.sketches.push(sketch),
             Event::Shader(id) => _ = self.shaders.insert(id),
             Event::Changed { alias, id, changes } => {
                 self.changed.insert(id);

@@ -73,6 +73,7 @@ const DRIVERS: [(&str, &str); 29] = [
 ];
 
 impl DriverId {
+    pub const RADV: Self = Self(3);
     const NVIDIA: Self = Self(4);
     pub const LAVAPIPE: Self = Self(13);
 

@@ -14,6 +14,13 @@ pub(super) struct Entry {
     pub matched: AtomicBool,
 }
 
+impl Entry {
+    /// Whether it is one of the fixes that the user keeps for some program.
+    pub(super) fn is_kept(&self) -> bool {
+        self.source == Source::UserRules && !self.rule.executables.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Source {
     BuiltIn,

@@ -10,8 +10,8 @@ use vkmend_spirv::Polyfill;
 
 use super::entry::{Entry, Source};
 use super::strings::StringIndex;
-use super::{Rule, Shader, Target};
-use crate::ShaderId;
+use super::{Change, Rule, Shader, Target};
+use crate::{Digest, ShaderId, fixes};
 
 /// How many rules that matched nothing are reported one by one.
 const MAX_UNMATCHED: usize = 10;
@@ -33,7 +33,20 @@ pub struct Plan {
     by_shader: HashMap<ShaderId, Vec<usize>>,
     /// or here if they name neither.
     for_any_shader: Vec<usize>,
+    /// The ids of those of `entries` that the user keeps for this program, by index,
+    kept: HashMap<usize, Digest>,
+    /// and those of them that match every shader.
+    kept_for_all: Vec<KeptRule>,
     polyfill: Option<Arc<Polyfill>>,
+}
+
+/// A standing rule that names the program.
+#[derive(Clone, Copy, Debug)]
+pub struct KeptRule {
+    pub id: Digest,
+    pub change: Change,
+    /// It singles out some shaders.
+    pub is_narrow: bool,
 }
 
 impl Plan {
@@ -50,6 +63,11 @@ impl Plan {
                 None => plan.add(entry),
             }
         }
+        let kept = plan.entries.iter().enumerate().filter(|(_, entry)| entry.is_kept());
+        plan.kept =
+            kept.map(|(at, it)| (at, fixes::rule_id(&target.executable, &it.rule))).collect();
+        let kept = plan.kept.keys().filter_map(|&index| plan.kept_rule(index));
+        plan.kept_for_all = kept.filter(|rule| !rule.is_narrow).collect();
         let strings = plan.entries.iter().enumerate().flat_map(|(index, entry)| {
             entry.rule.debug_strings.iter().map(move |text| (text.as_str(), index))
         });
@@ -75,20 +93,37 @@ impl Plan {
 
     /// The passes for `shader`. The code is not read unless a rule asks about it.
     pub fn passes(&self, shader: &Shader) -> PassSet {
+        let changes =
+            self.matching(shader).into_iter().map(|index| self.entries[index].rule.change);
+        changes.fold(self.base, |passes, change| change.apply(passes))
+    }
+
+    /// Of the rules that are not in `base`, in order.
+    fn matching(&self, shader: &Shader) -> Vec<usize> {
         let mut candidates = self.for_any_shader.clone();
         if !self.by_shader.is_empty() {
             candidates.extend(self.by_shader.get(&shader.id()).into_iter().flatten());
         }
         candidates.extend(self.by_string.iter().flat_map(|index| index.rules_for(shader)));
         candidates.sort_unstable();
-        let mut passes = self.base;
-        for entry in candidates.into_iter().map(|index| &self.entries[index]) {
-            if entry.rule.matches(shader) {
-                entry.matched.store(true, Relaxed);
-                passes = entry.rule.change.apply(passes);
-            }
+        candidates.retain(|&index| self.entries[index].rule.matches(shader));
+        candidates.iter().for_each(|&index| self.entries[index].matched.store(true, Relaxed));
+        candidates
+    }
+
+    /// Those that match `shader`.
+    pub fn kept_rules(&self, shader: &Shader) -> Vec<KeptRule> {
+        let mut rules = self.kept_for_all.clone();
+        if self.kept.len() > rules.len() {
+            let matching = self.matching(shader).into_iter().filter_map(|it| self.kept_rule(it));
+            rules.extend(matching.filter(|rule| rule.is_narrow));
         }
-        passes
+        rules
+    }
+
+    fn kept_rule(&self, index: usize) -> Option<KeptRule> {
+        let (id, rule) = (*self.kept.get(&index)?, &self.entries[index].rule);
+        Some(KeptRule { id, change: rule.change, is_narrow: rule.looks_at_shaders() })
     }
 
     pub fn polyfill(&self) -> Option<&Arc<Polyfill>> {
@@ -119,7 +154,16 @@ impl Plan {
     ///
     /// The standing rules serve every program, so one of them counts only if it names this one.
     pub fn unmatched(&self) -> Vec<String> {
-        let is_idle = |entry: &Entry| !entry.matched.load(Relaxed);
+        self.unmatched_among(|_| true)
+    }
+
+    /// For when `vkmend run` tells of the kept ones.
+    pub fn unmatched_but_kept(&self) -> Vec<String> {
+        self.unmatched_among(|entry| !entry.is_kept())
+    }
+
+    fn unmatched_among(&self, counts: fn(&Entry) -> bool) -> Vec<String> {
+        let is_idle = |entry: &Entry| counts(entry) && !entry.matched.load(Relaxed);
         let misfits = (self.misfits.iter())
             .filter(|(entry, _)| is_idle(entry) && entry.source == Source::Rules)
             .map(|(entry, key)| {

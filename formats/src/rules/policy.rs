@@ -50,6 +50,12 @@ impl Policy {
         self.polyfill.as_ref()
     }
 
+    /// The standing rules that name `executable`, on whatever device.
+    pub fn kept_for(&self, executable: &str) -> impl Iterator<Item = &Rule> {
+        let kept = self.entries.iter().filter(|entry| entry.is_kept()).map(|entry| &entry.rule);
+        kept.filter(move |rule| rule.names_executable(executable))
+    }
+
     /// Every pass that some rule turns on, for whatever device or program.
     pub fn enabled_anywhere(&self) -> PassSet {
         self.entries.iter().fold(PassSet::NONE, |all, entry| all | entry.rule.change.enabled())

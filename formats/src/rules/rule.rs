@@ -58,7 +58,7 @@ impl Rule {
     }
 
     /// The key of the first condition that `target` fails.
-    pub(super) fn objection(&self, target: &Target) -> Option<&'static str> {
+    pub fn objection(&self, target: &Target) -> Option<&'static str> {
         let Target { driver, vendor_id, device_id, application, engine, executable } = target;
         let executable = file_name(executable);
         let conditions = [

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use vkmend_spirv::capability_numbers;
-use vkmend_spirv::reflect::Summary;
+use vkmend_spirv::reflect::{Summary, is_source_name, made_name};
 
 use crate::ShaderId;
 
@@ -42,6 +42,11 @@ impl<'a> Shader<'a> {
         self.summary()?.source_name()
     }
 
+    /// What a person can know it by, from its code alone. Only a Direct3D name is stable.
+    pub fn title(&self) -> Option<String> {
+        self.summary()?.name.clone().or_else(|| made_name(self.code))
+    }
+
     /// What messages call it: its source's name, or else its id.
     pub fn label(&self) -> String {
         self.source_name()
@@ -51,4 +56,11 @@ impl<'a> Shader<'a> {
     pub(super) fn declares(&self, capability: u32) -> bool {
         capability_numbers(self.code).any(|number| number == capability)
     }
+}
+
+/// A name that the program has `given` through debug utils outranks any title but a Direct3D name.
+pub fn best_name<'a>(title: Option<&'a str>, given: Option<&'a str>) -> Option<&'a str> {
+    // One that looks like a Direct3D name would make two shaders count as one.
+    let given = given.filter(|name| !is_source_name(name));
+    title.filter(|name| is_source_name(name)).or(given).or(title)
 }

@@ -97,7 +97,8 @@ impl Writer {
         if this_thread_is_compiling() { Ok(()) } else { self.append(&Event::Exit) }
     }
 
-    fn append(&self, event: &Event) -> io::Result<()> {
+    /// Unless the record has it already.
+    pub fn append(&self, event: &Event) -> io::Result<()> {
         let line = line(event)?;
         let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
         if !written.contains(&line) {

@@ -20,6 +20,8 @@ pub struct Replacement {
     pub path: PathBuf,
     /// Text for the same subject, which an edited binary outranks.
     pub outranked: Option<PathBuf>,
+    /// What it is filed under, if it is a kept edit.
+    pub kept_as: Option<Subject>,
     supersedes: Option<Superseded>,
 }
 
@@ -63,7 +65,8 @@ impl Files {
                 .as_ref()
                 .filter(|_| module == path && self.binary.as_deref() == Some(path));
             let outranked = outranked.map(|text| text.path.clone());
-            Ok(Replacement { code, path: path.into(), outranked, supersedes })
+            let kept_as = self.is_kept.then(|| subject.clone());
+            Ok(Replacement { code, path: path.into(), outranked, kept_as, supersedes })
         };
         let is_edited =
             |it: &Result<Replacement, _>| !it.as_ref().is_ok_and(|it| it.code == shader.code());

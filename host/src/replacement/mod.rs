@@ -40,6 +40,8 @@ pub struct Files {
     pub text: Option<Text>,
     /// It need not exist.
     pub original: PathBuf,
+    /// They are among the edits that the user keeps for the program.
+    pub is_kept: bool,
     /// Without that, the variant that the edit first went to.
     first_variant: OnceLock<Vec<u32>>,
 }
@@ -90,6 +92,7 @@ impl Folder {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let lower = name.to_ascii_lowercase();
             let is_for_reference = lower == "index.jsonl"
+                || lower == crate::dump::COMPILES
                 || lower.ends_with(".mended.spv")
                 || lower.ends_with(ORIGINAL);
             let is_an_editors = name.starts_with(['.', '#']) || name.ends_with('~');
@@ -107,6 +110,15 @@ impl Folder {
         let in_use = BTreeSet::from_iter(texts.flat_map(|text| [&text.compiled, &text.previous]));
         listing.orphans.retain(|path| !in_use.contains(path));
         Ok(listing)
+    }
+
+    /// Adds a program's kept edits, for each shader that has no file yet.
+    pub fn with_kept(mut self, kept: Option<&Path>) -> Self {
+        let kept = kept.and_then(|folder| Self::scan(folder).ok()).unwrap_or_default();
+        for (subject, files) in kept.subjects {
+            self.subjects.entry(subject).or_insert(Files { is_kept: true, ..files });
+        }
+        self
     }
 
     /// Returns whether the file has a use.

@@ -6,7 +6,8 @@ use ash::vk;
 
 use crate::features::code;
 use crate::hooks::{
-    commands, device, generated, instance, kept, modules, offers, pipelines, saved, shader_objects,
+    commands, device, generated, instance, kept, modules, names, offers, pipelines, saved,
+    shader_objects,
 };
 use crate::process::settings::Settings;
 use crate::state::device::DEVICES;
@@ -106,6 +107,13 @@ hooks! {
         c"vkQueueSubmit" => commands::submit as vk::PFN_vkQueueSubmit,
         c"vkQueueSubmit2" => commands::submit2 as vk::PFN_vkQueueSubmit2,
         c"vkQueueSubmit2KHR" => commands::submit2_khr as vk::PFN_vkQueueSubmit2,
+    }
+}
+
+hooks! {
+    /// Only while compiles are timed, as they are for live work.
+    fn timing_hook {
+        c"vkSetDebugUtilsObjectNameEXT" => names::set as vk::PFN_vkSetDebugUtilsObjectNameEXT,
         c"vkQueuePresentKHR" => commands::present as vk::PFN_vkQueuePresentKHR,
     }
 }
@@ -132,6 +140,7 @@ fn optional_hook(settings: &Settings, has_store: bool, name: &CStr) -> vk::PFN_v
     let (is_live, is_checked) = (settings.live.is_some(), settings.check.is_some());
     (live_hook(name).filter(|_| is_live))
         .or_else(|| render_pass_hook(name).filter(|_| is_live || is_checked))
+        .or_else(|| timing_hook(name).filter(|_| settings.times_compiles()))
         .or_else(|| code_hook(name).filter(|_| has_store || is_checked))
 }
 

@@ -1,4 +1,4 @@
-//! Command buffers and queues. These are hooked only for live work.
+//! Command buffers and queues. These are hooked only for live work, and presents for the log too.
 
 use std::ptr;
 
@@ -6,6 +6,7 @@ use ash::vk;
 
 use super::NO_NEXT;
 use crate::features::live::Live;
+use crate::process::guard::guard;
 use crate::state::device::with_next;
 use crate::vulkan::chain::array;
 use crate::vulkan::functions::DeviceFunctions;
@@ -149,5 +150,17 @@ counted! {
     submit(count: u32, infos: *const vk::SubmitInfo<'_>, fence: vk::Fence) => submitted;
     submit2(count: u32, infos: *const vk::SubmitInfo2<'_>, fence: vk::Fence) => submitted;
     submit2_khr(count: u32, infos: *const vk::SubmitInfo2<'_>, fence: vk::Fence) => submitted;
-    present(info: *const vk::PresentInfoKHR<'_>) => presented;
+}
+
+pub(crate) unsafe extern "system" fn present(
+    queue: vk::Queue,
+    info: *const vk::PresentInfoKHR<'_>,
+) -> vk::Result {
+    // SAFETY: valid usage.
+    unsafe {
+        let Some((device, next)) = with_next(queue, |next| next.present) else { return NO_NEXT };
+        device.live.as_ref().inspect(|live| live.presented());
+        guard(|| device.compiles().inspect(|compiles| compiles.presented()));
+        next(queue, info)
+    }
 }

@@ -6,6 +6,7 @@ pub(crate) mod generated;
 pub(crate) mod instance;
 pub(crate) mod kept;
 pub(crate) mod modules;
+pub(crate) mod names;
 pub(crate) mod offers;
 pub(crate) mod pipelines;
 pub(crate) mod saved;

@@ -1,6 +1,7 @@
 //! Creating and destroying pipelines.
 
 use std::borrow::Cow;
+use std::time::Instant;
 
 use ash::vk::{self, Handle};
 
@@ -33,7 +34,15 @@ unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
             Ok(batch) => {
                 let shaders = batch.stages.iter().map(|stage| stage.identity);
                 let _compiling = mender.account.compiling(shaders);
+                let timer = device.compiles().map(|compiles| (compiles, Instant::now()));
                 let result = compile(device, next, &batch);
+                // The handles of a deferred call are yet to come.
+                if let Some((compiles, start)) =
+                    timer.filter(|_| result != vk::Result::OPERATION_DEFERRED_KHR)
+                {
+                    let (made, time) = (array(out, count), start.elapsed());
+                    guard(|| compiles.add((&batch, made), |index| infos[index].libraries(), time));
+                }
                 let unoptimized = batch.unoptimized.iter().map(|&index| *out.add(index));
                 for library in unoptimized.filter(|library| !library.is_null()) {
                     device.table.unoptimized.insert(library, ());
@@ -147,6 +156,7 @@ pub(crate) unsafe extern "system" fn destroy(
     unsafe {
         let Some((device, next)) = with_next(handle, |next| next.destroy_pipeline) else { return };
         device.table.unoptimized.remove(pipeline);
+        device.compiles().inspect(|compiles| compiles.forget(pipeline));
         device.code.as_ref().inspect(|code| code.forget_pipeline(pipeline));
         if !device.live.as_ref().is_some_and(|live| live.release(AppHandle::Pipeline(pipeline))) {
             next(handle, pipeline, device.allocator(allocator));

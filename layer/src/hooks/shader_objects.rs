@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::c_void;
 use std::slice;
+use std::time::Instant;
 
 use ash::vk;
 
@@ -40,10 +41,15 @@ pub(crate) unsafe extern "system" fn create(
             Ok(batch) => {
                 let _compiling =
                     mender.account.compiling(batch.stages.iter().map(|it| it.identity));
+                let timer = device.compiles().map(|compiles| (compiles, Instant::now()));
                 let result = match &device.code {
                     Some(code) => code.create_objects(&batch, allocator.cast(), out),
                     None => next(handle, count, batch.infos.as_ptr(), allocator, out),
                 };
+                if let Some((compiles, start)) = timer {
+                    let (made, time) = (array(out, count), start.elapsed());
+                    guard(|| compiles.add((&batch, made), |_| &[], time));
+                }
                 if let Some(live) = &device.live {
                     guard(|| live.adopt_objects(&infos, &batch, array(out, count)));
                 }

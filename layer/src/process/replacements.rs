@@ -51,13 +51,21 @@ fn stamp_of(files: &Files) -> Stamp {
 struct Variants([Option<ShaderId>; 2]);
 
 impl Replacements {
-    /// `None` if the folder holds none. Later than the start, texts have just been compiled.
-    pub(crate) fn scan(path: &Path, is_start: bool) -> io::Result<Option<Self>> {
-        let folder = Folder::scan(path)?;
+    /// `None` if neither that folder nor the program's `kept` one holds any. Later than the start,
+    /// texts have just been compiled.
+    pub(crate) fn scan(
+        path: Option<&Path>,
+        kept: Option<&Path>,
+        is_start: bool,
+    ) -> io::Result<Option<Self>> {
+        let folder = path.map(Folder::scan).transpose()?.unwrap_or_default().with_kept(kept);
         let texts = folder.subjects.values().flat_map(|files| &files.text);
         let texts = Vec::from_iter(texts.map(|text| (text, Source::read(&text.path).ok())));
         let is_included = |name: &String| {
-            texts.iter().flat_map(|it| &it.1).any(|it| it.includes(&path.join(name)))
+            texts
+                .iter()
+                .flat_map(|it| &it.1)
+                .any(|it| path.is_some_and(|path| it.includes(&path.join(name))))
         };
         if let Some(names) =
             some_of(folder.ignored.iter().filter(|it| !is_included(it)).cloned().collect())
@@ -144,10 +152,15 @@ impl Replacements {
         }
     }
 
-    /// A message about the files whose shader never came.
+    pub(crate) fn has_kept(&self) -> bool {
+        self.folder.subjects.values().any(|files| files.is_kept)
+    }
+
+    /// A message about the files whose shader never came. `vkmend run` tells of the kept ones.
     pub(crate) fn unmatched(&self) -> Option<String> {
         let idle = self.notes.iter().filter(|(_, note)| !note.matched.load(Relaxed));
-        let files = idle.map(|(subject, _)| &self.folder.subjects[subject]);
+        let files =
+            idle.map(|(subject, _)| &self.folder.subjects[subject]).filter(|it| !it.is_kept);
         let paths =
             files.flat_map(|it| it.binary.iter().chain(it.text.iter().map(|text| &text.path)));
         let names = file_names(paths.map(|path| &**path))?;

@@ -9,13 +9,14 @@ use std::sync::{Arc, Mutex, Once};
 use std::{fs, io, process};
 
 use vkmend_formats::ShaderId;
+use vkmend_formats::marks::Marks;
 use vkmend_formats::record::Compiling;
 use vkmend_formats::rules::{Plan, Policy};
 use vkmend_host::check::Check;
 use vkmend_host::dump::Dump;
-use vkmend_host::env;
 use vkmend_host::record::Detail;
 use vkmend_host::rules::Sources;
+use vkmend_host::{env, fixes};
 
 use crate::process::fork::{self, Birth, PerProcess};
 use crate::process::guard::{guard, lock};
@@ -35,6 +36,8 @@ pub(crate) struct Settings {
     pub live: Option<Watch>,
     /// The one that `vkmend check` makes of the whole run.
     pub check: Option<Check>,
+    /// Those of a `vkmend hunt` that restarts the program.
+    pub marks: Option<Marks>,
     pub dump: Option<Output<Dump>>,
     record: Option<Output<Record>>,
     pub birth: Birth,
@@ -65,16 +68,18 @@ impl Settings {
             // SAFETY: the library is never unloaded, so the handler stays callable.
             unsafe { libc::atexit(at_exit) };
         });
-        let live = Watch::from_env();
+        let kept = fixes::edits_of(&executable);
+        let live = Watch::from_env(kept.clone());
         let (policy, problems) = Sources::from_env().load();
         for problem in problems {
             log::warn!("{problem}");
         }
+        let scan = |folder: Option<&Path>| Replacements::scan(folder, kept.as_deref(), true);
+        let replacements = open(env::REPLACE, |it| scan(Some(it))).or_else(|| scan(None).ok());
         Self {
             policy,
-            replacements: open(env::REPLACE, |it| Replacements::scan(it, true))
-                .flatten()
-                .map(Arc::new),
+            replacements: replacements.flatten().map(Arc::new),
+            marks: open(env::MARKS, |it| Marks::decode(&fs::read(it)?).map_err(io::Error::other)),
             live,
             check: open(env::CHECK, Check::open),
             dump: Output::open(env::DUMP, Dump::open),
@@ -92,10 +97,16 @@ impl Settings {
         self.check.is_some() || self.live.is_some()
     }
 
+    /// Whether anything can show how long compiles take, and what the program calls its shaders.
+    pub(crate) fn times_compiles(&self) -> bool {
+        self.dump.is_some() || self.live.is_some() || log::log_enabled!(log::Level::Info)
+    }
+
     /// Whether the user is looking at shaders, so that no warm cache may hide one.
     pub(crate) fn wants_every_shader(&self) -> bool {
         let bisecting = |record: &Record| record.writer.detail() == Detail::EveryShader;
         self.dump.is_some()
+            || self.marks.is_some()
             || self.may_check()
             || self.record.as_ref().is_some_and(|it| bisecting(&it.inner))
     }
@@ -138,7 +149,9 @@ impl Settings {
         let Some(plan) = lock(&self.plan_in_use).take() else { return };
         let replacements = self.replacements.as_deref().and_then(Replacements::unmatched);
         let functions = plan.polyfill().into_iter().flat_map(|it| it.unmatched());
-        for message in plan.unmatched().into_iter().chain(functions).chain(replacements) {
+        let rules =
+            if self.record.is_some() { plan.unmatched_but_kept() } else { plan.unmatched() };
+        for message in rules.into_iter().chain(functions).chain(replacements) {
             log::warn!("{message}");
         }
     }

@@ -27,7 +27,7 @@ impl<T: Display + Send + Sync + 'static> Total<T> {
     pub(crate) fn log(&self) {
         let is_this = |owed: &mut Arc<_>| ptr::addr_eq(Arc::as_ptr(owed), Arc::as_ptr(&self.0));
         let owed = owed().extract_if(.., is_this).next();
-        owed.inspect(|counts| log::info!("{counts}"));
+        owed.inspect(tell);
     }
 }
 
@@ -41,5 +41,13 @@ impl<T> Deref for Total<T> {
 
 pub(crate) fn log_all() {
     let owed = mem::take(&mut *owed());
-    owed.iter().for_each(|counts| log::info!("{counts}"));
+    owed.iter().for_each(tell);
+}
+
+/// Counts that have nothing to say get no line.
+fn tell(counts: &Arc<dyn Display + Send + Sync>) {
+    let text = counts.to_string();
+    if !text.is_empty() {
+        log::info!("{text}");
+    }
 }

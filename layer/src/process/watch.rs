@@ -18,6 +18,8 @@ pub(crate) struct Watch {
     pub folder: Result<PathBuf, String>,
     pub sources: Sources,
     pub replace: Option<PathBuf>,
+    /// The folder of the edits that the user keeps for this program.
+    pub kept: Option<PathBuf>,
     /// Of the files as they were last read.
     pub stamps: Stamps,
 }
@@ -33,7 +35,7 @@ pub(crate) struct Stamps {
 
 impl Watch {
     /// `None` unless the user wants live work. Call it before the files are first read.
-    pub(crate) fn from_env() -> Option<Self> {
+    pub(crate) fn from_env(kept: Option<PathBuf>) -> Option<Self> {
         if !live::is_on() {
             return None;
         }
@@ -44,6 +46,7 @@ impl Watch {
             folder: live::make_folder().map_err(|why| why.to_string()),
             sources: Sources { user_rules, passes, rules: fixed(rules), polyfill: fixed(polyfill) },
             replace: fixed(env::path(env::REPLACE)),
+            kept,
             stamps: Stamps::default(),
         };
         watch.stamps = watch.look();
@@ -77,7 +80,8 @@ impl Watch {
     }
 
     fn listing(&self) -> Folder {
-        self.replace.as_deref().and_then(|it| Folder::scan(it).ok()).unwrap_or_default()
+        let own = self.replace.as_deref().and_then(|it| Folder::scan(it).ok());
+        own.unwrap_or_default().with_kept(self.kept.as_deref())
     }
 }
 

@@ -11,13 +11,15 @@ use ash::prelude::VkResult;
 use ash::vk;
 use vkmend_formats::Changes;
 use vkmend_formats::live::Problem;
-use vkmend_formats::record::Compiling;
+use vkmend_formats::record::{Compiling, Event};
 use vkmend_formats::rules::Shader;
 use vkmend_host::record::Detail;
 use vkmend_mend::{Outcome, ShaderRequest};
 use vkmend_passes::PassSet;
 
+use super::compiles::Compiles;
 use super::gpu::Gpu;
+use super::kept::KeptFixes;
 use super::seen::{Identity, Seen};
 use crate::process::guard::lock;
 use crate::process::total::Total;
@@ -48,19 +50,27 @@ pub(crate) struct Rebuild<'a> {
 pub(crate) struct Account {
     gpu: Arc<Gpu>,
     pub(super) tally: Total<Tally>,
+    pub compiles: Option<Compiles>,
+    kept: KeptFixes,
 }
 
 impl Account {
-    pub(super) fn open(gpu: &Arc<Gpu>, usual: PassSet) -> Self {
+    pub(super) fn open(gpu: &Arc<Gpu>, usual: PassSet, has_store: bool) -> Self {
         log::info!("{} ({}): passes {usual}", gpu.name, gpu.target.driver);
         if let Some(record) = gpu.settings.record() {
             record.write(|record| record.writer.device(&gpu.target));
+            if record.inner.writer.detail() == Detail::EveryShader {
+                let sizes = Event::SubgroupSizes(gpu.physical.subgroup_sizes());
+                record.write(|record| record.writer.append(&sizes));
+            }
         }
+        let compiles = Compiles::new(gpu, has_store);
         let tally = Total::new(Tally { gpu: gpu.name.clone(), ..Tally::default() });
-        Self { gpu: gpu.clone(), tally }
+        Self { gpu: gpu.clone(), tally, compiles, kept: KeptFixes::new(gpu.settings) }
     }
 
     pub(crate) fn close(&self) {
+        self.compiles.as_ref().inspect(|compiles| compiles.close());
         self.tally.log();
     }
 
@@ -70,6 +80,28 @@ impl Account {
                 self.gpu.settings.note_plan_in_use(&self.gpu.plan);
             }
             self.tally.seen.add(shader);
+        }
+    }
+
+    /// Once it is known what is asked for the shader.
+    pub(super) fn meet(&self, shader: &Shader, purpose: Purpose, request: &ShaderRequest) {
+        if let Purpose::Compile = purpose {
+            self.kept.meet(shader);
+            self.compiles.as_ref().inspect(|compiles| compiles.meet(shader));
+        }
+        self.kept.note_matches(&request.kept);
+    }
+
+    /// Notes the kept fixes that have made the shader what the driver gets.
+    pub(super) fn credit(
+        &self,
+        shader: &Shader,
+        purpose: Purpose,
+        request: &ShaderRequest,
+        seen: &Seen,
+    ) {
+        if !matches!(purpose, Purpose::Query) && !seen.awaits_pipeline {
+            self.kept.note_effects(shader, &request.kept, seen);
         }
     }
 
@@ -136,7 +168,9 @@ impl Account {
                 false => log::info!("{text}"),
             }
         }
-        if let Some((instrument, Err(why))) = &outcome.instrument {
+        if let Some((instrument, Err(why))) =
+            outcome.instrument.as_ref().filter(|_| !seen.awaits_pipeline)
+        {
             let text =
                 format!("shader {} cannot be {}: {why}", shader.id(), instrument.participle());
             self.shortfall(shader, purpose, text);

@@ -7,11 +7,14 @@
 mod account;
 pub(crate) mod batch;
 mod checker;
+pub(crate) mod compiles;
 pub(crate) mod gpu;
+mod kept;
 pub(crate) mod replace;
 pub(crate) mod rewriter;
 pub(crate) mod seen;
 mod stages;
+mod stalls;
 mod subgroups;
 
 use std::borrow::Cow;
@@ -20,8 +23,8 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use vkmend_formats::Digest;
 use vkmend_formats::rules::Shader;
+use vkmend_formats::{Digest, Subject};
 use vkmend_mend::{Failure, Instrument, Outcome, ShaderRequest};
 use vkmend_passes::PassSet;
 
@@ -62,7 +65,7 @@ impl Mender {
     ) -> Self {
         rewriter.checker.next = next;
         let gpu = &rewriter.gpu;
-        let account = Account::open(gpu, rewriter.lowering.passes(gpu.plan.usual()));
+        let account = Account::open(gpu, rewriter.lowering.passes(gpu.plan.usual()), has_store);
         let needs_digests = has_store || gpu.settings.live.is_some();
         Self { rewriter, modules: Modules::default(), account, table, next, needs_digests }
     }
@@ -134,8 +137,10 @@ impl Mender {
                 _ => Cow::Owned(self.first_request(shader)),
             };
             blocked.take_if(|_| !(request.with_experiment() & PassSet::TOOLS).is_empty());
+            self.account.meet(shader, purpose, &request);
             let outcome = self.rewriter.rewrite(shader, &request, place)?;
-            Ok(self.deliver(shader, outcome, place, purpose, install))
+            let seen = self.deliver(shader, outcome, place, purpose, install);
+            Ok(seen.inspect(|seen| self.account.credit(shader, purpose, &request, seen)))
         });
         let delivered = match attempt {
             Ok(Ok(delivered)) => delivered.map_err(|unknown| unknown.to_string()),
@@ -158,7 +163,13 @@ impl Mender {
     /// What the settings of the start ask, by which the application's own objects are made.
     fn first_request(&self, shader: &Shader) -> ShaderRequest {
         let replacements = replace::at_start(self.settings(), shader);
-        let experiment = self.rewriter.experiment();
+        let mut experiment = self.rewriter.experiment();
+        if let Some(marks) = &self.settings().marks
+            && Subject::of(shader).any(|it| marks.shaders.contains(&it))
+        {
+            experiment.instrument =
+                Some(if marks.hide { Instrument::Hide } else { Instrument::Paint });
+        }
         ShaderRequest {
             replacements,
             experiment,
@@ -219,7 +230,9 @@ impl Mender {
 
     fn identity(&self, shader: &Shader, forwarded: &[u32]) -> Option<Identity> {
         let forwarded = self.needs_digests.then(|| Digest::of(bytemuck::cast_slice(forwarded)));
-        let is_wanted = self.needs_digests || self.settings().record().is_some();
+        let is_wanted = self.needs_digests
+            || self.account.compiles.is_some()
+            || self.settings().record().is_some();
         is_wanted.then(|| Identity { id: shader.id(), in_record: shader.id(), forwarded })
     }
 }

@@ -71,6 +71,7 @@ impl Rewriter {
             || gpu.settings.check.is_some()
             || possible.iter().any(|pass| pass.needs.layout);
         let needs_pipelines = needs_layouts
+            || gpu.settings.marks.is_some()
             || Tuning::is_among(possible)
             || possible.iter().any(|pass| pass.needs.pipeline);
         let enabled = Enabled::new(&gpu.physical, request);

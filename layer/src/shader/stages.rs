@@ -19,6 +19,7 @@ use crate::vulkan::usage::{Resources, ShaderInfo, Usage};
 type Inline = vk::ShaderModuleCreateInfo<'static>;
 type ByIdentifier = vk::PipelineShaderStageModuleIdentifierCreateInfoEXT<'static>;
 type ShaderGroups = vk::GraphicsPipelineShaderGroupsCreateInfoNV<'static>;
+type Name = vk::DebugUtilsObjectNameInfoEXT<'static>;
 type Object = vk::ShaderCreateInfoEXT<'static>;
 
 impl Mender {
@@ -213,6 +214,12 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 }
                 Seen::default()
             };
+            // Code that has no module is named in its stage.
+            if let (Some(compiles), Some(identity)) = (&self.mender.account.compiles, seen.identity)
+                && let Some(name) = find::<Name>(before.0).and_then(|it| it.object_name_as_c_str())
+            {
+                compiles.name_module(identity.id, &name.to_string_lossy());
+            }
             self.finish(stage, place.usage, seen);
         }
         Ok((stage.p_next, stage.module) != before)

@@ -10,6 +10,7 @@ use crate::features::code::CodeStore;
 use crate::features::live::Live;
 use crate::objects::Table;
 use crate::shader::Mender;
+use crate::shader::compiles::Compiles;
 use crate::vulkan::functions::DeviceFunctions;
 use crate::vulkan::owned::Next;
 
@@ -28,6 +29,10 @@ pub(crate) struct Device {
 impl Device {
     pub(crate) fn needs_layouts(&self) -> bool {
         self.mender.as_ref().is_some_and(|mender| mender.rewriter.needs_layouts)
+    }
+
+    pub(crate) fn compiles(&self) -> Option<&Compiles> {
+        self.mender.as_ref()?.account.compiles.as_ref()
     }
 
     /// For an object that live work may keep. It is then destroyed later and on another thread,

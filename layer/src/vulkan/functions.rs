@@ -104,6 +104,7 @@ functions! {
         submit: vk::PFN_vkQueueSubmit = c"vkQueueSubmit",
         submit2: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2",
         submit2_khr: vk::PFN_vkQueueSubmit2 = c"vkQueueSubmit2KHR",
+        set_name: vk::PFN_vkSetDebugUtilsObjectNameEXT = c"vkSetDebugUtilsObjectNameEXT",
         present: vk::PFN_vkQueuePresentKHR = c"vkQueuePresentKHR",
     }
 }

@@ -85,6 +85,22 @@ impl Physical {
         memory.memory_types_as_slice().into()
     }
 
+    /// Those that a stage can be given, if there are several.
+    pub(crate) fn subgroup_sizes(&self) -> Vec<u32> {
+        let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+        if self.version() >= vk::API_VERSION_1_1
+            && self.has_extension(ash::ext::subgroup_size_control::NAME)
+        {
+            self.fill_properties(
+                &mut vk::PhysicalDeviceProperties2::default().push_next(&mut sizes),
+            );
+        }
+        let (least, most) = (sizes.min_subgroup_size, sizes.max_subgroup_size);
+        let can_choose = least < most && !sizes.required_subgroup_size_stages.is_empty();
+        let powers = (0..u32::BITS).map(|power| 1 << power);
+        powers.filter(|size| can_choose && (least..=most).contains(size)).collect()
+    }
+
     /// With the fewest invocations that a subgroup can have. All zero under Vulkan 1.0.
     pub(crate) fn subgroups(&self) -> (vk::PhysicalDeviceSubgroupProperties<'static>, u32) {
         let mut plain = vk::PhysicalDeviceSubgroupProperties::default();

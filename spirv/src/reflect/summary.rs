@@ -14,8 +14,7 @@ pub struct EntryPoint {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     pub entry_points: Vec<EntryPoint>,
-    /// The source file's name, or else the first `OpString`: DXVK and vkd3d-proton put the D3D
-    /// shader's name there.
+    /// The Direct3D name, or else the source file's, or else the first `OpString` that can be one.
     pub name: Option<String>,
     /// The text of every `OpString`, `OpName`, `OpSource*` and `OpModuleProcessed`.
     pub debug_strings: Vec<String>,
@@ -28,7 +27,7 @@ impl Summary {
         };
         let module = Module::new(code)?;
         let mut summary = Self::default();
-        let mut named_by = None;
+        let (mut file_name, mut strings) = (None, Vec::new());
         for instruction in module.preamble() {
             let index = match (instruction.op(), instruction.operands()) {
                 (Some(Op::EntryPoint), &[model, ..]) => {
@@ -37,11 +36,11 @@ impl Summary {
                     continue;
                 }
                 (Some(Op::String), _) => {
-                    named_by.get_or_insert(instruction);
+                    strings.push(summary.debug_strings.len());
                     1
                 }
                 (Some(Op::Source), &[_, _, file, ref source @ ..]) => {
-                    named_by = module.find(file)?.filter(|it| it.is(Op::String)).or(named_by);
+                    file_name = module.find(file)?.filter(|it| it.is(Op::String)).or(file_name);
                     if source.is_empty() { continue } else { 3 }
                 }
                 (Some(Op::Name), _) => 1,
@@ -50,7 +49,11 @@ impl Summary {
             };
             summary.debug_strings.push(text(instruction, index)?);
         }
-        summary.name = named_by.map(|string| text(string, 1)).transpose()?;
+        let file_name = file_name.map(|string| text(string, 1)).transpose()?;
+        let names = file_name.iter().chain(strings.iter().map(|&it| &summary.debug_strings[it]));
+        // Slang's first string is the source itself.
+        let mut names = names.filter(|it| !it.is_empty() && !it.contains(['\n', '{']));
+        summary.name = names.clone().find(|it| is_source_name(it)).or(names.next()).cloned();
         Ok(summary)
     }
 

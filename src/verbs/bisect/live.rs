@@ -7,11 +7,11 @@ use anyhow::{Result, ensure};
 use vkmend_formats::Subject;
 use vkmend_formats::live::{Effect, Program, ShaderUse};
 use vkmend_formats::rules::{Change, Shader};
-use vkmend_host::dump;
 use vkmend_host::files::write_atomically;
 use vkmend_host::live::Client;
 use vkmend_host::replacement::Folder;
 use vkmend_host::rules::Sources;
+use vkmend_host::{dump, fixes};
 use vkmend_mend::Offline;
 use vkmend_passes::PassSet;
 
@@ -77,16 +77,18 @@ pub(super) fn run(args: Live, thorough: bool, keep: Keep) -> Result<ExitCode> {
             Vec::from_iter(progress.problems.into_iter().filter(|it| told.insert(it.text.clone())));
         news.iter().take(3).for_each(|problem| eprintln!("vkmend: {}", problem.text));
 
-        let good = match args.judge.ask("does it look right?", &[Answer::Undo])? {
+        let others =
+            if runs.is_empty() { &[Answer::Undo][..] } else { &[Answer::Changed, Answer::Undo] };
+        let (good, changed) = match args.judge.ask("does it look right?", others)? {
             Answer::Undo => {
                 runs.pop();
                 continue;
             }
-            answer => answer == Answer::Yes,
+            answer => (answer == Answer::Yes, answer == Answer::Changed),
         };
         let reach = if runs.is_empty() { reach.clone() } else { BTreeMap::new() };
         let (trial, surveyed) = (next.trial.key(), surveyed.clone());
-        runs.push(Run { trial, good, suspects: Default::default(), reach, surveyed });
+        runs.push(Run { trial, good, changed, suspects: Default::default(), reach, surveyed });
     };
     screen.client.set(Vec::new())?;
     ensure!(
@@ -96,8 +98,10 @@ pub(super) fn run(args: Live, thorough: bool, keep: Keep) -> Result<ExitCode> {
 
     let state = State { runs, ..state(&screen.client.program) };
     // The rule takes the culprits' names from these copies.
-    if let (Conclusion::Cure(cure), Some(folder)) = (&conclusion, &state.settings.dump) {
-        for &id in &cure.shaders {
+    if let Conclusion::Cure(trial) | Conclusion::NoCure { lead: Some(trial), .. } = &conclusion
+        && let Some(folder) = &state.settings.dump
+    {
+        for &id in &trial.shaders {
             if let Ok(code) = screen.client.code(id) {
                 _ = write_atomically(&dump::original(folder, id), bytemuck::cast_slice(&code));
             }
@@ -126,11 +130,13 @@ fn in_use(screen: &mut Screen, named: &[String]) -> Result<BTreeMap<Subject, Sha
 
 /// Which pass changes which of `shaders`, as the program has them now.
 fn survey<'a>(client: &mut Client, shaders: impl Iterator<Item = &'a ShaderUse>) -> Result<Survey> {
-    let Program { polyfill, replace, .. } = &client.program;
+    let Program { polyfill, replace, executable, devices, .. } = &client.program;
     let replacements = replace.as_deref().and_then(|it| Folder::scan(it).ok()).unwrap_or_default();
+    let replacements = replacements.with_kept(fixes::edits_of(executable).as_deref());
     let (policy, _) = Sources { polyfill: polyfill.clone(), ..Sources::default() }.load();
     let offline = Offline { polyfill: policy.polyfill() };
-    let mut survey = Survey::new(&[]);
+    let mut survey =
+        Survey::new(&[], devices.iter().flat_map(|it| it.subgroup_sizes.clone()).collect());
     for shader in shaders {
         let original = client.code(shader.id)?;
         let replacement =

@@ -3,16 +3,21 @@
 //! It runs nothing. [`next`] replays the search over the runs made so far, and stops at the first
 //! trial that they do not answer. So the list of runs is the whole state, and resuming is free.
 
+mod lead;
+
 use std::collections::BTreeSet;
 
 use vkmend_formats::ShaderId;
 use vkmend_passes::{Pass, PassKind, PassSet};
 
+use self::lead::Lead;
+use super::last_resorts;
 use super::trial::{Reach, Run, Switch, Trial};
 
 /// With more culprits than this, a list of them is no use, and would take hundreds of runs.
 pub(super) const MAX_CULPRITS: usize = 16;
-/// The runs after which a search that is not thorough says that no pass helps.
+/// The runs after which a search that is not thorough says that no pass helps. Last resorts, and
+/// the runs that follow up a change, come on top.
 const PATIENCE: usize = 15;
 
 /// A pass that the search may switch.
@@ -43,7 +48,7 @@ pub(super) fn tier(pass: &Pass) -> Option<Tier> {
         PassKind::Lossy => Some(Tier::Lossy),
         // It changes what the device offers, and so which shaders the program sends.
         PassKind::Emulating => None,
-        // What these do to a shader cannot be worked out between runs.
+        // These are last resorts.
         PassKind::Setting | PassKind::Tool => None,
     }
 }
@@ -79,6 +84,8 @@ pub(super) enum Conclusion {
         suspects: BTreeSet<ShaderId>,
         /// The runs that a thorough search would add.
         untried: usize,
+        /// The least that was seen to change the fault.
+        lead: Option<Trial>,
     },
 }
 
@@ -110,9 +117,18 @@ impl<'a> Search<'a> {
             return Ok(Conclusion::Cure(cure));
         }
         // Looked up and not replayed, since an earlier release came to it by other trials.
-        let Some(index) = self.runs.iter().position(|run| run.good) else {
-            let untried = self.seek_good(thorough)?;
-            return Ok(Conclusion::NoCure { suspects: bad.suspects.clone(), untried });
+        let Some(index) = self.runs.iter().position(|run| run.good && is_everywhere(run)) else {
+            self.sweep()?;
+            let lead = self.follow_change()?;
+            self.try_last_resorts(lead)?;
+            let untried = self.try_groups(thorough)?;
+            return Ok(match lead.map(|lead| self.narrow_lead(lead)).transpose()? {
+                Some((cure, true)) => Conclusion::Cure(cure),
+                lead => {
+                    let (suspects, lead) = (bad.suspects.clone(), lead.map(|(trial, _)| trial));
+                    Conclusion::NoCure { suspects, untried, lead }
+                }
+            });
         };
         self.replayed = index + 1;
         let good = &self.runs[index].trial;
@@ -139,9 +155,8 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    /// Asks for the next trial that might be good, while none has been. Once there is no other, it
-    /// gives the number that only a thorough search makes.
-    fn seek_good(&mut self, thorough: bool) -> Result<usize, Next> {
+    /// Like the next two, it asks for the next trial that might be good, while none has been.
+    fn sweep(&mut self) -> Result<(), Next> {
         for (title, switch, tiers) in SWEEPS {
             let members = self.candidates.iter().filter(|pass| tiers.contains(&pass.tier));
             let members: Vec<_> = members.map(|pass| pass.name).collect();
@@ -157,8 +172,22 @@ impl<'a> Search<'a> {
                     .map_err(|next| Next { title: title.into(), ..next })?;
             }
         }
+        Ok(())
+    }
 
-        // One pass may break what another cures.
+    /// Each alone, and then beside a pass that may be half of the cure.
+    fn try_last_resorts(&mut self, lead: Option<Lead>) -> Result<(), Next> {
+        let names = self.runs[..self.replayed].iter().flat_map(|run| run.reach.keys());
+        let names = last_resorts::among(names.map(String::as_str));
+        let half = lead.filter(|lead| lead.switch == Switch::On).map(|lead| lead.pass);
+        let alone = names.iter().map(|&name| Trial::new(&[name], Switch::On, &[]));
+        let paired =
+            names.iter().filter_map(|&name| Some(Trial::new(&[half?, name], Switch::On, &[])));
+        self.run_each(alone.chain(paired).collect())
+    }
+
+    /// One pass may break what another cures. Gives the number of runs that only a thorough search makes.
+    fn try_groups(&mut self, thorough: bool) -> Result<usize, Next> {
         let on = |tier| (Switch::On, self.of_tier(tier, Switch::On));
         let off = (Switch::Off, self.active(Switch::Off).map(|pass| pass.name).collect());
         let mut lists = vec![on(Tier::Exact), off, on(Tier::Lossy)];
@@ -245,10 +274,8 @@ impl<'a> Search<'a> {
     }
 
     fn tried(&self, pass: &str, switch: Switch) -> bool {
-        let everywhere = Trial::default().key().shaders;
-        let mut trials = self.runs[..self.replayed].iter().map(|run| &run.trial);
-        trials
-            .any(|it| it.switch() == switch && it.passes.contains(pass) && it.shaders == everywhere)
+        let mut runs = self.runs[..self.replayed].iter().filter(|run| is_everywhere(run));
+        runs.any(|run| run.trial.switch() == switch && run.trial.passes.contains(pass))
     }
 
     fn is_surveyed(&self, pass: &str) -> bool {
@@ -276,6 +303,10 @@ impl<'a> Search<'a> {
         let count = |name| self.reach(name).map(|reach| reach.affected(switch).len()).sum();
         self.candidates.iter().map(|pass| count(pass.name)).max().unwrap_or(0)
     }
+}
+
+fn is_everywhere(run: &Run) -> bool {
+    run.trial.shaders == Trial::default().key().shaders
 }
 
 /// The runs that single out one of `count` items and confirm it.

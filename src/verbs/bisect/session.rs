@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use vkmend_formats::ShaderId;
 use vkmend_formats::rules::{Change, Rule, file_name};
 use vkmend_host::dump;
-use vkmend_host::files::write_atomically;
+use vkmend_host::files::{read_module, write_atomically};
 use vkmend_host::record::{self, Detail};
 use vkmend_passes::PassSet;
 
@@ -21,6 +21,7 @@ use super::state::State;
 use super::survey::Survey;
 use super::trial::{Run, Switch, Trial};
 use super::variants::{self, Variants};
+use crate::judge::Answer;
 use crate::launch::cure::{self, Culprit, Cure};
 use crate::launch::report::{self, Ending};
 use crate::launch::settings::Settings;
@@ -147,7 +148,7 @@ impl Session {
     }
 
     /// Adds the run that was just made, with what the layer recorded of it.
-    pub(super) fn record(&mut self, trial: &Trial, good: bool, ending: Ending) -> Result<()> {
+    pub(super) fn record(&mut self, trial: &Trial, answer: Answer, ending: Ending) -> Result<()> {
         let mut processes = record::read(&self.record_folder())?;
         processes.retain(|process| !process.shaders.is_empty());
         let busiest = processes.iter().max_by_key(|process| process.shaders.len()).context(
@@ -171,14 +172,16 @@ impl Session {
         let suspects = report::suspects(&processes, ending);
         let needs_variants = trial.shaders.is_empty() || !suspects.is_empty();
         let mut variants = Variants::of(if needs_variants { &self.state.runs } else { &[] }, &dump);
-        let mut survey = Survey::new(&self.state.runs);
+        let sizes = processes.iter().flat_map(|process| &process.subgroup_sizes);
+        let mut survey = Survey::new(&self.state.runs, sizes.copied().collect());
         // Once the search is among shaders, newcomers no longer matter.
         if trial.shaders.is_empty() {
             survey.add(&processes, &self.state.settings, &dump, &mut variants)?;
         }
         let suspects = suspects.into_iter().map(|id| variants.find(id, &dump)).collect();
         let (reach, surveyed) = survey.finish();
-        self.state.runs.push(Run { trial: trial.key(), good, suspects, reach, surveyed });
+        let (good, changed) = (answer == Answer::Yes, answer == Answer::Changed);
+        self.state.runs.push(Run { trial: trial.key(), good, changed, suspects, reach, surveyed });
         self.state.awaits_answer = false;
         self.save()
     }
@@ -197,8 +200,14 @@ impl Session {
         variants::by_name(rule, &self.dump_folder())
     }
 
+    pub(super) fn rules(&self, cure: &Trial, narrow: bool) -> Vec<Rule> {
+        let everywhere = Trial { shaders: BTreeSet::new(), ..cure.clone() }.key();
+        let harms_others = self.state.runs.iter().any(|run| run.trial == everywhere && !run.good);
+        self.cure(cure, narrow).rules(narrow || harms_others)
+    }
+
     /// A `narrow` one names the drivers that it ran on, whoever is at fault.
-    pub(super) fn cure(&self, trial: &Trial, narrow: bool) -> Cure {
+    fn cure(&self, trial: &Trial, narrow: bool) -> Cure {
         let State { executable, senders, drivers, runs, .. } = &self.state;
         let change = match trial.switch {
             Switch::On => Change::enable(self.with_values(trial.pass_set())),
@@ -215,7 +224,8 @@ impl Session {
             && !trial.passes.contains("repair");
         let is_drivers = narrow || died_compiling || cure::blames_driver(change);
         let dump = self.dump_folder();
-        let culprit = |&id| Culprit { id, name: variants::title_of(id, &dump) };
+        let code = |id| read_module(&dump::original(&dump, id)).unwrap_or_default();
+        let culprit = |&id| Culprit::new(id, None, &code(id));
         Cure {
             verb: "bisect",
             programs,
@@ -229,7 +239,8 @@ impl Session {
     fn with_values(&self, passes: PassSet) -> PassSet {
         passes.iter().fold(passes, |passes, pass| {
             let mut reaches = self.state.runs.iter().filter_map(|run| run.reach.get(pass.name));
-            match pass.parameter.filter(|_| reaches.all(|reach| reach.on.is_empty())) {
+            let is_unsaid = passes.value(pass).is_none() && reaches.all(|it| it.on.is_empty());
+            match pass.parameter.filter(|_| is_unsaid) {
                 Some(parameter) => passes.with_value(pass, parameter.default),
                 None => passes,
             }

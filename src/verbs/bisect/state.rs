@@ -87,7 +87,7 @@ fn migrate(old: State<OldRun>) -> Result<State> {
             list => list.split(',').map(String::from).collect(),
         };
         let trial = Key { passes, on: switch == "on", shaders: shaders.parse()? };
-        Ok(Run { trial, good, suspects, reach, surveyed: surveyed.clone() })
+        Ok(Run { trial, good, changed: false, suspects, reach, surveyed: surveyed.clone() })
     };
     let runs = runs.into_iter().map(migrate_run).collect::<Result<_>>()?;
     Ok(State { settings, runs, executable, senders, drivers, awaits_answer, thorough })

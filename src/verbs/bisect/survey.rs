@@ -1,18 +1,19 @@
 //! Finds out offline which pass changes which shader, since a run is dear and a rewrite is not.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use vkmend_formats::record::Process;
 use vkmend_formats::rules::{Plan, Shader};
 use vkmend_formats::{ShaderId, Subject};
-use vkmend_host::dump;
 use vkmend_host::files::{ReadError, read_module};
 use vkmend_host::replacement::Folder;
+use vkmend_host::{dump, fixes};
 use vkmend_mend::{Offline, Outcome};
 use vkmend_passes::{Pass, PassSet};
 
+use super::last_resorts;
 use super::search::tier;
 use super::trial::{Names, Reach, Run};
 use super::variants::Variants;
@@ -21,23 +22,32 @@ use crate::launch::settings::Settings;
 
 pub(super) struct Survey {
     passes: PassSet,
+    last_resorts: Vec<PassSet>,
     /// The shaders that need no second look.
     known: HashSet<ShaderId>,
     reach: BTreeMap<String, Reach>,
 }
 
 impl Survey {
-    pub(super) fn new(earlier: &[Run]) -> Self {
-        let passes: PassSet = PassSet::EVERY.iter().filter(|pass| tier(pass).is_some()).collect();
-        let is_current = |run: &&Run| passes.iter().all(|pass| run.surveyed.contains(pass.name));
-        let reaches = earlier.iter().filter(is_current).flat_map(|run| run.reach.values());
-        let known = reaches.flat_map(|reach| reach.on.union(&reach.off)).copied().collect();
-        Self { passes, known, reach: BTreeMap::new() }
+    pub(super) fn new(earlier: &[Run], subgroup_sizes: BTreeSet<u32>) -> Self {
+        let passes = PassSet::EVERY.iter().filter(|pass| tier(pass).is_some()).collect();
+        let last_resorts = last_resorts::available(subgroup_sizes);
+        let survey = Self { passes, last_resorts, known: HashSet::new(), reach: BTreeMap::new() };
+        let names = survey.names();
+        let current = earlier.iter().filter(|run| run.surveyed.is_superset(&names));
+        let reaches = current.flat_map(|run| run.reach.values());
+        Self { known: reaches.flat_map(|it| it.on.union(&it.off)).copied().collect(), ..survey }
+    }
+
+    fn names(&self) -> Names {
+        let passes = self.passes.iter().map(|pass| pass.name.into());
+        passes.chain(self.last_resorts.iter().map(PassSet::to_string)).collect()
     }
 
     /// What each pass reaches, and the passes that were asked.
     pub(super) fn finish(self) -> (BTreeMap<String, Reach>, Names) {
-        (self.reach, self.passes.iter().map(|pass| pass.name.into()).collect())
+        let names = self.names();
+        (self.reach, names)
     }
 
     /// Adds the shaders of `processes`, which ran with `dump`.
@@ -49,9 +59,10 @@ impl Survey {
         variants: &mut Variants,
     ) -> Result<()> {
         let policy = settings.choice.policy()?;
-        let replacements =
-            settings.replace.as_deref().map(Folder::scan).transpose()?.unwrap_or_default();
         for process in processes {
+            let own = settings.replace.as_deref().map(Folder::scan).transpose()?;
+            let kept = fixes::edits_of(&process.executable);
+            let replacements = own.unwrap_or_default().with_kept(kept.as_deref());
             let plans: Vec<_> = process.devices.iter().map(|it| policy.for_target(it)).collect();
             for &id in &process.shaders {
                 if !self.known.insert(id) {
@@ -89,6 +100,11 @@ impl Survey {
         offline: Offline,
     ) {
         let with_values = chosen.iter().fold(self.passes, |all, &it| all | (it & self.passes));
+        for &resort in &self.last_resorts {
+            if chosen.iter().any(|&passes| passes & resort != resort) {
+                self.reach.entry(resort.to_string()).or_default().off.insert(id);
+            }
+        }
         let suggested = hints::of(subject);
         for (pass, weight) in effects(offline, code, with_values) {
             let reach = self.reach.entry(pass.name.into()).or_default();

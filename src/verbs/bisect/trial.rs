@@ -6,9 +6,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use vkmend_formats::ShaderId;
 use vkmend_formats::rules::{Change, Rule};
-use vkmend_passes::{Pass, PassSet};
+use vkmend_passes::PassSet;
 
-/// Passes by name, since a saved search outlives the registry that it began with.
+/// Passes by name, since a saved search outlives the registry that it began with. A setting that
+/// needs a value has that too.
 pub(super) type Names = BTreeSet<String>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,7 +35,8 @@ impl Trial {
     }
 
     pub(super) fn pass_set(&self) -> PassSet {
-        self.passes.iter().flat_map(|name| Pass::named(name)).collect()
+        let each = self.passes.iter().flat_map(|name| PassSet::parse_on(name));
+        each.fold(PassSet::NONE, |all, one| all | one)
     }
 
     pub(super) fn rule(&self) -> Rule {
@@ -49,7 +51,7 @@ impl Trial {
     pub(super) fn of_rule(rule: &Rule) -> Self {
         let (on, off) = (rule.change.enabled(), rule.change.disabled());
         let (passes, switch) = if off.is_empty() { (on, Switch::On) } else { (off, Switch::Off) };
-        let passes = passes.iter().map(|pass| pass.name.into()).collect();
+        let passes = passes.spelled().into_iter().collect();
         Self { passes, switch, shaders: rule.shaders.clone() }
     }
 
@@ -103,6 +105,9 @@ impl Key {
 pub(super) struct Run {
     pub trial: Key,
     pub good: bool,
+    /// It was bad, but not as the first run was.
+    #[serde(default)]
+    pub changed: bool,
     /// The shaders that were being compiled when it ended.
     pub suspects: BTreeSet<ShaderId>,
     /// Under each pass's name, what it does to the shaders that no earlier run had.

@@ -39,12 +39,6 @@ fn name_of(id: ShaderId, dump: &Path) -> Option<String> {
     Shader::new(&code).source_name().map(String::from)
 }
 
-/// What a person would call it.
-pub(super) fn title_of(id: ShaderId, dump: &Path) -> Option<String> {
-    let code = read_module(&dump::original(dump, id)).ok()?;
-    Shader::new(&code).summary()?.name.clone()
-}
-
 /// `rule`, with names in place of ids where there are any. A rule's conditions must all hold, so
 /// if only some of its shaders have names, it becomes two.
 pub(super) fn by_name(mut rule: Rule, dump: &Path) -> Vec<Rule> {

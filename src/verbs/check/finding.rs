@@ -82,7 +82,7 @@ impl Finding {
             verb: "check",
             programs: vec![executable.clone()],
             drivers: Vec::new(),
-            culprits: vec![Culprit { id: *shader, name: name.clone() }],
+            culprits: vec![Culprit::new(*shader, name.clone(), code)],
             change: Change::enable(pass.into()),
         });
     }

@@ -13,12 +13,15 @@ use vkmend_spirv::reflect;
 
 pub(super) struct Work {
     pub source: PathBuf,
+    /// What its files are named after.
+    subject: Subject,
     files: Files,
     /// What we wrote there. `None` for an earlier edit.
     first_text: Option<String>,
     /// Replacements in binary form, which would outrank the text.
     rivals: Vec<PathBuf>,
-    has_compiled: bool,
+    /// The last text that compiled.
+    compiled: Option<Vec<u32>>,
 }
 
 impl Work {
@@ -50,15 +53,16 @@ impl Work {
             write(&folder.join(format!("{stem}.{ending}")), text.as_bytes())?;
             (all, first_text) = (list()?, Some(text));
         }
-        let found = all.into_iter().find_map(|it| Some((it.text.clone()?, it)));
-        let (Text { path: source, language, .. }, files) =
+        let mut all = all.into_iter().zip([shader.id().into(), subject]);
+        let found = all.find_map(|(files, subject)| Some((files.text.clone()?, files, subject)));
+        let (Text { path: source, language, .. }, files, subject) =
             found.context("its text has gone from the folder")?;
         ensure!(
             !asm || language == Language::Assembly,
             "{} is an earlier edit: go on without --asm, or move it away",
             source.display()
         );
-        Ok(Self { source, files, first_text, rivals, has_compiled: false })
+        Ok(Self { source, subject, files, first_text, rivals, compiled: None })
     }
 
     pub(super) fn is_earlier(&self) -> bool {
@@ -67,21 +71,25 @@ impl Work {
 
     /// Compiles the text as a later run will, and moves its rivals to `earlier/`.
     pub(super) fn compile(&mut self) -> Result<()> {
-        self.files.compile().map_err(|why| anyhow!(why))?;
-        self.has_compiled = true;
+        self.compiled = Some(self.files.compile().map_err(|why| anyhow!(why))?);
         self.rivals.drain(..).try_for_each(|rival| set_aside(&rival))
+    }
+
+    /// What it stands in for, its code, and the module that it was made from.
+    pub(super) fn edit(&self) -> Option<(Subject, Vec<u32>, Option<Vec<u32>>)> {
+        Some((self.subject.clone(), self.compiled.clone()?, read_module(&self.files.original).ok()))
     }
 
     /// Whether there is an edit. A text that is as it was made goes, or it would be one.
     pub(super) fn close(self) -> bool {
         let is_as_made = self.first_text.is_some()
             && self.first_text == fs::read_to_string(&self.source).ok()
-            && !self.has_compiled;
+            && self.compiled.is_none();
         if let Some(text) = self.files.text.filter(|_| is_as_made) {
             let made = [text.path, text.compiled, self.files.original];
             made.iter().for_each(|path| _ = fs::remove_file(path));
         }
-        self.has_compiled
+        self.compiled.is_some()
     }
 }
 

@@ -43,7 +43,7 @@ pub(super) fn next<'a, T>(suspects: &'a [T], answers: &[Answer]) -> Step<'a, T> 
                 groups.extend(halves(marked));
                 2
             }
-            (Some(Answer::No | Answer::Undo), _) => covering / 2,
+            (Some(Answer::No | Answer::Changed | Answer::Undo), _) => covering / 2,
         };
     }
 }
@@ -79,6 +79,13 @@ mod tests {
             [hunt(200, 999, &[]), hunt(1, 0, &[]), hunt(0, 0, &[])],
             [(None, 9), (Some(0), 1), (None, 0)]
         );
+    }
+
+    #[test]
+    fn any_of_5000_takes_at_most_14_answers_and_so_14_restarts() {
+        for drawer in 0..5000 {
+            assert!(matches!(hunt(5000, drawer, &[]), (Some(it), ..=14) if it == drawer));
+        }
     }
 
     #[test]

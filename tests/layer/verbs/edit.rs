@@ -56,9 +56,12 @@ fn a_dump_is_listed_and_edited_for_the_next_run() {
         let outcome = run.vkmend(["shaders", "dump", "--json"]);
         let list: Value = serde_json::from_str(&outcome.assert_success().stdout).unwrap();
         assert_eq!(list["shaders"].as_array().unwrap().len(), 3);
-        list["shaders"].as_array().unwrap().iter().find(|it| it["id"] == ids[1]).cloned().unwrap()
+        let mut entry =
+            list["shaders"].as_array().unwrap().iter().find(|it| it["id"] == ids[1]).cloned();
+        assert!(entry.as_mut().unwrap().as_object_mut().unwrap().remove("compile_ms").is_some());
+        entry.unwrap()
     };
-    let entry = |passes| json!({ "id": ids[1], "name": null, "stages": ["fragment"], "bytes": 4 * original.len(), "passes": passes });
+    let entry = |passes| json!({ "id": ids[1], "name": "main(B, colour)", "stages": ["fragment"], "bytes": 4 * original.len(), "passes": passes });
     assert_eq!(listed(), entry(json!(["nan-minmax"])));
     run.write("dump/index.jsonl", "{\"version\":1,\"id\":\"torn");
     assert_eq!(listed(), entry(json!([])));
@@ -149,4 +152,20 @@ fn a_shader_that_glsl_cannot_say_opens_as_assembly() {
         said.contains("since GLSL will not do: ") && said.ends_with("dump/edits\n"),
         "{outcome}"
     );
+}
+
+#[test]
+fn a_saved_edit_of_a_live_program_shows_at_the_next_start() {
+    let (mut wall, _) = (need!(Wall::new(PIPELINES, 2, 99)), need!(program("spirv-cross")));
+    wall.start("--live");
+    with_editor(&wall.run, TURN_RED, &["--save", &wall.id(1)]).assert_success();
+    // Edits that are under way do not hide it.
+    fs::create_dir(wall.run.home().join("empty")).unwrap();
+    wall.start("--live --replace empty");
+    assert_eq!(wall.colours()[1], RED);
+
+    let list = wall.run.vkmend(["fixes"]).stdout;
+    let id = list.lines().nth(1).unwrap().split_whitespace().nth(1).unwrap();
+    wall.run.vkmend(["fixes", "remove", id]).assert_success();
+    wall.wait_for(|wall| wall.colours()[1] != RED);
 }

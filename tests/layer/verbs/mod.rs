@@ -78,7 +78,7 @@ fn hunt_edit_and_cure(mut wall: Wall) {
 
     let hunt = wall.run.vkmend(["hunt", "--judge", &has_colour(17, MAGENTA)]);
     let (id, vertex) = (wall.id(17), wall.vertex_id());
-    let found = format!("{id}  fragment\ndrawn with {vertex}  vertex\n");
+    let found = format!("{id}  fragment  main(B, colour)\ndrawn with {vertex}  vertex  main(");
     assert!(hunt.assert_success().stdout.starts_with(&found), "{hunt}");
     assert!(hunt.stdout.contains(&format!("vkmend edit {id}")) && answers(&hunt) <= 9, "{hunt}");
     wall.wait_for(|wall| wall.colours() == before);
@@ -146,6 +146,7 @@ fn shaders_lists_what_is_in_use() {
     assert_eq!((&vertex["id"], tiles.len()), (&wall.vertex_id().into(), 3));
     for tile in tiles {
         assert!(binds(tile) > 0.0 && binds(vertex) > 2.0 * binds(tile), "{outcome}");
+        assert!(tile["compile_ms"].as_f64() > Some(0.0), "{outcome}");
         assert_eq!(
             (&tile["stages"][0], &tile["passes"][0]),
             (&"fragment".into(), &"nan-minmax".into())
@@ -208,8 +209,29 @@ fn hunt_looks_beneath_a_shader_that_covers_the_screen_and_names_none_that_is_inn
         "{outcome}"
     );
 
+    let outcome = wall.run.vkmend(["hunt", "--skip", &wall.id(0), "--judge", &judge]);
+    assert!(outcome.stderr.contains(&format!("{},{}", wall.id(0), wall.id(6))), "{outcome}");
+
     let outcome = wall.run.vkmend(["hunt", "--judge", "no-such-judge"]);
     assert!(outcome.code() == Some(1) && outcome.stderr.contains("no answer"), "{outcome}");
+}
+
+#[test]
+fn hunt_asks_for_a_redraw_of_a_program_that_is_at_rest() {
+    let mut wall = need!(Wall::new(PIPELINES, 4, 99)).at_rest();
+    wall.start("--live");
+    let mut hunt = Dialogue::start(&wall, "hunt");
+    let mut said = String::new();
+    while hunt.said.read_line(&mut said).unwrap() > 0 {
+        if said.ends_with("resizing its window\n") {
+            let request = wall.run.write("redraw", "");
+            said += &hunt.question().unwrap();
+            wall.wait_for(|_| !request.exists());
+            hunt.answer(if wall.colours()[2] == MAGENTA { "y" } else { "n" });
+        }
+    }
+    assert!(said.contains("4 that were used earlier") && !said.contains("waiting"), "{said}");
+    assert!(hunt.output().starts_with(&wall.id(2)), "{said}");
 }
 
 #[test]

@@ -33,6 +33,8 @@ struct Scene {
     /// The last shader is drawn over the whole wall.
     has_cover: bool,
     is_on_heap: bool,
+    /// After the first frame, it draws one only when there is a file `redraw`, and then removes that.
+    rests: bool,
 }
 
 guest! {
@@ -79,7 +81,11 @@ guest! {
                 format!("{tile} {:06x}\n", pixel.swap_bytes() >> 8)
             };
             write_atomically("wall.txt".as_ref(), String::from_iter((0..count).map(colour)).as_bytes()).unwrap();
+            _ = fs::remove_file("redraw");
             sleep(Duration::from_millis(10));
+            while scene.rests && !fs::exists("redraw").unwrap() && start.elapsed() < LIMIT {
+                sleep(Duration::from_millis(10));
+            }
         }
     }
 }
@@ -126,6 +132,7 @@ impl Wall {
             faulty,
             has_cover: false,
             is_on_heap: false,
+            rests: false,
         };
         Ok(Self { picture: run.home().join("wall.txt"), run, scene, child: None })
     }
@@ -141,6 +148,12 @@ impl Wall {
     pub(super) fn on_heap(mut self) -> Self {
         self.run = self.run.clone().validation(Validation::Below);
         self.scene.is_on_heap = true;
+        self
+    }
+
+    /// It draws only when it is asked to, as a toolkit does.
+    pub(super) fn at_rest(mut self) -> Self {
+        self.scene.rests = true;
         self
     }
 

@@ -12,6 +12,7 @@ use super::pipeline::{AppHandle, LiveStage};
 use super::rebuilder::Rebuilder;
 use super::shader::InUse;
 use crate::process::guard::lock;
+use crate::shader::compiles::Compiles;
 use crate::vulkan::usage::stage_of;
 
 /// A count of one device's binds that has begun.
@@ -49,6 +50,7 @@ impl Listing {
         for table in count.iter().flat_map(|_| [&rebuilder.pipelines, &rebuilder.objects]) {
             table.counters.fetch_sub(1, Relaxed);
         }
+        let compiles = rebuilder.mender.account.compiles.as_ref();
         for pipeline in rebuilder.pipelines() {
             let slot = rebuilder.slot(pipeline.key);
             let binds = slot.zip(count.as_ref()).map_or(0, |(slot, count)| {
@@ -59,7 +61,8 @@ impl Listing {
             }
             let stages = pipeline.all_stages();
             for stage in &stages {
-                let entry = self.0.entry(stage.id()).or_insert_with(|| ListedShader::new(stage));
+                let entry =
+                    self.0.entry(stage.id()).or_insert_with(|| ListedShader::new(stage, compiles));
                 entry.stages.insert(stage_of(stage.bit));
                 let about = &mut entry.about;
                 about.binds += binds;
@@ -106,12 +109,13 @@ impl Listing {
 }
 
 impl ListedShader {
-    fn new(stage: &LiveStage) -> Self {
+    fn new(stage: &LiveStage, compiles: Option<&Compiles>) -> Self {
         let (shader, chosen) = (stage.shader.source.shader(), stage.shader.request().passes);
         let InUse { applied, ref replacement } = *lock(&stage.shader.in_use);
         let about = ShaderUse {
             id: shader.id(),
-            name: shader.summary().and_then(|summary| summary.name.clone()),
+            name: compiles.and_then(|it| it.title(&shader)),
+            compile_time: compiles.and_then(|it| it.time(shader.id())),
             stages: Vec::new(),
             bytes: size_of_val(shader.code()),
             chosen: chosen.to_string(),

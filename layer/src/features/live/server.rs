@@ -124,7 +124,8 @@ fn program(session: &Session) -> Program {
     let state = lock(&session.state);
     let devices = state.rebuilders.iter().map(|rebuilder| {
         let (gpu, pipelines) = (&rebuilder.mender.rewriter.gpu, rebuilder.pipelines().len());
-        Device { name: gpu.name.clone(), target: gpu.target.clone(), pipelines }
+        let subgroup_sizes = gpu.physical.subgroup_sizes();
+        Device { name: gpu.name.clone(), target: gpu.target.clone(), pipelines, subgroup_sizes }
     });
     Program {
         pid: process::id(),

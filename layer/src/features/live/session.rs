@@ -1,7 +1,6 @@
 //! The process's live work: its files, its clients' overrides, and its devices.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle};
@@ -182,16 +181,13 @@ impl State {
                 self.policy = policy;
             }
         }
-        if let Some(folder) =
-            self.watch.replace.as_ref().filter(|_| stamps.replacements != before.replacements)
-        {
+        if stamps.replacements != before.replacements {
             self.mistakes[1].clear();
-            match Replacements::scan(folder, false) {
+            let folder = self.watch.replace.as_deref().filter(|folder| folder.exists());
+            match Replacements::scan(folder, self.watch.kept.as_deref(), false) {
                 Ok(found) => self.replacements = found.map(Arc::new),
-                Err(error) if error.kind() == ErrorKind::NotFound => self.replacements = None,
-                Err(error) => {
-                    self.mistakes[1].push(format!("cannot read {}: {error}", folder.display()))
-                }
+                Err(error) => self.mistakes[1]
+                    .extend(folder.map(|it| format!("cannot read {}: {error}", it.display()))),
             }
         }
         self.edition += 1;

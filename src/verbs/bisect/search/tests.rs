@@ -69,7 +69,14 @@ impl Program {
             (pass.clone(), reach)
         };
         let reach = surveyed.iter().zip((0..surveyed.len()).rev()).map(reach).collect();
-        Run { trial: trial.key(), good: wrong.is_none(), suspects: ids(crash), reach, surveyed }
+        Run {
+            trial: trial.key(),
+            good: wrong.is_none(),
+            changed: false,
+            suspects: ids(crash),
+            reach,
+            surveyed,
+        }
     }
 
     /// The conclusion, and the runs left as shown before each run that was added to `runs`.
@@ -134,14 +141,15 @@ fn no_pass_helps_takes_at_most_15_runs_and_thorough_goes_on_with_each_alone() {
             let needs = vec![(4, Names::new())];
             let program = Program { registry, passes, needs, crashes: true, ..program(9) };
             let mut runs = Vec::new();
-            let (Conclusion::NoCure { suspects, untried }, _) = program.resume(&mut runs, false)
+            let (Conclusion::NoCure { suspects, untried, .. }, _) =
+                program.resume(&mut runs, false)
             else {
                 panic!("there is no cure");
             };
             assert!(runs.len() <= 15 && suspects == ids([4]), "{} runs", runs.len());
 
             let (conclusion, added) = program.resume(&mut runs, true);
-            assert_eq!(conclusion, Conclusion::NoCure { suspects, untried: 0 });
+            assert_eq!(conclusion, Conclusion::NoCure { suspects, untried: 0, lead: None });
             assert_eq!(added, Vec::from_iter((1..=untried as u32).rev()));
             let alone = runs.iter().filter(|run| run.trial.passes.len() == 1).count();
             // A pass that is alone in its kind, or in being on, has had a sweep to itself.
@@ -218,13 +226,56 @@ fn whatever_the_answers_the_search_ends_and_a_cure_was_seen_to_work() {
         let (mut runs, mut seen, thorough) = (Vec::new(), 0, random.bool());
         while let Step::Try(Next { trial, .. }) = next(&program.registry, &runs, thorough) {
             let (good, suspects) = (random.u8(..3) == 0, ids([random.u64(..25)]));
-            runs.push(Run { good, suspects, ..program.run(&trial, &mut seen) });
+            runs.push(Run {
+                good,
+                changed: !good && random.bool(),
+                suspects,
+                ..program.run(&trial, &mut seen)
+            });
             assert!(runs.len() < 300);
         }
         if let Step::Done(Conclusion::Cure(trial)) = next(&program.registry, &runs, thorough) {
             assert!(runs.iter().any(|run| run.good && run.trial == trial.key()));
         }
     }
+}
+
+/// Searches with a person who says "changed" wherever `changes` holds of a bad trial.
+fn with_changes(program: &Program, changes: impl Fn(&Trial) -> bool) -> Conclusion {
+    let (mut runs, mut seen) = (Vec::new(), 0);
+    loop {
+        match next(&program.registry, &runs, false) {
+            Step::Done(conclusion) => return conclusion,
+            Step::Try(Next { trial, .. }) => {
+                let run = program.run(&trial, &mut seen);
+                runs.push(Run { changed: !run.good && changes(&trial), ..run });
+            }
+        }
+    }
+}
+
+fn gives(trial: &Trial, pass: &str, shader: u64) -> bool {
+    let is_chosen = trial.shaders.is_empty() || trial.shaders.contains(&shader.into());
+    trial.switch == Switch::On && trial.passes.contains(pass) && is_chosen
+}
+
+#[test]
+fn changed_but_still_wrong_uncovers_a_hidden_cure_or_else_names_the_shader() {
+    // Without that answer, only a thorough search finds this one.
+    let (needs, breaks) = (vec![(3, set("exact-20"))], vec![(3, set("exact-21"))]);
+    let hidden = Program { needs, breaks, ..program(50) };
+    let found = with_changes(&hidden, |trial| gives(trial, "exact-21", 3));
+    assert_eq!(found, cure("exact-20", Switch::On, &[3]));
+
+    let (needs, breaks) = (vec![(3, set("exact-20"))], vec![(40, set("exact-20"))]);
+    let two_edged = Program { needs, breaks, ..program(50) };
+    let found = with_changes(&two_edged, |trial| gives(trial, "exact-20", 3));
+    assert_eq!(found, cure("exact-20", Switch::On, &[3]));
+
+    let hopeless = Program { needs: vec![(7, Names::new())], ..program(50) };
+    let found = with_changes(&hopeless, |trial| gives(trial, "lossy-44", 7));
+    let expected = Trial::new(&["lossy-44"], Switch::On, &[7.into()]);
+    assert!(matches!(found, Conclusion::NoCure { lead: Some(lead), .. } if lead == expected));
 }
 
 fn saved_in_version_1(json: &str) -> Vec<Run> {
