@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::slice;
 use std::time::Instant;
 
-use ash::vk;
+use ash::vk::{self, Handle};
 
 use super::NO_NEXT;
 use crate::features::live::AppHandle;
@@ -42,14 +42,16 @@ pub(crate) unsafe extern "system" fn create(
                 let _compiling =
                     mender.account.compiling(batch.stages.iter().map(|it| it.identity));
                 let timer = device.compiles().map(|compiles| (compiles, Instant::now()));
-                let result = match &device.code {
+                let result = batch.in_evidence(|| match &device.code {
                     Some(code) => code.create_objects(&batch, allocator.cast(), out),
                     None => next(handle, count, batch.infos.as_ptr(), allocator, out),
-                };
+                });
                 if let Some((compiles, start)) = timer {
                     let (made, time) = (array(out, count), start.elapsed());
                     guard(|| compiles.add((&batch, made), |_| &[], time));
                 }
+                let failed = batch.stages.iter().filter(|it| (*out.add(it.pipeline)).is_null());
+                mender.account.note_error(result, failed.map(|it| &it.seen));
                 if let Some(live) = &device.live {
                     guard(|| live.adopt_objects(&infos, &batch, array(out, count)));
                 }
