@@ -27,6 +27,7 @@ use self::blame::Charge;
 pub(crate) use self::blame::{Ending, suspects};
 pub(crate) use self::validity::Invalid;
 use crate::launch::child::Wait;
+use crate::launch::fixes::{self, Fix};
 use crate::launch::layer;
 use crate::launch::load_check::{self, MissingLayer};
 use crate::launch::settings::Settings;
@@ -57,6 +58,8 @@ pub(crate) struct Reporter {
     folder: PathBuf,
     launch: Launch,
     missing_layer: MissingLayer,
+    /// As they were at the start, when the layer read them.
+    fixes: Vec<Fix>,
     /// Ctrl-C is the usual way to end a check.
     is_check: bool,
     /// Held while this run can still make its own report.
@@ -92,6 +95,7 @@ impl Reporter {
         layer::record_in(command, folder.path(), Detail::Compiling)?;
         Ok(Self {
             missing_layer: MissingLayer::new(folder.path()),
+            fixes: fixes::all().unwrap_or_default(),
             folder: folder.keep(),
             launch,
             is_check: layer::get(command, env::CHECK).is_some(),
@@ -119,6 +123,9 @@ impl Reporter {
         {
             warn(finding);
         }
+        // A program that crashed may not have come to their shaders.
+        let has_ended_well = report.is_none() && !ending.crashed;
+        fixes::idle(&self.fixes, &processes).filter(|_| has_ended_well).inspect(|it| warn(it));
         let has_device = processes.iter().any(|process| !process.devices.is_empty());
         if !is_traced && has_device && (ending.crashed || ending.interrupted && !self.is_check) {
             let end = if ending.crashed { "crashed" } else { "was interrupted" };

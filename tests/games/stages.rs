@@ -2,6 +2,8 @@
 
 use vkmend_gpu::{Device, Extension, Instance, Job, Shader, Work, vk};
 use vkmend_imitation::{Fault, imitate};
+use vkmend_passes::mend;
+use vkmend_spirv::{Context, Peer, Pipeline, Stage, capabilities};
 use vkmend_testbed::{Driver, Run, Tools, Validation, guest, need};
 
 type Stages = Vec<(u32, Shader)>;
@@ -178,4 +180,23 @@ fn a_written_depth_is_clamped_unless_the_range_is_unrestricted() {
     assert_eq!(unclamped, [-0.25, 0.25, 0.75, 1.25]);
     stages[1].1.code = crate::mended(&tools, &stages[1].1.code, "clamp-depth");
     assert_eq!(draw(driver.bare(), stages), [0.0, 0.25, 0.75, 1.0]);
+}
+
+#[test]
+fn without_demotion_a_clipped_pixel_is_killed() {
+    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-25.0")));
+    let mut stages = compile(&tools, &[
+        ("vert", "void main() { COVER gl_ClipDistance[0] = at - 2; }"),
+        ("frag", "layout(location = 0) out float pixel; void main() { pixel = 7; }"),
+    ]);
+    let originals = stages.clone();
+    let peers = [Stage::Vertex, Stage::Fragment].into_iter().zip(&originals);
+    let peers = Vec::from_iter(peers.map(|(stage, it)| Peer { stage, entry: "main".into(), code: &it.1.code }));
+    for ((_, shader), peer) in stages.iter_mut().zip(&peers) {
+        let pipeline = Some(Pipeline { entry: Some((peer.stage, b"main")), ..Pipeline::default() });
+        let context = Context { pipeline, stages: &peers, ..Context::default() };
+        shader.code = mend(peer.code, crate::pass("clip-cull"), &context).unwrap().code.unwrap();
+        assert_eq!(capabilities(&shader.code), [spirv::Capability::Shader]);
+    }
+    assert_eq!(validated(&driver, "none").guest(pixels, stages).unwrap(), [-1.0, -1.0, 7.0, 7.0]);
 }

@@ -119,17 +119,16 @@ fn binding(text: &str) -> Binding {
 }
 
 fn pass(text: &str) -> PassSet {
-    let (name, value) = text.split_once('=').map_or((text, None), |(a, b)| (a, Some(parse(b))));
-    if name == "all" {
-        return PassSet::ALL;
+    match text {
+        "all" => PassSet::ALL,
+        _ => PassSet::parse_on(text).unwrap_or_else(|unknown| panic!("{unknown}")),
     }
-    let pass = Pass::named(name).unwrap_or_else(|unknown| panic!("{unknown}"));
-    value.map_or(pass.into(), |value| PassSet::from(pass).with_value(pass, value))
 }
 
 impl Directives {
     pub(crate) fn read(text: &str, folder: &str) -> Self {
-        let (passes, entry) = (pass(folder), "main".into());
+        let (passes, entry) =
+            (Pass::named(folder).map_or(PassSet::ALL, PassSet::from), "main".into());
         let mut all = Self { passes, entry, spirv_minor: 3, workgroups: 1, ..Self::default() };
         for line in text.lines() {
             if let Some(line) = line.strip_prefix(";! ").or(line.strip_prefix("//! ")) {
@@ -143,7 +142,10 @@ impl Directives {
     fn set(&mut self, name: &str, rest: &str) {
         let items = rest.split([' ', ',']).filter(|item| !item.is_empty());
         match (name, rest) {
-            ("passes", _) => self.passes = items.map(pass).fold(self.passes, |a, b| a | b),
+            ("passes", _) => {
+                let named = items.map(pass).fold(PassSet::NONE, |a, b| a | b);
+                self.passes = (self.passes - named) | named;
+            }
             ("spirv", _) => self.spirv_minor = parse(rest.trim_start_matches("1.")),
             ("glslang", _) => self.glslang.extend(items.map(String::from)),
             ("invalid", "") => self.is_invalid = true,

@@ -3,8 +3,12 @@
 mod bisect;
 mod culprit;
 mod doctor;
+mod fixes;
+mod hunt;
 mod program;
 mod refusal;
+mod settings;
+mod shaders;
 mod steps;
 mod walkthrough;
 mod wall;

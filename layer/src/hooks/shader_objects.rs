@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::c_void;
 use std::slice;
+use std::time::Instant;
 
 use ash::vk::{self, Handle};
 
@@ -40,10 +41,15 @@ pub(crate) unsafe extern "system" fn create(
             Ok(batch) => {
                 let _compiling =
                     mender.account.compiling(batch.stages.iter().map(|it| it.identity));
+                let timer = device.compiles().map(|compiles| (compiles, Instant::now()));
                 let result = batch.in_evidence(|| match &device.code {
                     Some(code) => code.create_objects(&batch, allocator.cast(), out),
                     None => next(handle, count, batch.infos.as_ptr(), allocator, out),
                 });
+                if let Some((compiles, start)) = timer {
+                    let (made, time) = (array(out, count), start.elapsed());
+                    guard(|| compiles.add((&batch, made), |_| &[], time));
+                }
                 let failed = batch.stages.iter().filter(|it| (*out.add(it.pipeline)).is_null());
                 mender.account.note_error(result, failed.map(|it| &it.seen));
                 if let Some(live) = &device.live {
