@@ -185,13 +185,20 @@ fn a_written_depth_is_clamped_unless_the_range_is_unrestricted() {
 #[test]
 fn without_demotion_a_clipped_pixel_is_killed() {
     let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-25.0")));
-    let mut stages = compile(&tools, &[
-        ("vert", "void main() { COVER gl_ClipDistance[0] = at - 2; }"),
-        ("frag", "layout(location = 0) out float pixel; void main() { pixel = 7; }"),
-    ]);
+    let mut stages = compile(
+        &tools,
+        &[
+            ("vert", "void main() { COVER gl_ClipDistance[0] = at - 2; }"),
+            ("frag", "layout(location = 0) out float pixel; void main() { pixel = 7; }"),
+        ],
+    );
     let originals = stages.clone();
     let peers = [Stage::Vertex, Stage::Fragment].into_iter().zip(&originals);
-    let peers = Vec::from_iter(peers.map(|(stage, it)| Peer { stage, entry: "main".into(), code: &it.1.code }));
+    let peers = Vec::from_iter(peers.map(|(stage, it)| Peer {
+        stage,
+        entry: "main".into(),
+        code: &it.1.code,
+    }));
     for ((_, shader), peer) in stages.iter_mut().zip(&peers) {
         let pipeline = Some(Pipeline { entry: Some((peer.stage, b"main")), ..Pipeline::default() });
         let context = Context { pipeline, stages: &peers, ..Context::default() };

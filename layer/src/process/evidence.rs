@@ -14,8 +14,8 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 use rustix::fs::{Mode, OFlags, open, openat};
 use vkmend_formats::ShaderId;
 
-use super::record::known_thread;
 use super::signals::without_write_signals;
+use super::thread_id::known_thread;
 
 /// The application's own code.
 pub(crate) type Exhibit<'a> = (ShaderId, &'a [u32]);

@@ -10,6 +10,7 @@ pub(crate) mod replacements;
 pub(crate) mod settings;
 pub(crate) mod signals;
 pub(crate) mod tables;
+mod thread_id;
 pub(crate) mod threads;
 pub(crate) mod total;
 pub(crate) mod watch;

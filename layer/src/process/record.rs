@@ -3,7 +3,6 @@
 //! Only the process itself can know which thread a fatal signal came to, and behind a launcher even
 //! that one came. So a handler notes that, and then does whatever would have happened without it.
 
-use std::cell::Cell;
 use std::ffi::{CStr, c_int, c_void};
 use std::path::Path;
 use std::sync::{Once, OnceLock};
@@ -14,7 +13,8 @@ use vkmend_formats::ShaderId;
 use vkmend_formats::record::{Compiling, Slots};
 use vkmend_host::record::Writer;
 
-use crate::process::fork::{self, Birth, PerProcess, Withheld};
+use crate::process::fork::{self, PerProcess, Withheld};
+use crate::process::thread_id::{known_thread, this_thread};
 use crate::process::{evidence, tables};
 
 const FATAL: [c_int; 5] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE, libc::SIGABRT];
@@ -67,21 +67,6 @@ impl Record {
 pub(crate) fn abandon_call() {
     SLOTS.get().inspect(|slots| slots.abandon(this_thread()));
     evidence::abandon(this_thread());
-}
-
-/// As [`this_thread`], whose system call would cost a good part of a short call.
-pub(super) fn known_thread() -> u32 {
-    thread_local!(static KNOWN: Cell<Option<(Birth, u32)>> = const { Cell::new(None) });
-    let known = KNOWN.get().filter(|(birth, _)| !birth.is_inherited());
-    let known @ (_, thread) = known.unwrap_or_else(|| (Birth::now(), this_thread()));
-    KNOWN.set(Some(known));
-    thread
-}
-
-/// From the kernel: a handler cannot trust thread-local storage, least of all under Wine.
-fn this_thread() -> u32 {
-    // SAFETY: the call takes no argument, and cannot fail.
-    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
 }
 
 fn this_library() -> String {
