@@ -31,6 +31,10 @@ enum Verb {
     Trace(trace::Args),
     /// Replay a program's shaders on the CPU, and name an instruction that the driver gets wrong
     Verify(verify::Args),
+    /// Reduce a driver's fault to a small case, with a report for its makers
+    Report(report::Args),
+    /// Say whether the driver here has the fault of a report
+    Replay(replay::Args),
     /// Install the layer, for VKMEND=1 to turn on
     Install(Prefix),
     /// Remove the installed layer
@@ -108,6 +112,8 @@ fn run() -> Result<ExitCode> {
         Verb::Check(args) => Ok(check::run(args)),
         Verb::Trace(args) => Ok(trace::run(args)),
         Verb::Verify(args) => Ok(verify::run(args)),
+        Verb::Report(args) => Ok(report::run(args)),
+        Verb::Replay(args) => Ok(replay::run(args)),
         Verb::Install(args) => install::run(args),
         Verb::Uninstall(args) => uninstall::run(args),
         Verb::Fix(args) => fix::run(args),

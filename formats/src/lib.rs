@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod case;
 mod changes;
 pub mod check;
 mod digest;

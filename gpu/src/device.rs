@@ -36,16 +36,21 @@ impl Adapter {
 
     /// As [`Self::open`], and with `extra`, which the device must have.
     pub fn open_with(&self, extra: &[Extension]) -> Result<Device> {
+        self.open_as(extra, false)
+    }
+
+    /// As [`Self::open_with`], and with robust access to buffers if that is wanted.
+    pub fn open_as(&self, extra: &[Extension], is_robust: bool) -> Result<Device> {
         let usual = SHADER_FEATURES
             .iter()
             .filter(|usual| usual.is_on(self) && !extra.iter().any(|e| e.is(usual)));
         let extensions: Vec<_> = usual.chain(extra).copied().collect();
-        Device::new(self, &extensions, true)
+        Device::new(self, &extensions, |all| all.robust_buffer_access(is_robust))
     }
 
     /// Opens a device with `extensions` and no other feature, not even those of Vulkan 1.0.
     pub fn open_only(&self, extensions: &[Extension]) -> Result<Device> {
-        Device::new(self, extensions, false)
+        Device::new(self, extensions, |_| Default::default())
     }
 }
 
@@ -55,7 +60,11 @@ impl Device {
         Instance::new()?.first_adapter()?.open()
     }
 
-    fn new(adapter: &Adapter, extensions: &[Extension], core_features: bool) -> Result<Self> {
+    fn new(
+        adapter: &Adapter,
+        extensions: &[Extension],
+        core_features: impl Fn(vk::PhysicalDeviceFeatures) -> vk::PhysicalDeviceFeatures,
+    ) -> Result<Self> {
         if let Some(missing) = extensions.iter().find(|extension| !extension.is_on(adapter)) {
             return Err(Error::Lacks(missing.name.to_string_lossy().into_owned()));
         }
@@ -70,9 +79,7 @@ impl Device {
             as u32;
 
         let mut features = Features::query(adapter, extensions);
-        if !core_features {
-            features.core = vk::PhysicalDeviceFeatures::default();
-        }
+        features.core = core_features(features.core);
         let listed = extensions.iter().filter(|extension| adapter.has_extension(extension.name));
         let names: Vec<_> = listed.map(|extension| extension.name.as_ptr()).collect();
         let queues = [vk::DeviceQueueCreateInfo::default()
@@ -151,7 +158,7 @@ impl Device {
     ///
     /// # Safety
     /// `info` is valid for this device, and `destroy` goes with `create`.
-    pub(crate) unsafe fn create<Info, H: Copy>(
+    pub unsafe fn create<Info, H: Copy>(
         &self,
         function: &'static str,
         info: &Info,

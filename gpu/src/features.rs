@@ -132,7 +132,7 @@ impl Features {
         // SAFETY: each link starts as a Vulkan struct does, and is at least as long as the one it
         // stands for.
         unsafe { adapter.instance().raw().get_physical_device_features2(adapter.raw(), &mut head) };
-        Self { core: head.features.robust_buffer_access(false), chain }
+        Self { core: head.features, chain }
     }
 
     pub(crate) fn chain(&self) -> *const c_void {

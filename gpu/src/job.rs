@@ -168,12 +168,7 @@ struct Stage<'a> {
 
 impl<'a> Stage<'a> {
     fn new(device: &'a Device, shader: &'a Shader) -> Result<Self> {
-        let (mut entries, mut data) = (Vec::new(), Vec::new());
-        for &(constant_id, ref bytes) in &shader.constants {
-            let (offset, size) = (data.len() as u32, bytes.len());
-            entries.push(vk::SpecializationMapEntry { constant_id, offset, size });
-            data.extend(bytes);
-        }
+        let (entries, data) = pack_constants(&shader.constants);
         Ok(Self { module: device.module(&shader.code)?, shader, entries, data })
     }
 
@@ -188,4 +183,15 @@ impl<'a> Stage<'a> {
     ) -> vk::PipelineShaderStageCreateInfo<'a> {
         self.module.stage(stage).name(&self.shader.entry).specialization_info(constants)
     }
+}
+
+/// The entries and the bytes of a `VkSpecializationInfo`.
+pub fn pack_constants(constants: &[(u32, Vec<u8>)]) -> (Vec<vk::SpecializationMapEntry>, Vec<u8>) {
+    let (mut entries, mut data) = (Vec::new(), Vec::new());
+    for &(constant_id, ref bytes) in constants {
+        let (offset, size) = (data.len() as u32, bytes.len());
+        entries.push(vk::SpecializationMapEntry { constant_id, offset, size });
+        data.extend(bytes);
+    }
+    (entries, data)
 }

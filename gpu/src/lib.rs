@@ -39,7 +39,7 @@ pub use canvas::{Canvas, Done};
 pub use device::{Device, Owned};
 pub use features::Extension;
 pub use instance::{Instance, InstanceOptions, Message};
-pub use job::{Job, Shader, Work};
+pub use job::{Job, Shader, Work, pack_constants};
 pub use pipeline::{Executable, Module, Pipeline};
 pub use resources::RESOURCES;
 

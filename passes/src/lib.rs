@@ -16,6 +16,7 @@ mod pass;
 mod prelude;
 pub mod printf;
 pub mod record;
+pub mod reduce;
 pub mod replay;
 mod set;
 

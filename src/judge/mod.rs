@@ -1,5 +1,6 @@
 //! Whether a program did well: by its run, by a script's word, by the user's, or by the CPU's.
 
+pub(crate) mod case;
 mod live;
 pub(crate) mod replay;
 mod run;

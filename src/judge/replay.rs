@@ -14,10 +14,10 @@ use vkmend_formats::check::Recording;
 use vkmend_host::check::Check;
 use vkmend_host::process::interrupt;
 use vkmend_host::tools;
-use vkmend_passes::record::{Order, tape};
+use vkmend_passes::record::{Layout, Order, tape};
 use vkmend_passes::replay::{End, Machine, Replay};
 
-pub(crate) use self::pursuit::Pursuit;
+pub(crate) use self::pursuit::{How, Pursuit};
 pub(crate) use self::rounds::Rounds;
 use crate::launch::tapes::{self, Taped};
 use crate::ui::findings::{Unchecked, counted};
@@ -104,6 +104,32 @@ pub(crate) fn verify(rounds: &mut Rounds, wants_cures: bool) -> Result<Verdict> 
         }
     }
     Ok(verdict)
+}
+
+/// The replay of a run that had one invocation of one shader.
+pub(crate) struct Glance {
+    pub layout: Layout,
+    pub recording: tape::Recording,
+    pub wrong: Option<Pursuit>,
+    /// The replay has come to the shader's end.
+    pub is_whole: bool,
+}
+
+/// Or why there is none.
+pub(crate) fn glance(check: &Check) -> Result<Result<Glance, String>> {
+    let all = tapes::read(check)?.all;
+    let recorded =
+        all.iter().find_map(|it| Some((it, it.layout.clone()?, it.recordings.first()?.clone())));
+    let Some((taped, layout, recording)) = recorded else {
+        let why = all.iter().flat_map(|it| &it.note.unchecked).next();
+        return Ok(Err(why.map_or("nothing was recorded".into(), String::clone)));
+    };
+    let code = check.code(taped.note.code)?;
+    let end = Machine::new(&code, &layout)?.replay(&recording, STEPS, None).end;
+    let is_whole = matches!(end, End::Finished);
+    let wrong =
+        if let End::Wrong(it) = end { Some(Pursuit::at_once(code, taped, *it)) } else { None };
+    Ok(Ok(Glance { layout, recording, wrong, is_whole }))
 }
 
 const NEVER_RAN: &str = "it did not run";

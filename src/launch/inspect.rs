@@ -42,6 +42,9 @@ pub(crate) struct Patient {
     /// The program and its arguments; in Steam's launch options, %command%
     #[arg(value_name = "CMD", trailing_var_arg = true, help_heading = "Arguments")]
     pub command: Vec<OsString>,
+    /// Each run is stopped after this long.
+    #[arg(skip)]
+    pub timeout: Option<Duration>,
 }
 
 /// A folder that the layer writes to. It goes with this.
@@ -109,6 +112,10 @@ impl Inspection {
         Ok(Self { check, failure: None, folder, _lock })
     }
 
+    pub(crate) fn of_a_run(request: Request) -> Result<Self> {
+        Self::new(&state::state_dir("checks")?, request)
+    }
+
     /// With the effect that has a live program's shaders write there.
     pub(crate) fn live(screen: &Screen, request: Request) -> Result<(Self, Effect)> {
         let new = Self::new(&screen.client.folder, request)?;
@@ -140,12 +147,16 @@ impl Patient {
         request: Request,
         owns_stdout: bool,
     ) -> Result<Inspection> {
-        let new = Inspection::new(&state::state_dir("checks")?, request)?;
+        let new = Inspection::of_a_run(request)?;
         let (mut command, folder) = (child::command(&self.command), new.folder.path());
         settings.clone().apply(&mut command)?;
         layer::show_to_steam(command.env(env::CHECK, folder), folder);
         if !owns_stdout {
             command.stdout(io::stderr());
+        }
+        if self.timeout.is_some() {
+            child::supervise(&mut command, self.wait, self.timeout, || {})?;
+            return Ok(new);
         }
         let status =
             program::run(command, &self.command, Some(settings), self.wait).map_err(|error| {

@@ -23,8 +23,7 @@ use vkmend_host::record::{self, Detail};
 use vkmend_host::{dump, env};
 use vkmend_spirv::reflect::Summary;
 
-use self::blame::Charge;
-pub(crate) use self::blame::{Ending, suspects};
+pub(crate) use self::blame::{Charge, Ending, blame, suspects};
 pub(crate) use self::validity::Invalid;
 use crate::launch::child::Wait;
 use crate::launch::fixes::{self, Fix};
@@ -258,6 +257,8 @@ impl Launch {
         };
         lines.push(format!("To look for a pass that cures it{place}:"));
         lines.push(format!("  {vkmend} bisect {flag}{arguments}"));
+        lines.push("To make a small case for the driver's makers:".into());
+        lines.push(format!("  {vkmend} report -o report {arguments}"));
         Some(lines.join("\n") + "\n")
     }
 }

@@ -8,6 +8,7 @@ use std::process::{Command, ExitCode};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use vkmend_formats::rules::Driver;
@@ -35,6 +36,25 @@ pub(crate) fn child(arguments: &[&str]) -> Result<Command> {
     Ok(command)
 }
 
+/// A [`child`] whose shaders reach the compiler as they are. A list of passes, which the caller gives,
+/// overrides the built-in and standing rules.
+pub(crate) fn worker(arguments: &[&str]) -> Result<Command> {
+    let mut command = child(arguments)?;
+    layer::without_driver_cache(&mut command);
+    for variable in
+        [env::RULES, env::POLYFILL, env::REPLACE, env::CODE, env::LOG, env::LIVE, env::CHECK]
+    {
+        command.env_remove(variable);
+    }
+    Ok(command)
+}
+
+/// For a child that is expected to crash. Each dump of a driver would take seconds and hundreds of
+/// megabytes.
+pub(crate) fn without_core_dumps() {
+    _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+}
+
 /// For the child: on a line of its own, whatever the driver left unfinished.
 pub(crate) fn answer(value: &impl Serialize) -> Result<()> {
     eprintln!("\n{ANSWER}{}", serde_json::to_string(value)?);
@@ -45,7 +65,7 @@ pub(crate) fn answer(value: &impl Serialize) -> Result<()> {
 pub(crate) struct Transcript<T> {
     /// Each with what was printed before it.
     pub answers: Vec<(String, T)>,
-    last_words: String,
+    pub last_words: String,
     pub exit: Exit,
 }
 

@@ -13,6 +13,8 @@ pub(crate) mod install;
 pub(crate) mod manuals;
 pub(crate) mod passes;
 pub(crate) mod probe;
+pub(crate) mod replay;
+pub(crate) mod report;
 pub(crate) mod rules;
 pub(crate) mod run;
 pub(crate) mod shaders;

@@ -1,9 +1,11 @@
-//! `vkmend check`, `trace` and `verify`, on programs that they start.
+//! `vkmend check`, `trace`, `verify` and `report`, on programs that they start.
 
+mod buried;
 mod kinds;
 #[path = "../text/partners.rs"]
 mod partners;
 mod planted;
+mod report;
 mod trace;
 mod usage;
 mod verify;

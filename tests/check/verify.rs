@@ -6,6 +6,7 @@ use vkmend_gpu::{Job, Work};
 use vkmend_imitation::{Fault, imitate};
 use vkmend_testbed::{Driver, Run, Tools, need};
 
+use crate::buried::buried;
 use crate::{call, findings_of, partners, perform, results};
 
 /// By the number of the imitation's spoil: the statement that meets it, and the instruction to blame.
@@ -23,29 +24,6 @@ const SPOILT: [(&str, &str); 12] = [
     ("u += (u << 3) + v;", "OpShiftLeftLogical"),
     ("for (int k = 0; k < 5; k++) u += v;", "OpSLessThan"),
 ];
-
-/// A few hundred instructions around `statement`, all of whose results are stored.
-fn buried(rng: &mut fastrand::Rng, name: &str, statement: &str) -> String {
-    let mut filler = |count| {
-        String::from_iter((0..count).map(|_| match (rng.u8(..6), rng.u32(2..99)) {
-            (0, n) => format!("u = u * {} + v;\n", 2 * n + 1),
-            (1, n) => format!("v += u >> {};\n", n % 13),
-            (2, n) => format!("if (u % 7 < 3) v += {n}; else u += twice(v);\n"),
-            (3, n) => format!("g = g * 0.5 + float(u & {n}) * 0.015625;\n"),
-            (4, _) => "f = f * 0.96875 + min(g, 1.5);\n".into(),
-            (_, n) => format!("for (uint j = 0; j != {}; j++) v += j * u;\n", n % 4),
-        }))
-    };
-    format!(
-        "#version 450\nlayout(local_size_x = 16) in;\nlayout(binding = 0) buffer {name} {{ uint word[]; }};
-        uint twice(uint x) {{ return x + x + 1; }}
-        void main() {{ uint at = 4 * gl_LocalInvocationIndex, u = word[at], v = word[at + 1];
-        float f = float(u & 15), g = float(v & 15);\n{}{statement}\n{}
-        word[at] = u, word[at + 1] = v, word[at + 2] = floatBitsToUint(f), word[at + 3] = floatBitsToUint(g); }}",
-        filler(25),
-        filler(15)
-    )
-}
 
 fn dispatch(code: Vec<u32>, words: Vec<u32>) -> Job {
     Job { work: Work::Dispatch { compute: code.into(), workgroups: 1 }, words }
@@ -83,7 +61,7 @@ fn a_dozen_miscompiles_are_located_and_cured() {
     let mut rng =
         fastrand::Rng::with_seed(std::env::var("VERIFY_SEED").map_or(1, |it| it.parse().unwrap()));
     let jobs = Vec::from_iter(SPOILT.iter().enumerate().map(|(number, (statement, _))| {
-        let code = tools.glsl("comp", &buried(&mut rng, &format!("spoil_{number}"), statement));
+        let code = tools.glsl("comp", &buried(&mut rng, &format!("spoil_{number}"), statement, 40));
         dispatch(code, (0..64).map(|_| rng.u32(..)).collect())
     }));
     sound.guest(perform, jobs.clone()).unwrap();

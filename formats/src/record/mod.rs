@@ -17,6 +17,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 pub use slots::{Compiling, Slots, read_slots, this_thread_is_compiling};
 
+use crate::case::{Blueprint, StageUse};
 use crate::fixes::Sketch;
 use crate::rules::Target;
 use crate::{Changes, Digest, ShaderId};
@@ -60,6 +61,9 @@ pub struct Process {
     pub refusals: Vec<Refusal>,
     /// Every shader that it sent.
     pub shaders: BTreeSet<ShaderId>,
+    /// Only for a report: each pipeline that it asked for, and each module, with no stage or entry point.
+    pub pipelines: Vec<Blueprint>,
+    pub modules: Vec<StageUse>,
     /// Those that vkmend changed. Versions 1 and 2 do not say.
     pub changed: BTreeSet<ShaderId>,
     /// The layer saw a fatal signal arrive, on whichever thread. The program may have handled it.
@@ -106,6 +110,8 @@ pub enum Event {
     Shader(ShaderId),
     Changed { alias: ShaderId, id: ShaderId, changes: Changes },
     Refused { shaders: Vec<ShaderId>, result: i32 },
+    Pipeline(Blueprint),
+    Module(StageUse),
     Exit,
 }
 
@@ -164,6 +170,8 @@ impl Process {
             Event::Refused { shaders, result } => {
                 self.refusals.push(Refusal { shaders, changes: BTreeMap::new(), result });
             }
+            Event::Pipeline(pipeline) => self.pipelines.push(pipeline),
+            Event::Module(module) => self.modules.push(module),
             Event::Exit => self.exited = true,
         }
     }

@@ -107,6 +107,11 @@ pub fn caught() -> Option<c_int> {
     Some(CAUGHT.load(SeqCst)).filter(|&number| number != 0)
 }
 
+/// For a request that has been met.
+pub fn forget() {
+    CAUGHT.store(0, SeqCst);
+}
+
 /// Ends this process by a signal. If that does not end it, gives the shell's exit code for it.
 pub fn die_of(number: c_int) -> ExitCode {
     set_action(number, SIG_DFL);

@@ -1,5 +1,6 @@
 //! Child processes, signals, and what `/proc` shows of both.
 
+pub mod frames;
 pub mod interrupt;
 mod job;
 mod relay;

@@ -21,8 +21,9 @@ use vkmend_formats::record::{OtherVersion, Process};
 pub use writer::Writer;
 
 const EXTENSION: &str = "record";
-/// A file whose presence asks for [`Detail::EveryShader`].
-const EVERY_SHADER: &str = "every-shader";
+/// The files whose presence asks for more detail.
+const MARKERS: [(Detail, &str); 2] =
+    [(Detail::EveryShader, "every-shader"), (Detail::Pipelines, "pipelines")];
 
 /// How much the layer records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,18 +32,21 @@ pub enum Detail {
     Compiling,
     /// For bisecting. The layer also makes the program send the SPIR-V behind its warm caches.
     EveryShader,
+    /// For a report. Each pipeline is described, and the code of each shader is left in the folder.
+    Pipelines,
 }
 
 /// Makes `folder` ready for a run: it exists, and holds no earlier record.
 pub fn prepare(folder: &Path, detail: Detail) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     records_in(folder)?.into_iter().try_for_each(fs::remove_file)?;
-    let marker = folder.join(EVERY_SHADER);
-    match detail {
-        Detail::EveryShader => fs::write(marker, ""),
-        Detail::Compiling if marker.exists() => fs::remove_file(marker),
-        Detail::Compiling => Ok(()),
-    }
+    MARKERS.iter().map(|&(asks, name)| (asks, folder.join(name))).try_for_each(|(asks, marker)| {
+        match asks == detail {
+            true => fs::write(marker, ""),
+            false if marker.exists() => fs::remove_file(marker),
+            false => Ok(()),
+        }
+    })
 }
 
 /// The processes that loaded the layer, by pid. None means that the layer never loaded.

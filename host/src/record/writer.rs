@@ -13,7 +13,7 @@ use vkmend_formats::record::{Event, MAGIC, Slots, this_thread_is_compiling};
 use vkmend_formats::rules::Target;
 use vkmend_formats::{Changes, ShaderId};
 
-use super::{Detail, EVERY_SHADER, EXTENSION};
+use super::{Detail, EXTENSION, MARKERS};
 
 /// This process's file. It stays locked for as long as the process lives.
 pub struct Writer {
@@ -42,8 +42,8 @@ impl Writer {
         let path = file.path().with_extension(EXTENSION);
         let file = file.persist(&path)?;
 
-        let every_shader = folder.join(EVERY_SHADER).exists();
-        let detail = if every_shader { Detail::EveryShader } else { Detail::Compiling };
+        let marked = MARKERS.iter().find(|it| folder.join(it.1).exists());
+        let detail = marked.map_or(Detail::Compiling, |it| it.0);
         let aliases = (0..4096).map(|_| AtomicU64::default()).collect();
         let writer = Self { file, path, detail, written: Mutex::default(), aliases };
         writer.append(&Event::Start { pid, executable: executable.into() })?;

@@ -109,11 +109,14 @@ impl Settings {
 
     /// Whether the user is looking at shaders, so that no warm cache may hide one.
     pub(crate) fn wants_every_shader(&self) -> bool {
-        let bisecting = |record: &Record| record.writer.detail() == Detail::EveryShader;
         self.dump.is_some()
             || self.marks.is_some()
             || self.may_check()
-            || self.record.as_ref().is_some_and(|it| bisecting(&it.inner))
+            || self.record.as_ref().is_some_and(|it| it.inner.writer.detail() != Detail::Compiling)
+    }
+
+    pub(crate) fn describes_pipelines(&self) -> bool {
+        self.record.as_ref().is_some_and(|it| it.inner.writer.detail() == Detail::Pipelines)
     }
 
     /// This process's, even for a device that it has from before a fork.

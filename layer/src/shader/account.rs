@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use ash::prelude::VkResult;
 use ash::vk;
 use vkmend_formats::Changes;
+use vkmend_formats::case::StageUse;
 use vkmend_formats::live::Problem;
 use vkmend_formats::record::{Compiling, Event};
 use vkmend_formats::rules::Shader;
@@ -132,7 +133,25 @@ impl Account {
                 record.writer.changed(shader.id(), changes).map(|alias| identity.in_record = alias)
             });
         }
+        if self.gpu.settings.describes_pipelines() {
+            self.exhibit(shader, outcome, seen);
+        }
         is_news
+    }
+
+    fn exhibit(&self, shader: &Shader, outcome: &Outcome, seen: &mut Seen) {
+        let code = outcome.code.as_deref().unwrap_or(shader.code());
+        let module = StageUse {
+            shader: shader.id(),
+            changes: outcome.changes(),
+            ..StageUse::plain(0, code, "")
+        };
+        [(module.shader, shader.code()), (module.sent, code)].into_iter().for_each(evidence::save);
+        seen.sent = Some((module.sent, module.changes.clone()).into());
+        self.gpu
+            .settings
+            .record()
+            .inspect(|it| it.write(|it| it.writer.append(&Event::Module(module))));
     }
 
     fn store(&self, shader: &Shader, compiled: Option<&Outcome>) {

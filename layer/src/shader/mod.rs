@@ -6,6 +6,7 @@
 
 mod account;
 pub(crate) mod batch;
+mod blueprint;
 mod checker;
 pub(crate) mod compiles;
 pub(crate) mod gpu;
@@ -200,6 +201,7 @@ impl Mender {
         let mut seen = Seen {
             identity: self.identity(shader, code),
             source: None,
+            sent: None,
             awaits_pipeline: self.rewriter.needs_pipelines
                 && place.is_none()
                 && (outcome.awaits_pipeline || Tuning::is_among(chosen)),

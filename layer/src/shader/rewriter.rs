@@ -70,6 +70,7 @@ impl Rewriter {
         let checker = Checker::negotiate(&gpu, request);
         let needs_layouts = may_replace
             || gpu.settings.check.is_some()
+            || gpu.settings.describes_pipelines()
             || possible.iter().any(|pass| pass.needs.layout);
         let needs_pipelines = needs_layouts
             || gpu.settings.marks.is_some()

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, Weak};
 
 use ash::vk;
 use vkmend_formats::rules::Shader;
-use vkmend_formats::{Digest, ShaderId};
+use vkmend_formats::{Changes, Digest, ShaderId};
 use vkmend_host::replacement::Replacement;
 use vkmend_passes::{Pass, PassSet};
 
@@ -23,6 +23,8 @@ pub(crate) struct Seen {
     pub identity: Option<Identity>,
     /// Only if it will be needed again.
     pub source: Option<Arc<Source>>,
+    /// Only for a report: the id of the code that the driver got, and how it came to differ.
+    pub sent: Option<Arc<(ShaderId, Changes)>>,
     /// It is to be mended again for each pipeline.
     pub awaits_pipeline: bool,
     pub tuning: Tuning,

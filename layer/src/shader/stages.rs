@@ -5,13 +5,14 @@ use std::ffi::c_void;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
+use vkmend_formats::case::{StageUse, State};
 use vkmend_formats::rules::Shader;
 use vkmend_passes::{Pass, empty_fragment};
 
 use super::batch::{Batch, KnownStage};
 use super::replace::{self, Neighbour, Place};
 use super::seen::Seen;
-use super::{Mender, Purpose, words};
+use super::{Mender, Purpose, blueprint, words};
 use crate::vulkan::chain::{Chain, UnknownStruct, array, find};
 use crate::vulkan::stages::{HasStages, PipelineInfo, Stage};
 use crate::vulkan::usage::{Resources, ShaderInfo, Usage};
@@ -76,6 +77,7 @@ impl Mender {
             index: 0,
             is_unoptimized: false,
             adds_fragment: false,
+            described: Vec::new(),
         };
         walk.batch.infos = edit_each(infos, |index, info| {
             (walk.index, walk.is_unoptimized, walk.adds_fragment) = (index, false, false);
@@ -116,6 +118,8 @@ struct Walk<'m, 'a, Info: Clone> {
     /// and whether one of its stages has `no-optimization`, or `empty-fragment`.
     is_unoptimized: bool,
     adds_fragment: bool,
+    /// Its stages, for a report.
+    described: Vec<StageUse>,
 }
 
 impl<Info: Copy> Walk<'_, '_, Info> {
@@ -124,9 +128,11 @@ impl<Info: Copy> Walk<'_, '_, Info> {
         // SAFETY: the caller's promise, and the copies outlive `info`.
         unsafe {
             let layout = table.layout_of_pipeline(info);
-            let changed = self
-                .mend(info, layout.as_ref().map_or(Resources::NONE, |it| &it.about))?
-                | self.add_fragment(info);
+            let layout = layout.as_ref().map_or(Resources::NONE, |it| &it.about);
+            let changed = self.mend(info, layout)? | self.add_fragment(info);
+            self.describe(layout, || {
+                (info.state(), info.flags().contains(Flags::DISABLE_OPTIMIZATION))
+            });
             let inherits =
                 || info.libraries().iter().any(|&it| table.unoptimized.get(it).is_some());
             if !(self.mender.rewriter.needs_pipelines && (self.is_unoptimized || inherits())) {
@@ -141,6 +147,14 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 self.batch.unoptimized.push(self.index);
             }
             Ok(true)
+        }
+    }
+
+    /// `own` gives the state, and whether the application has turned optimization off.
+    fn describe(&mut self, layout: &Resources, own: impl FnOnce() -> (State, bool)) {
+        if !self.described.is_empty() {
+            let (stages, (state, is_unoptimized)) = (std::mem::take(&mut self.described), own());
+            self.mender.describe(stages, layout, state, is_unoptimized || self.is_unoptimized);
         }
     }
 
@@ -313,11 +327,13 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 Ok(())
             })?;
             self.finish(info, &usage, seen);
+            self.describe(&layout.about, Default::default);
         }
         Ok((info.p_next, info.p_code) != before)
     }
 
     unsafe fn finish(&mut self, info: &mut impl ShaderInfo, usage: &Usage, seen: Seen) {
+        self.described.extend(blueprint::stage(usage, &seen));
         if let Some(subgroups) = seen.tuning.subgroups {
             // SAFETY: the caller's promise, and the copies outlive `info`.
             unsafe { info.require(subgroups, &mut self.batch.copies) };

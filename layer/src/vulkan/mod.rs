@@ -13,4 +13,5 @@ pub(crate) mod recipe;
 pub(crate) mod request;
 mod shapes;
 pub(crate) mod stages;
+mod state;
 pub(crate) mod usage;

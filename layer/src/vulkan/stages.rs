@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::slice;
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Part, PipelineCreateFlags2KHR as Flags};
+use vkmend_formats::case::State;
 
 use super::chain::{Chain, Copies, UnknownStruct, array, fill, find};
 
@@ -23,6 +24,10 @@ pub(crate) trait HasStages: Copy {
     /// Those of a vertex stage that it has, unless they are dynamic or in another library.
     unsafe fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
         &[]
+    }
+
+    unsafe fn state(&self) -> State {
+        State::default()
     }
 
     /// Whether it may rasterise, and has the fragment state but no fragment stage.
@@ -95,6 +100,11 @@ has_stage_array!(
 );
 
 impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
+    unsafe fn state(&self) -> State {
+        // SAFETY: the struct is valid.
+        unsafe { super::state::of(self) }
+    }
+
     unsafe fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {
         // SAFETY: the struct is valid, and its vertex input is followed only where Vulkan reads it.
         unsafe {

@@ -109,6 +109,26 @@ impl Pursuit {
         }
     }
 
+    /// With what the first recording alone tells.
+    pub(super) fn at_once(code: Vec<u32>, taped: &Taped, mismatch: Mismatch) -> Self {
+        let mut pursuit = Self::new(code, taped, 0, mismatch.clone(), 1);
+        pursuit.blame(&mismatch);
+        pursuit
+    }
+
+    /// The name of the one that is blamed.
+    pub(crate) fn instruction(&self) -> String {
+        Module::new(&self.code)
+            .map(|it| name_of(&it, it.at(self.culprit.offset)))
+            .unwrap_or_default()
+    }
+
+    /// What shows from outside the shader.
+    pub(crate) fn result(&self) -> String {
+        let wrong = |[expected, got]: [Number; 2]| format!("it gives {got}, not {expected}");
+        self.first.numbers.map_or("it takes a wrong branch".into(), wrong)
+    }
+
     pub(super) fn is_fluke(&self) -> bool {
         matches!(self.phase, Phase::Fluke)
     }
@@ -134,9 +154,7 @@ impl Pursuit {
 
     /// What is wrong, in a sentence.
     pub(crate) fn headline(&self) -> String {
-        let Culprit { offset, operands, numbers, how } = &self.culprit;
-        let name =
-            Module::new(&self.code).map(|it| name_of(&it, it.at(*offset))).unwrap_or_default();
+        let (Culprit { operands, numbers, how, .. }, name) = (&self.culprit, self.instruction());
         let given = operands
             .as_ref()
             .map(|all| format!(" of {}", joined(all.iter().map(|it| operand(it)), " and ")));
@@ -190,7 +208,10 @@ impl Pursuit {
                 Phase::Cure(VecDeque::new())
             }
             (Phase::Cure(cures), _) => Phase::Cure(cures.into_iter().skip(1).collect()),
-            (Phase::WatchAll, Seen::Wrong(mismatch)) => self.blame(&mismatch),
+            (Phase::WatchAll, Seen::Wrong(mismatch)) => {
+                self.blame(&mismatch);
+                self.seek_cure()
+            }
             (Phase::WatchAll, Seen::Right) => {
                 let values = self.values()?;
                 self.halve(0, values.len(), values)
@@ -270,7 +291,7 @@ impl Pursuit {
         if shows == 0 { Phase::Repeat } else { self.seek_cure() }
     }
 
-    fn blame(&mut self, mismatch: &Mismatch) -> Phase {
+    fn blame(&mut self, mismatch: &Mismatch) {
         let Mismatch { offset, sign, numbers, long_loop, .. } = *mismatch;
         let module = Module::new(&self.code).ok();
         let flow = module.as_ref().and_then(|it| Flow::of(it).ok());
@@ -302,7 +323,6 @@ impl Pursuit {
         };
         let operands = mismatch.operands.clone().filter(|_| how == How::Computes);
         self.culprit = Culprit { offset, operands, numbers: numbers.or(self.first.numbers), how };
-        self.seek_cure()
     }
 
     fn seek_cure(&self) -> Phase {

@@ -31,13 +31,13 @@ impl Ending {
     }
 }
 
-pub(super) enum Charge {
+pub(crate) enum Charge {
     Died,
     Stuck(Duration),
 }
 
 /// What the compiler did to `process`, if anything, and the shaders that it did it on.
-pub(super) fn blame(process: &Process, ending: Ending) -> Option<(Charge, BTreeSet<ShaderId>)> {
+pub(crate) fn blame(process: &Process, ending: Ending) -> Option<(Charge, BTreeSet<ShaderId>)> {
     if process.exited || (process.running && !ending.interrupted) {
         return None;
     }

@@ -77,13 +77,7 @@ impl ProbedDevice {
 }
 
 fn worker(request: &WorkerRequest, passes: Option<PassSet>) -> Result<Command> {
-    let mut command = vulkan::child(&["probe", "--worker", &serde_json::to_string(request)?])?;
-    layer::without_driver_cache(&mut command);
-    // The list of passes overrides the built-in and standing rules. These would override the list,
-    // or the shaders.
-    for variable in [env::RULES, env::POLYFILL, env::REPLACE, env::CODE, env::LOG] {
-        command.env_remove(variable);
-    }
+    let mut command = vulkan::worker(&["probe", "--worker", &serde_json::to_string(request)?])?;
     command.env(env::PASSES, passes.unwrap_or_default().to_string());
     layer::prepare(&mut command, if passes.is_some() { Layer::On } else { Layer::Off })?;
     Ok(command)

@@ -3,14 +3,13 @@
 use std::fmt;
 
 use anyhow::{Context, Result};
-use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::{Deserialize, Serialize};
 use vkmend_gpu::{Device, Error, Instance, Job, Work, vk};
 use vkmend_mend::Offline;
 use vkmend_passes::{Case, Effort, Pass, PassKind};
 use vkmend_spirv::capabilities;
 
-use crate::launch::vulkan::answer;
+use crate::launch::vulkan::{answer, without_core_dumps};
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum WorkerRequest {
@@ -65,10 +64,7 @@ pub(super) struct Finding {
 }
 
 pub(super) fn serve(request: &str) -> Result<()> {
-    // Crashes are expected here, and each dump of a driver would take seconds and hundreds of
-    // megabytes.
-    _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-
+    without_core_dumps();
     match serde_json::from_str(request)? {
         WorkerRequest::Open { device } => answer(&open(device)?.executes()?),
         WorkerRequest::Try { device, execute, pass, shaders } => {

@@ -178,6 +178,7 @@ unsafe extern "system" fn create_shader_module(
     // other code.
     unsafe {
         let code = crate::spoil(std::slice::from_raw_parts((*info).p_code, (*info).code_size / 4));
+        let Some(code) = code else { return vk::Result::ERROR_UNKNOWN };
         let create: vk::PFN_vkCreateShaderModule =
             transmute(next(device, c"vkCreateShaderModule".as_ptr()));
         create(device, &(*info).code(&code), allocator, module)

@@ -32,6 +32,8 @@ pub enum Fault {
     WrongOperation,
     /// A compiler that gets one thing wrong, which the name of the shader's buffer chooses.
     SpoilsByName,
+    /// A driver that refuses a module with an arithmetic shift.
+    RefusesShiftedSigns,
     /// A device that does not report `shaderInt16`.
     NoInt16,
     /// A device with no clip or cull distances, which fails when it is asked for them.
@@ -67,8 +69,8 @@ fn has(fault: Fault) -> bool {
     env::var(FAULT).is_ok_and(|chosen| chosen.contains(&format!("{fault:?}")))
 }
 
-/// The module as a driver with the chosen faults would understand it.
-fn spoil(code: &[u32]) -> Vec<u32> {
+/// The module as a driver with the chosen faults would understand it, unless it refuses.
+fn spoil(code: &[u32]) -> Option<Vec<u32>> {
     let tools = Tools::find().expect("the test has checked for the tools");
     let mut text = tools.disassemble(code);
 
@@ -96,5 +98,6 @@ fn spoil(code: &[u32]) -> Vec<u32> {
     if has(Fault::CoarseDivision) {
         text = Module::rewrite(&text, division::approximate::<1>);
     }
-    tools.assemble_as(code[1].to_le_bytes()[1], &text)
+    let refuses = has(Fault::RefusesShiftedSigns) && text.contains("OpShiftRightArithmetic");
+    (!refuses).then(|| tools.assemble_as(code[1].to_le_bytes()[1], &text))
 }

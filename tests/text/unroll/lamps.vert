@@ -1,5 +1,5 @@
-// Afterwards no index into the block is a variable. Its words are 10, 11...
-//! pixels 33.0*8
+// Afterwards no index into the block is a variable. Its lamps hold 11, 111, 211 and 311.
+//! pixels 433.0*8
 #version 450
 layout(set = 1, binding = 0) uniform U { uvec4 lamp[4]; } u[4];
 layout(location = 0) flat out float sum;
