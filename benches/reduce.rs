@@ -24,12 +24,10 @@ fn main() {
     let in_a_loop = format!("for (uint k = 0; k < v; k++) if (k % 3 == 1) {{ {} }}", buried::MARK);
     for (name, statement) in [("in line", buried::MARK), ("in a loop", &in_a_loop)] {
         let run = driver.bare().time_limit(Duration::from_secs(3600));
-        let code = tools.compute(&buried::buried(
-            &mut fastrand::Rng::with_seed(1),
-            "Words",
-            statement,
-            400,
-        ));
+        let code = tools.glsl(
+            "comp",
+            &buried::buried(&mut fastrand::Rng::with_seed(1), "Words", statement, 400),
+        );
         let code = tools.assemble_as(3, &buried::with_extended_multiply(&tools.disassemble(&code)));
         write_spirv(run.home().join("whole.spv"), &code);
         let row = |reducer: &str, start: Instant, file: &str, runs: &str| {

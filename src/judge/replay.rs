@@ -113,6 +113,7 @@ pub(crate) struct Glance {
     pub wrong: Option<Pursuit>,
     /// The replay has come to the shader's end.
     pub is_whole: bool,
+    pub has_stored_undefined: bool,
 }
 
 /// Or why there is none.
@@ -125,11 +126,12 @@ pub(crate) fn glance(check: &Check) -> Result<Result<Glance, String>> {
         return Ok(Err(why.map_or("nothing was recorded".into(), String::clone)));
     };
     let code = check.code(taped.note.code)?;
-    let end = Machine::new(&code, &layout)?.replay(&recording, STEPS, None).end;
+    let Replay { end, sent_undefined, .. } =
+        Machine::new(&code, &layout)?.replay(&recording, STEPS, None);
     let is_whole = matches!(end, End::Finished);
     let wrong =
         if let End::Wrong(it) = end { Some(Pursuit::at_once(code, taped, *it)) } else { None };
-    Ok(Ok(Glance { layout, recording, wrong, is_whole }))
+    Ok(Ok(Glance { layout, recording, wrong, is_whole, has_stored_undefined: sent_undefined }))
 }
 
 const NEVER_RAN: &str = "it did not run";

@@ -30,7 +30,7 @@ fn draw(tools: &Tools, stage: Stage, code: Vec<u32>) -> Work {
 }
 
 fn deep(tools: &Tools, statement: &str, around: usize) -> Vec<u32> {
-    tools.compute(&buried(&mut fastrand::Rng::with_seed(7), "Words", statement, around))
+    tools.glsl("comp", &buried(&mut fastrand::Rng::with_seed(7), "Words", statement, around))
 }
 
 fn extended(tools: &Tools, code: &[u32]) -> Vec<u32> {
@@ -158,8 +158,13 @@ fn a_real_miscompile_of_a_loop_is_dug_out() {
         need!(faulty).bare(),
         "{ uint n = 0; for (uint i = 0xFFFFFFFDu; i >= 4u; i++) n++; u += n; }",
     );
-    let (page, text) = report(&run, "--passes none", dispatch(deep(&tools, statement, 24)));
-    assert!(text.matches("OpLoopMerge").count() == 1 && page.contains("+wrapping-loops"), "{page}");
+    let (page, text) = report(&run, "--passes none", dispatch(deep(&tools, statement, 8)));
+    assert!(
+        text.matches("OpLoopMerge").count() == 1
+            && page.contains("+wrapping-loops")
+            && page.contains(", not "),
+        "{page}"
+    );
     shows_only_on(&run, &need!(sound));
 }
 

@@ -61,8 +61,15 @@ fn with_zeros(members: &str, mut object: Value) -> Value {
 pub(super) fn archive(exhibit: &Exhibit) -> Vec<u8> {
     let (plan, pipeline) = (Plan::of(exhibit), &exhibit.case.pipeline);
     let mut archive = Archive([&b"\x81FOSSILIZEDB\0\0\0"[..], &[VERSION]].concat());
+    // The oldest Vulkan that takes the code.
+    let minor = match exhibit.codes.iter().filter_map(|it| Some(it.get(1)?.to_le_bytes()[1])).max()
+    {
+        None | Some(..=3) => 1,
+        Some(4 | 5) => 2,
+        _ => 3,
+    };
     let application = json!({
-        "applicationInfo": { "apiVersion": vk::API_VERSION_1_3, "applicationVersion": 0, "engineVersion": 0 },
+        "applicationInfo": { "apiVersion": vk::make_api_version(0, 1, minor, 0), "applicationVersion": 0, "engineVersion": 0 },
         "physicalDeviceFeatures": { "robustBufferAccess": u32::from(pipeline.is_robust) },
     });
     archive.entry(0, &name(&application), application);

@@ -15,8 +15,8 @@ use vkmend_spirv::reflect::Role;
 use vkmend_spirv::{Module, Pipeline};
 
 use super::{Blame, Capture, Report};
-use crate::judge::case::{Exhibit, interface, stage_bit};
-use crate::judge::replay::{How, Pursuit};
+use crate::judge::case::{Exhibit, Outcome, interface, stage_bit};
+use crate::judge::replay::{Glance, How, Pursuit};
 use crate::launch::report::Invalid;
 use crate::ui::progress;
 
@@ -24,11 +24,15 @@ struct Oracle<'a> {
     capture: &'a Capture,
     limit: Duration,
     runs: usize,
+    /// The kernel stores a wrong number, which anyone can see. So a candidate must too.
+    needs_numbers: bool,
 }
 
 pub(super) fn shrink(capture: Capture, limit: Duration) -> Result<Report> {
-    let (mut oracle, mut reduced) =
-        (Oracle { capture: &capture, limit, runs: 0 }, capture.exhibit.clone());
+    let (mut oracle, mut reduced) = (
+        Oracle { capture: &capture, limit, runs: 0, needs_numbers: false },
+        capture.exhibit.clone(),
+    );
     let invalid = capture
         .originals
         .iter()
@@ -68,6 +72,10 @@ pub(super) fn shrink(capture: Capture, limit: Duration) -> Result<Report> {
         runs,
         was_cut_short,
     })
+}
+
+fn has_numbers(glance: &Glance) -> bool {
+    glance.wrong.as_ref().is_some_and(|it| it.culprit.numbers.is_some())
 }
 
 fn mended(exhibit: &Exhibit, passes: PassSet) -> Option<Exhibit> {
@@ -122,14 +130,19 @@ impl Oracle<'_> {
             return Ok(false);
         }
         self.runs += 1;
-        let shows =
-            match (candidate.try_out(self.limit, Watch::Nothing)?.fault, &candidate.case.fault) {
-                (
-                    Some(Fault::Crash { signal, frames }),
-                    Fault::Crash { signal: wanted, frames: place },
-                ) => signal == *wanted && frames.starts_with(place),
-                (fault, wanted) => fault.as_ref() == Some(wanted),
-            };
+        let Outcome { fault, glance, .. } = candidate.try_out(self.limit, Watch::Nothing)?;
+        if glance
+            .is_some_and(|it| it.has_stored_undefined || self.needs_numbers && !has_numbers(&it))
+        {
+            return Ok(false);
+        }
+        let shows = match (fault, &candidate.case.fault) {
+            (
+                Some(Fault::Crash { signal, frames }),
+                Fault::Crash { signal: wanted, frames: place },
+            ) => signal == *wanted && frames.starts_with(place),
+            (fault, wanted) => fault.as_ref() == Some(wanted),
+        };
         Ok(match pursuit.zip(alike).filter(|_| shows) {
             Some((pursuit, alike)) if pursuit.culprit.how == How::Computes => {
                 self.runs += 1;
@@ -158,6 +171,9 @@ impl Oracle<'_> {
             .is_kernel()
             .then(|| exhibit.try_out(self.limit, Watch::All).ok()?.glance)
             .flatten();
+        let unwatched =
+            exhibit.is_kernel().then(|| exhibit.try_out(self.limit, Watch::Nothing).ok()?.glance);
+        self.needs_numbers = unwatched.flatten().as_ref().is_some_and(has_numbers);
         let brief = Brief {
             pipeline,
             binding: if exhibit.is_kernel() { 0 } else { free_binding(&self.capture.exhibit) },

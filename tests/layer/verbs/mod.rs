@@ -4,6 +4,7 @@ mod check;
 pub(crate) mod edit;
 mod reach;
 mod tiles;
+mod watch;
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
