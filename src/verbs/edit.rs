@@ -3,6 +3,7 @@
 mod editor;
 mod work;
 
+use std::cell::RefCell;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -58,7 +59,7 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
         dump.is_none() || !args.save || is_named,
         "a dump does not say whose it is: add --program NAME"
     );
-    let (shader, original, folder, mut game) = match dump {
+    let (shader, original, folder, game) = match dump {
         Some(dump) => {
             let shader = pick(shaders::read_dump(&dump)?, &wanted)?;
             let file = dump::original(&dump, shader.id);
@@ -82,10 +83,14 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
     let mut work = Work::open(&folder, &Shader::new(&original), args.asm)?;
     let (source, is_earlier) = (work.source.clone(), work.is_earlier());
     eprintln!("vkmend: editing {}", source.display());
-    let outcome = editor::attend(&source, is_earlier, || {
+    let game = RefCell::new(game);
+    let printed =
+        || game.borrow_mut().as_mut().and_then(|it| it.printed().ok()).unwrap_or_default();
+    let outcome = editor::attend(&source, is_earlier, &printed, || {
         work.compile()?;
+        let mut game = game.borrow_mut();
         match game.as_mut().map(|client| show(client, &shader)) {
-            Some(Err(error)) if error.kind() == ErrorKind::UnexpectedEof => game = None,
+            Some(Err(error)) if error.kind() == ErrorKind::UnexpectedEof => *game = None,
             Some(shown) => return shown?,
             None => {}
         }
