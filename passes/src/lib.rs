@@ -20,6 +20,7 @@ pub mod replay;
 mod set;
 
 pub use case::{Case, Effort, Mismatch, Trial};
+pub use cures::empty_fragment::empty_fragment;
 pub use marks::{hide, paint};
 pub use mend::{Mended, mend};
 pub use name::UnknownPass;

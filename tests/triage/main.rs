@@ -6,6 +6,7 @@ mod doctor;
 mod fixes;
 mod hunt;
 mod program;
+mod refusal;
 mod settings;
 mod shaders;
 mod steps;

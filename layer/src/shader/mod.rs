@@ -32,7 +32,7 @@ use self::account::Account;
 pub(crate) use self::account::{Purpose, Rebuild};
 use self::replace::Place;
 use self::rewriter::Rewriter;
-use self::seen::{Identity, Modules, Seen, Tuning};
+use self::seen::{Identity, Modules, Seen, Source, Tuning};
 pub(crate) use self::stages::spoil;
 use crate::objects::Table;
 use crate::process::guard::catch;
@@ -151,11 +151,17 @@ impl Mender {
         let mut seen = delivered.or_else(|why| self.give_up(shader, purpose, &why))?;
 
         let Settings { live, replacements, .. } = self.settings();
-        let may_be_neighbour = place.is_none() && replacements.is_some();
+        let may_be_neighbour =
+            place.is_none() && (replacements.is_some() || self.rewriter.needs_stages);
         if matches!(purpose, Purpose::Compile | Purpose::Again(_))
             && (seen.awaits_pipeline || live.is_some() || may_be_neighbour)
         {
             seen.source = Some(self.modules.source(shader));
+        } else if matches!(purpose, Purpose::Compile | Purpose::Again(_))
+            && self.settings().record().is_some()
+        {
+            // As evidence, for which it need not be shared.
+            seen.source = Some(Source { id: shader.id(), code: shader.code().into() }.into());
         }
         Ok(seen)
     }
@@ -188,7 +194,7 @@ impl Mender {
     ) -> Result<Seen, UnknownStruct> {
         let (chosen, code) = (outcome.chosen, outcome.code.as_deref().unwrap_or(shader.code()));
         let warn = |text| self.account.shortfall(shader, purpose, text);
-        let tune = |place: Place| self.rewriter.tuning(shader, code, chosen, place.usage, warn);
+        let tune = |place: Place| self.rewriter.tuning(shader, code, chosen, place, warn);
         let tuning = place.map(tune).unwrap_or_default();
         let applied = outcome.applied.iter().map(|&(pass, _)| pass).collect();
         let mut seen = Seen {

@@ -12,6 +12,7 @@ use vkmend_host::replacement::Replacement;
 use vkmend_passes::{Pass, PassSet};
 
 use crate::objects::Handles;
+use crate::process::evidence::Exhibit;
 use crate::process::guard::lock;
 use crate::vulkan::usage::Subgroups;
 
@@ -32,6 +33,10 @@ pub(crate) struct Seen {
 }
 
 impl Seen {
+    pub(crate) fn exhibit(&self) -> Option<Exhibit<'_>> {
+        self.source.as_ref().map(|it| (it.id, &*it.code))
+    }
+
     /// It is the same for the same code and settings.
     pub(crate) fn fingerprint(&self) -> u64 {
         let forwarded = self.identity.and_then(|it| it.forwarded);
@@ -54,17 +59,26 @@ pub(crate) struct Identity {
 pub(crate) struct Tuning {
     pub subgroups: Option<Subgroups>,
     pub is_unoptimized: bool,
+    /// Its pipeline gets an empty fragment stage.
+    pub adds_fragment: bool,
 }
 
 impl Tuning {
     pub(crate) fn is_among(passes: PassSet) -> bool {
-        passes.contains(Pass::SUBGROUP_SIZE) || passes.contains(Pass::NO_OPTIMIZATION)
+        passes.contains(Pass::SUBGROUP_SIZE)
+            || passes.contains(Pass::NO_OPTIMIZATION)
+            || passes.contains(Pass::EMPTY_FRAGMENT)
     }
 
     /// Those that made it.
     pub(crate) fn settings(self) -> PassSet {
         let unoptimized = self.is_unoptimized.then_some(Pass::NO_OPTIMIZATION);
-        self.subgroups.map(|_| Pass::SUBGROUP_SIZE).into_iter().chain(unoptimized).collect()
+        self.subgroups
+            .map(|_| Pass::SUBGROUP_SIZE)
+            .into_iter()
+            .chain(unoptimized)
+            .chain(self.adds_fragment.then_some(Pass::EMPTY_FRAGMENT))
+            .collect()
     }
 }
 

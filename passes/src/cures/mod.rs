@@ -7,14 +7,17 @@ mod bitops;
 pub(crate) mod cap_loops;
 mod cap_tessellation;
 mod carry;
+mod clamp_depth;
 mod clamp_descriptors;
 mod clamp_domains;
 mod clamp_indices;
+mod clip_cull;
 mod coherent;
 mod constant_tables;
 mod copy_logical;
 mod demote;
 mod elsewhere;
+pub(crate) mod empty_fragment;
 mod fake_subgroup_size;
 mod finite_outputs;
 mod finite_rsqrt;
@@ -23,6 +26,7 @@ mod float8;
 mod force_non_uniform;
 mod frexp;
 mod full_precision;
+mod grad_to_bias;
 mod guard_division;
 mod hoist_derivatives;
 mod idiv;
@@ -30,6 +34,8 @@ mod inline;
 mod invariant_position;
 mod lod_zero;
 mod mask_shifts;
+mod match_stages;
+mod mesh_bounds;
 mod nan_minmax;
 mod no_contraction;
 mod no_unroll;
@@ -52,7 +58,9 @@ mod soft_frexp;
 pub(crate) mod specialize;
 mod spill;
 mod strip_debug;
+mod uniform_overrun;
 mod unroll;
+mod wide_io;
 mod wrapping_loops;
 mod zero_init;
 mod zero_wins;
@@ -67,11 +75,16 @@ pub(crate) const REGISTRY: &[Pass] = &[
     repair::PASS,
     strip_debug::PASS,
     specialize::PASS,
+    wide_io::PASS,
+    match_stages::PASS,
+    clip_cull::PASS,
     full_precision::PASS,
     copy_logical::PASS,
     constant_tables::PASS,
     clamp_indices::PASS,
+    uniform_overrun::PASS,
     clamp_descriptors::PASS,
+    mesh_bounds::PASS,
     shared_barriers::PASS,
     unroll::PASS,
     wrapping_loops::PASS,
@@ -97,6 +110,7 @@ pub(crate) const REGISTRY: &[Pass] = &[
     mask_shifts::PASS,
     inline::PASS,
     return_on_discard::PASS,
+    grad_to_bias::PASS,
     hoist_derivatives::PASS,
     lod_zero::PASS,
     plain_branches::PASS,
@@ -105,6 +119,7 @@ pub(crate) const REGISTRY: &[Pass] = &[
     non_uniform::PASS,
     force_non_uniform::PASS,
     point_size::PASS,
+    clamp_depth::PASS,
     cap_tessellation::PASS,
     fake_subgroup_size::PASS,
     clamp_domains::PASS,
@@ -120,5 +135,6 @@ pub(crate) const REGISTRY: &[Pass] = &[
     opaque::PASS,
     *Pass::SUBGROUP_SIZE,
     *Pass::NO_OPTIMIZATION,
+    *Pass::EMPTY_FRAGMENT,
     *Pass::HIDE_EXTENSION,
 ];
