@@ -70,7 +70,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 
 fn list(kept: &[Fix]) {
     if kept.is_empty() {
-        return eprintln!("vkmend: no fix is kept; `--save` on check, bisect or edit keeps one");
+        return eprintln!(
+            "vkmend: no fix is kept; `--save` on check, verify, bisect or edit keeps one"
+        );
     }
     let row = |fix: &Fix| {
         let age = last_effect(fix.id).map(|time| HumanDuration(time.elapsed().unwrap_or_default()));

@@ -112,7 +112,7 @@ impl<'a> Finding<'a> {
             verb: "verify",
             programs: vec![note.executable.clone()],
             drivers: vec![note.driver.clone()],
-            culprits: vec![Culprit { id: note.shader, name: note.name.clone() }],
+            culprits: vec![Culprit::new(note.shader, note.name.clone(), &pursuit.code)],
             change: Change::enable(passes),
         });
         Self { pursuit, place, source, rule: cure.and_then(|it| it.rules(narrow).pop()) }

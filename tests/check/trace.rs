@@ -104,7 +104,7 @@ fn a_replacement_prints_to_the_log_at_a_limited_rate() {
         "total += own;",
         r#"if (own == -2) debugPrintfEXT("turn %u: %.1v2f\n", i, vec2(own));"#,
     );
-    run.write(&format!("edits/{}.comp", ShaderId::of(&code)), edit);
+    run.write(format!("edits/{}.comp", ShaderId::of(&code)), edit);
     let job = Job {
         work: Work::Dispatch { compute: code.into(), workgroups: 1 },
         words: vec![150, 0, 0, 0, 0],
