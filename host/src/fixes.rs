@@ -11,7 +11,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use vkmend_formats::fixes::{Sketch, program_key};
+use vkmend_formats::fixes::Sketch;
+use vkmend_formats::rules::program_key;
 use vkmend_formats::{Digest, Subject};
 
 use crate::env;

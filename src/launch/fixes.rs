@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fmt, fs};
 
 use anyhow::{Context, Result};
-use vkmend_formats::fixes::{Sketch, edit_id, program_key, rule_id};
+use vkmend_formats::fixes::{Sketch, edit_id};
 use vkmend_formats::record::Process;
-use vkmend_formats::rules::{Rule, file_name};
+use vkmend_formats::rules::{Rule, file_name, program_key, rule_id};
 use vkmend_formats::{Digest, Subject};
 use vkmend_host::files::write_atomically;
 use vkmend_host::replacement::{Files, Folder, filed_under};

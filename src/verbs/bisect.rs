@@ -15,6 +15,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use vkmend_formats::rules::RulesFile;
+use vkmend_passes::{Pass, PassSet};
 
 use self::search::{Conclusion, Next, Step};
 use self::session::Session;
@@ -227,7 +228,9 @@ fn conclude(session: &Session, conclusion: &Conclusion, keep: Keep) -> Result<Ex
                      cures; add --thorough to go on with each alone, in up to {untried} more runs"
                 );
             }
-            let left_out = joined(last_resorts::left_out(), ", ");
+            let is_tried =
+                |pass: &&Pass| search::tier(pass).is_some() || last_resorts::can_try(pass);
+            let left_out = joined(PassSet::EVERY.iter().filter(|pass| !is_tried(pass)), ", ");
             eprintln!("vkmend: it has not tried {left_out}; see `vkmend passes`");
             eprintln!(
                 "vkmend: `vkmend check` looks inside the shaders for the instruction at fault"

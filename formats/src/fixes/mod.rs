@@ -7,26 +7,12 @@ use vkmend_spirv::Stage;
 use vkmend_spirv::reflect::Profile;
 
 pub use self::pack::Pack;
-use crate::rules::{Rule, Shader, file_name};
-use crate::{Digest, Digester, ShaderId, Subject};
-
-/// What a program's fixes are filed under, given its path or name.
-pub fn program_key(executable: &str) -> String {
-    file_name(executable).trim().to_lowercase()
-}
-
-/// It stays the same when the rule's note changes.
-pub fn rule_id(executable: &str, rule: &Rule) -> Digest {
-    id(executable, &Rule { note: String::new(), ..rule.clone() }.to_string())
-}
+use crate::rules::{Shader, fix_id};
+use crate::{Digest, ShaderId, Subject};
 
 /// `filed` is what the edit's file is named after.
 pub fn edit_id(executable: &str, filed: &Subject) -> Digest {
-    id(executable, &filed.to_string())
-}
-
-fn id(executable: &str, fix: &str) -> Digest {
-    Digester::default().bytes(program_key(executable)).bytes(fix).finish()
+    fix_id(executable, &filed.to_string())
 }
 
 /// Enough of a shader to tell which one has taken its place.

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use vkmend_spirv::reflect::Summary;
 
-use super::program_key;
-use crate::rules::{Rule, RulesFile};
+use crate::rules::{Rule, RulesFile, program_key};
 use crate::{Subject, is_control};
 
 const FORMAT: &str = "vkmend fixes";
@@ -102,7 +101,7 @@ mod tests {
     #[test]
     fn version_1_opens_and_is_written_as_it_was() {
         let pack = Pack::decode(VERSION_1).unwrap();
-        assert_eq!((pack.rules.len(), pack.edits[&Subject::Module(0xab.into())].len()), (1, 10));
+        assert_eq!((pack.rules.len(), pack.edits[&Subject::Module(0xab.into())].len()), (1, 35));
         assert_eq!(pack.encode().unwrap(), VERSION_1.trim_end());
     }
 

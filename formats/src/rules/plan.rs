@@ -9,9 +9,10 @@ use vkmend_passes::PassSet;
 use vkmend_spirv::Polyfill;
 
 use super::entry::{Entry, Source};
+use super::kept::{KeptRule, rule_id};
 use super::strings::StringIndex;
-use super::{Change, Rule, Shader, Target};
-use crate::{Digest, ShaderId, fixes};
+use super::{Rule, Shader, Target};
+use crate::{Digest, ShaderId};
 
 /// How many rules that matched nothing are reported one by one.
 const MAX_UNMATCHED: usize = 10;
@@ -40,15 +41,6 @@ pub struct Plan {
     polyfill: Option<Arc<Polyfill>>,
 }
 
-/// A standing rule that names the program.
-#[derive(Clone, Copy, Debug)]
-pub struct KeptRule {
-    pub id: Digest,
-    pub change: Change,
-    /// It singles out some shaders.
-    pub is_narrow: bool,
-}
-
 impl Plan {
     pub(super) fn new(
         entries: &[Arc<Entry>],
@@ -64,8 +56,7 @@ impl Plan {
             }
         }
         let kept = plan.entries.iter().enumerate().filter(|(_, entry)| entry.is_kept());
-        plan.kept =
-            kept.map(|(at, it)| (at, fixes::rule_id(&target.executable, &it.rule))).collect();
+        plan.kept = kept.map(|(at, it)| (at, rule_id(&target.executable, &it.rule))).collect();
         let kept = plan.kept.keys().filter_map(|&index| plan.kept_rule(index));
         plan.kept_for_all = kept.filter(|rule| !rule.is_narrow).collect();
         let strings = plan.entries.iter().enumerate().flat_map(|(index, entry)| {

@@ -12,12 +12,13 @@ fn is_last_resort(pass: &Pass) -> bool {
 pub(super) fn available(subgroup_sizes: impl IntoIterator<Item = u32>) -> Vec<PassSet> {
     let sized =
         subgroup_sizes.into_iter().map(|it| PassSet::NONE.with_value(Pass::SUBGROUP_SIZE, it));
-    let plain = PassSet::EVERY.iter().filter(|it| is_last_resort(it) && *it != Pass::SUBGROUP_SIZE);
-    sized.chain(plain.filter(|pass| is_installed(pass)).map(PassSet::from)).collect()
+    let plain = PassSet::EVERY.iter().filter(|it| can_try(it) && *it != Pass::SUBGROUP_SIZE);
+    sized.chain(plain.map(PassSet::from)).collect()
 }
 
-fn is_installed(pass: &Pass) -> bool {
-    tools::versions(pass.into()).iter().all(|version| !version.is_empty())
+/// A tool has to be installed.
+pub(super) fn can_try(pass: &Pass) -> bool {
+    is_last_resort(pass) && tools::versions(pass.into()).iter().all(|version| !version.is_empty())
 }
 
 /// Those among `names`, settings before tools.
@@ -30,13 +31,4 @@ pub(super) fn among<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     });
     names.dedup();
     names
-}
-
-/// What no search has tried here.
-pub(super) fn left_out() -> impl Iterator<Item = &'static Pass> {
-    let is_tried = |pass: &Pass| match is_last_resort(pass) {
-        true => is_installed(pass),
-        false => super::search::tier(pass).is_some(),
-    };
-    PassSet::EVERY.iter().filter(move |pass| !is_tried(pass))
 }

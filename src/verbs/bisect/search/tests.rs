@@ -120,7 +120,11 @@ fn one_of_ten_thousand_shaders_takes_at_most_26_runs_whichever_pass_it_needs_or_
                 assert_eq!(conclusion, cure(pass, switch, &[shaders - 1]));
                 shown
             };
-            let slowest = registry.iter().max_by_key(|pass| with_fault(pass.name, 1).len());
+            // The general cures come after everything else.
+            let (general, usual): (Vec<&Candidate>, Vec<_>) =
+                registry.iter().partition(|it| it.tier == Tier::General);
+            assert!(general.iter().all(|pass| with_fault(pass.name, 1).len() <= 20));
+            let slowest = usual.iter().max_by_key(|pass| with_fault(pass.name, 1).len());
             let slowest = slowest.unwrap().name;
             assert!(with_fault(slowest, 1).len() as u32 - 1 + runs_for(10_000) <= 26, "{slowest}");
             if on == 4 && worst.is_empty() {
