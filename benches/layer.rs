@@ -80,16 +80,18 @@ guest! {
         best.map(|round| round / CALLS)
     }
 
-    fn compile(code: Vec<u32>) -> [Duration; 2] {
-        let devices = devices();
-        let sides = devices.each_ref().map(|it| (it, it.module(&code).expect("RADV takes any code")));
-        fastest(2_000, &sides, 1, drop, |(device, module), _| {
-            let info = device.compute_info(module.stage(vk::ShaderStageFlags::COMPUTE));
-            // This keeps it out of RADV's cache in memory.
-            let info = info.flags(vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR);
-            // SAFETY: the info holds only the module and this device's layout.
-            unsafe { device.create_compute(info, vk::PipelineCache::null()) }.expect("it compiles");
-        })
+    /// The fastest of many.
+    fn compile(code: Vec<u32>) -> Duration {
+        let device = Device::first().expect("RADV starts");
+        let module = device.module(&code).expect("RADV takes any code");
+        // Without one that stays, RADV frees its code memory each time, and the shim runs out.
+        let _anchor = device.compute_pipeline(&code).expect("it compiles");
+        // This keeps it out of RADV's cache in memory.
+        let flags = vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR;
+        let info = device.compute_info(module.stage(vk::ShaderStageFlags::COMPUTE)).flags(flags);
+        // SAFETY: the info holds only the module and this device's layout.
+        let once = || drop(unsafe { device.create_compute(info, vk::PipelineCache::null()) }.expect("it compiles"));
+        (0..2_000).map(|_| time(once)).min().unwrap_or_default()
     }
 
     fn start_up(mut code: Vec<u32>) -> [Duration; 2] {
@@ -142,8 +144,10 @@ fn main() {
     for (what, variable, value) in
         [("the log", "VKMEND_LOG", "info"), ("a dump", "VKMEND_DUMP", "times")]
     {
-        let times = run.clone().env(variable, value).passes("none").guest(compile, compute.clone());
-        print_row(&format!("one compile, timed for {what}"), times.unwrap());
+        let untimed = run.clone().env("VKMEND", "1").passes("none");
+        let runs = [untimed.clone(), untimed.env(variable, value)];
+        let times = runs.map(|run| run.guest(compile, compute.clone()).unwrap());
+        print_row(&format!("one compile under the layer, and timed for {what}"), times);
     }
 
     let dumping = run.env("VKMEND_DUMP", "dump");
