@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indicatif::HumanDuration;
 use serde_json::{Value, json};
-use vkmend_formats::fixes::{Pack, program_key};
-use vkmend_formats::rules::Rule;
+use vkmend_formats::fixes::Pack;
+use vkmend_formats::rules::{Rule, program_key};
 use vkmend_host::files::read_module;
 use vkmend_host::fixes::{forget_effect, last_effect};
 use vkmend_host::replacement::filed_under;
@@ -70,7 +70,9 @@ pub(crate) fn run(args: Args) -> Result<ExitCode> {
 
 fn list(kept: &[Fix]) {
     if kept.is_empty() {
-        return eprintln!("vkmend: no fix is kept; `--save` on check, bisect or edit keeps one");
+        return eprintln!(
+            "vkmend: no fix is kept; `--save` on check, verify, bisect or edit keeps one"
+        );
     }
     let row = |fix: &Fix| {
         let age = last_effect(fix.id).map(|time| HumanDuration(time.elapsed().unwrap_or_default()));
