@@ -40,6 +40,7 @@ pub(crate) struct Verdict {
 
 /// Unless it `wants_cures`, it ends once each miscompile is located.
 pub(crate) fn verify(rounds: &mut Rounds, wants_cures: bool) -> Result<Verdict> {
+    let _catcher = interrupt::Catcher::start();
     let (mut verdict, mut pursuits) = (Verdict::default(), BTreeMap::new());
     let words = tape::words(if rounds.is_live() { 1 << 21 } else { 1 << 23 });
     let mut recording = Recording { words, usual: Some(Order::default()), orders: BTreeMap::new() };

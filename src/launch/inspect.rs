@@ -162,6 +162,7 @@ impl Patient {
             program::run(command, &self.command, Some(settings), self.wait).map_err(|error| {
                 anyhow::Error::msg(Unstarted(program::refuse(&self.command, &error)))
             })?;
+        interrupt::listen_again();
         let has_failed = !status.success() && interrupt::caught().is_none();
         Ok(Inspection {
             failure: has_failed.then(|| format!("the program {}", child::describe(status))),

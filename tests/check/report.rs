@@ -6,7 +6,7 @@ use std::fs;
 use vkmend_gpu::{Device, Job, Work};
 use vkmend_imitation::{Fault, imitate};
 use vkmend_spirv::Stage;
-use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need, read_spirv};
+use vkmend_testbed::{Driver, Outcome, Run, Tools, guest, need, program, read_spirv};
 
 use crate::buried::{MARK, buried, filler, with_extended_multiply};
 use crate::{call, partners};
@@ -84,6 +84,33 @@ fn a_buried_crash_replays_on_its_driver_alone() {
     assert!(
         fs::read(run.home().join("case/pipeline.foz")).unwrap().starts_with(b"\x81FOSSILIZEDB")
     );
+}
+
+#[test]
+fn an_interruption_keeps_the_best_so_far() {
+    let (run, tools) = (need!(Driver::named("radv-20.3")).bare(), need!(Tools::find()));
+    let real = need!(program("spirv-val"));
+    let count = "echo >> ~/calls; [ $(wc -l < ~/calls) = 12 ] && kill -INT $PPID";
+    run.script("bin/spirv-val", &format!("{count}\nexec {real:?} \"$@\""));
+    let path = [run.home().join("bin"), real.with_file_name(""), "/usr/bin".into()];
+    let run = run.env("PATH", std::env::join_paths(path).unwrap());
+    let job = dispatch(extended(&tools, &deep(&tools, MARK, 80)));
+    let outcome = call(&run, "report -o case --passes none", &run.guest_line(attempt, vec![job]));
+    assert!(outcome.assert_success().stdout.contains("before it was interrupted"), "{outcome}");
+    let [original, reduced] =
+        ["original", "reduced"].map(|it| read_spirv(run.home().join(format!("case/{it}.spv"))));
+    assert!(tools.validate(&reduced).is_ok() && (400..original.len()).contains(&reduced.len()));
+    assert_eq!(replay(&run, &run).code(), Some(1));
+}
+
+#[test]
+fn a_compiler_that_hangs_is_reported() {
+    let (driver, tools) = (need!(Driver::named("lavapipe-26.2")), need!(Tools::find()));
+    let run = imitate(driver.bare(), &[Fault::HangOnBitCount]);
+    let job = dispatch(deep(&tools, "mediump int n = bitCount(v); u += n;", 0));
+    let (page, text) = report(&run, "--passes none --timeout 4 --hang-after 1", job);
+    assert!(text.contains("OpBitCount") && page.contains("does not finish in 1 s"), "{page}");
+    assert_eq!(replay(&run, &run).code(), Some(1));
 }
 
 #[test]

@@ -140,8 +140,7 @@ fn a_line_comes_from_debug_information_or_glsl_or_assembly() {
         let without_ids = |text: &str| text.replace(|it: char| it.is_ascii_digit(), "");
         assert_eq!(without_ids(&line(&run, &[], statement)), without_ids(shown));
     }
-    let failing = run.write("bin/spirv-cross", "#!/bin/sh\nexit 1");
-    fs::set_permissions(&failing, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    run.script("bin/spirv-cross", "exit 1");
     let path = format!(
         "{}:{}",
         run.home().join("bin").display(),

@@ -115,8 +115,14 @@ fn lavapipes_own_miscompiles_get_the_passes_that_are_made_for_them() {
         );
         dispatch(code, (0..16).map(|it| 10 * it + 5).collect())
     });
-    let (outcome, [findings, _]) =
-        findings_of("verify", &run, "", &run.guest_line(perform, jobs.to_vec()));
+    let launcher = run.script("launcher", "exec 3>>masks; while read -r k v; do [ $k = SigBlk: ] && echo $v >&3; done </proc/self/status; exec \"$@\"");
+    let line = [vec![launcher.into()], run.guest_line(perform, jobs.to_vec())].concat();
+    let (outcome, [findings, _]) = findings_of("verify", &run, "", &line);
+    let masks = std::fs::read_to_string(run.home().join("masks")).unwrap();
+    assert!(
+        masks.lines().count() > 2 && !masks.contains('f'),
+        "no round starts with signals blocked: {masks}"
+    );
     let cured = cured(&run, &findings, &jobs);
     let right =
         ["3, 3, 3, 3, 3, 3, 3, 3]", "5, 15, 25, 35, 45, 55, 65, 75]", "2, 6, 3, 0, 4, 1, 5, 2]"];

@@ -1,8 +1,8 @@
 //! The outside tools: `optimize`, `round-trip`, and users' source files.
 
 use std::ffi::OsString;
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::fs;
+use std::os::unix::fs::symlink;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Child;
@@ -56,10 +56,7 @@ fn adders(tools: &Tools, count: u32) -> Vec<Vec<u32>> {
 /// Makes `script` the only `spirv-opt`. It counts its runs in the file `calls`.
 fn with_optimizer(run: Run, script: &str) -> Run {
     let calls = run.home().join("calls");
-    let script =
-        format!("#!/bin/sh\nPATH=/usr/bin:/bin\nprintf x >> '{}'\n{script}\n", calls.display());
-    let path = run.write("bin/spirv-opt", script);
-    fs::set_permissions(&path, Permissions::from_mode(0o755)).unwrap();
+    run.script("bin/spirv-opt", &format!("PATH=/usr/bin:/bin\nprintf x >> {calls:?}\n{script}"));
     run.clone().env("PATH", own_programs(&run))
 }
 

@@ -5,9 +5,9 @@
 use std::ffi::c_int;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
-use std::sync::Once;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
+use std::sync::{Once, OnceLock};
 
 use libc::{SIG_DFL, SIG_IGN, SIGCHLD, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXFSZ};
 use rustix::process::{DumpableBehavior, Signal};
@@ -27,11 +27,14 @@ const OUR_ACTIONS: [(c_int, libc::sighandler_t); 3] = [
 ];
 static WAS_IGNORED: [AtomicBool; OUR_ACTIONS.len()] = [const { AtomicBool::new(false) }; _];
 
+static INHERITED_MASK: OnceLock<Signals> = OnceLock::new();
+
 static CATCHERS: AtomicUsize = AtomicUsize::new(0);
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 
 /// To be called before Rust's runtime changes SIGPIPE's action.
 pub fn note_inherited() {
+    INHERITED_MASK.get_or_init(|| Signals::of([]).block());
     for ((number, _), was_ignored) in OUR_ACTIONS.iter().zip(&WAS_IGNORED) {
         was_ignored.store(is_ignored(*number), SeqCst);
     }
@@ -39,6 +42,12 @@ pub fn note_inherited() {
 
 pub fn set_up() {
     OUR_ACTIONS.into_iter().for_each(|(number, action)| set_action(number, action));
+}
+
+/// For a command that goes on after a [relayed job](super::Job::start_relayed). Otherwise Ctrl-C would
+/// do nothing, and its next children would start with every signal blocked.
+pub fn listen_again() {
+    INHERITED_MASK.get().inspect(|it| it.set_mask());
 }
 
 /// From now on a closed pipe fails the write, and does not end this process.

@@ -56,7 +56,7 @@ impl Job {
     }
 
     /// Starts a job that gets each signal which is sent to us, once, as if we were not there. This
-    /// thread blocks them for the rest of its life.
+    /// thread blocks them until [it listens again](super::interrupt::listen_again).
     pub fn start_relayed(command: &mut Command, scope: Scope) -> io::Result<Self> {
         let relay = Some(Relay::start(command));
         Ok(Self { relay, ..Self::start(command, scope)? })

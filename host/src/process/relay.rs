@@ -30,7 +30,7 @@ pub(super) struct Received {
 }
 
 impl Relay {
-    /// Blocks signals for the rest of this process's life, though not for `program`.
+    /// Blocks signals beyond the relay's life, though not for `program`.
     pub(super) fn start(program: &mut Command) -> Self {
         let blocked = Signals::all_but(&JOB_CONTROL);
         blocked.block().start_with(program);

@@ -58,6 +58,7 @@ pub(super) fn capture(patient: &Patient, limit: Duration) -> Result<Option<Captu
             .map(|it| (it, interrupt::caught().is_some())),
     };
     let (status, was_stopped) = ran.cannot("run", command.get_program())?;
+    interrupt::listen_again();
     // That one was for the program.
     interrupt::forget();
     let (ending, processes) = (Ending::of(status, was_stopped), record::read(folder.path())?);

@@ -6,7 +6,7 @@ mod validity;
 mod variants;
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use vkmend_formats::ShaderId;
@@ -52,10 +52,8 @@ fn with_only(run: &Run, tools: &[&str]) -> Run {
     let folder = PathBuf::from(format!("bin-{}", tools.join("-")));
     for tool in tools {
         let (calls, real) = (run.home().join("calls"), program(tool).unwrap());
-        let script =
-            format!("#!/bin/sh\necho {tool} >> {calls:?}\nPATH=/usr/bin:/bin exec {real:?} \"$@\"");
-        let path = run.write(folder.join(tool), script);
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+        let script = format!("echo {tool} >> {calls:?}\nPATH=/usr/bin:/bin exec {real:?} \"$@\"");
+        run.script(folder.join(tool), &script);
     }
     let folder = run.home().join(folder);
     _ = fs::create_dir(&folder);

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{Read, Seek};
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -159,6 +160,13 @@ impl Run {
         fs::create_dir_all(path.parent().expect("the path is under home"))
             .expect("home is writable");
         fs::write(&path, contents).expect("home is writable");
+        path
+    }
+
+    /// [Writes](Self::write) a shell script that can be run.
+    pub fn script(&self, relative: impl AsRef<Path>, body: &str) -> PathBuf {
+        let path = self.write(relative, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).expect("the file is ours");
         path
     }
 
