@@ -2,7 +2,7 @@
 
 use spirv::BuiltIn;
 use vkmend_spirv::{
-    Builder, Editor, Entry, Error, Kind, Op, Pointer, Rank, Result, Stage, Type, Value,
+    Builder, Editor, Entry, Error, Kind, Op, Pointer, Rank, Result, Stage, Type, Value, reflect,
 };
 
 use crate::outlet::word;
@@ -100,4 +100,10 @@ pub(crate) fn raw_word_count(ty: Type) -> usize {
 pub(crate) fn raw_lanes(ty: Type, words: &[u32]) -> impl Iterator<Item = u64> {
     let lanes = words.chunks_exact(ty.bits.div_ceil(32) as usize).take(ty.lanes.into());
     lanes.map(move |it| it.iter().rfold(0, |high, &low| high << 32 | u64::from(low)) & ty.mask())
+}
+
+/// In a workgroup.
+pub(crate) fn invocations(editor: &Editor) -> Result<u32> {
+    let size = reflect::workgroup_size(editor.module.code(), editor.pipeline()?);
+    Ok(size.map_err(Error::unsupported)?.into_iter().fold(1, u32::saturating_mul).max(1))
 }

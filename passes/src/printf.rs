@@ -127,7 +127,7 @@ fn spelled(flags: &str, conversion: char, ty: Type, bits: u64) -> String {
         'o' => format!("{bits:o}"),
         'f' | 'F' if ty.is_float() => format!("{:.precision$}", float()),
         'e' | 'E' if ty.is_float() => format!("{:.precision$e}", float()),
-        _ if ty.is_float() => crate::check::Number::of(ty, bits).to_string(),
+        _ if ty.is_float() => crate::Number::of(ty, bits).to_string(),
         'd' | 'i' if ty.is_int() => ty.sign_extend(bits).to_string(),
         _ => bits.to_string(),
     };

@@ -68,7 +68,7 @@ pub(crate) fn file_name(case: &Case, stage: usize) -> String {
 
 pub(crate) fn read_case(folder: &Path) -> Result<Case> {
     let path = folder.join(CASE);
-    Ok(Case::parse(&tools::read_source(&path)?).cannot("read", &path)?)
+    Case::parse(&tools::read_source(&path)?).cannot("read", &path)
 }
 
 pub(crate) fn describe(fault: &Fault) -> String {
@@ -90,8 +90,7 @@ impl Exhibit {
     pub(crate) fn read(folder: &Path) -> Result<Self> {
         let case = read_case(folder)?;
         let paths = (0..case.pipeline.stages.len()).map(|it| folder.join(file_name(&case, it)));
-        let codes =
-            paths.map(|it| Ok(read_module(&it).cannot("read", &it)?)).collect::<Result<_>>()?;
+        let codes = paths.map(|it| read_module(&it).cannot("read", &it)).collect::<Result<_>>()?;
         let mut inputs = Vec::new();
         if let (Fault::Miscompile { .. }, path) = (&case.fault, folder.join(INPUTS)) {
             let bytes = fs::read(&path).cannot("read", &path)?;

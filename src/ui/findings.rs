@@ -6,7 +6,7 @@ use indicatif::HumanCount;
 use serde_json::{Value, json};
 use vkmend_formats::ShaderId;
 use vkmend_formats::check::Note;
-use vkmend_passes::check::Number;
+use vkmend_passes::Number;
 use vkmend_spirv::Stage;
 use vkmend_spirv::reflect::is_source_name;
 

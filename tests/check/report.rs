@@ -90,7 +90,7 @@ fn a_buried_crash_replays_on_its_driver_alone() {
 fn an_interruption_keeps_the_best_so_far() {
     let (run, tools) = (need!(Driver::named("radv-20.3")).bare(), need!(Tools::find()));
     let real = need!(program("spirv-val"));
-    let count = "echo >> ~/calls; [ $(wc -l < ~/calls) = 12 ] && kill -INT $PPID";
+    let count = "echo >> ~/calls; [ $(wc -l < ~/calls) = 12 ] && kill -TERM $PPID";
     run.script("bin/spirv-val", &format!("{count}\nexec {real:?} \"$@\""));
     let path = [run.home().join("bin"), real.with_file_name(""), "/usr/bin".into()];
     let run = run.env("PATH", std::env::join_paths(path).unwrap());

@@ -15,7 +15,7 @@ fn create(run: Run, code: &[u32]) -> Outcome {
 
 /// Whether the log has the line for a shader that `pass` changed.
 fn applied(outcome: &Outcome, code: &[u32], pass: &str) -> bool {
-    let id = ShaderId::of(code).to_string();
+    let id = format!("shader {}:", ShaderId::of(code));
     outcome.stderr.lines().any(|line| line.contains(&id) && line.contains(pass))
 }
 
@@ -52,7 +52,8 @@ fn a_rule_sees_the_real_device_program_and_shader() {
     assert!(!applied(&create(run.clone().passes("-idiv"), &code), &code, "idiv"));
 
     run.write(".config/vkmend/rules.toml", rule.replace("22.3", "<22.3"));
-    assert!(!applied(&create(run, &code), &code, "idiv"));
+    let missed = create(run, &code);
+    assert!(!applied(&missed, &code, "idiv") && missed.stderr.contains("driver-version differs"));
 }
 
 #[test]

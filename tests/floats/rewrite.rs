@@ -258,7 +258,7 @@ fn fix_lowers_what_it_can_and_says_why_not_otherwise() {
         tools.compute(&module("", "%x = OpFConvert %float %51\n%r = OpFAdd %bf16 %short %short"));
     write_spirv(run.home().join("in.spv"), &code);
     let outcome = run.vkmend(["fix", "--passes", "float8,bfloat16", "in.spv", "-o", "out.spv"]);
-    assert!(outcome.assert_success().stderr.contains("FAdd on bf16"), "{outcome}");
+    assert!(outcome.code() == Some(1) && outcome.stderr.contains("FAdd on bf16"), "{outcome}");
     let text = tools.disassemble(&read_spirv(run.home().join("out.spv")));
     assert!(!text.contains("Float8") && text.contains("BFloat16KHR"), "{text}");
 }

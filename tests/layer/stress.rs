@@ -109,14 +109,17 @@ fn measured(run: Run) -> Run {
 fn threads_sharing_devices_keep_memory_flat() {
     let load = Load::new(&need!(Tools::find()), 1_000, 100_000);
     let run = measured(installed(need!(Driver::named("lavapipe-25.0")).bare()));
+    let growth = run.guest(churn, load.clone()).unwrap();
+    println!("{} modules and pipelines: the heap grew by {growth} bytes", load.count);
+    assert!(growth < 16_384);
+
+    // The log counts them, but keeps a name for each.
+    let load = Load { count: 100, ..load };
     let outcome = run.env("VKMEND_LOG", "info").guest(churn, load.clone());
     let totals =
         log(&outcome).into_iter().filter_map(|line| line.split_once(" of ")?.1.split(' ').next());
     let seen: u32 = totals.map(|count| count.parse::<u32>().unwrap()).sum();
-    let growth = outcome.unwrap();
-    println!("{} modules and pipelines: the heap grew by {growth} bytes", load.count);
     assert_eq!(seen, load.count + load.count.div_ceil(3));
-    assert!(growth < 16_384);
 }
 
 #[test]

@@ -13,5 +13,4 @@ pub(crate) mod recipe;
 pub(crate) mod request;
 mod shapes;
 pub(crate) mod stages;
-mod state;
 pub(crate) mod usage;

@@ -1,5 +1,7 @@
 //! The shader stages of pipeline create infos.
 
+mod state;
+
 use std::ffi::c_void;
 use std::slice;
 
@@ -102,7 +104,7 @@ has_stage_array!(
 impl HasStages for vk::GraphicsPipelineCreateInfo<'static> {
     unsafe fn state(&self) -> State {
         // SAFETY: the struct is valid.
-        unsafe { super::state::of(self) }
+        unsafe { state::of(self) }
     }
 
     unsafe fn attributes(&self) -> &[vk::VertexInputAttributeDescription] {

@@ -10,18 +10,34 @@ use vkmend_spirv::{
 };
 
 use super::ledger::Ledger;
-use super::places::Bounded;
 use super::ranges::Ranges;
 use super::shadows::Shadows;
 use super::site::{Fault, Reach, Sites, Source};
 use super::table::Table;
-use super::{Check, Checked, domains, tags, workgroup};
+use super::{Check, Checked, domains, tags};
+use crate::invocation::invocations;
 use crate::leaves::leaves;
 use crate::outlet::{Memory, allow_addresses};
 
 /// The most lanes of sums and products in a shader that is not long.
 const SHORT: usize = 48;
 const MOST_PARTS: usize = 16;
+
+/// The first index of a pointer that is outside what it indexes.
+#[derive(Clone, Copy)]
+pub(super) struct Overrun {
+    pub(super) happens: Value,
+    pub(super) index: Value,
+    pub(super) length: Value,
+}
+
+/// What became of an index in some block. A later access by the same indices shares it.
+#[derive(Clone, Copy)]
+pub(super) struct Bounded {
+    pub(super) block: usize,
+    pub(super) index: Value,
+    pub(super) overrun: Option<Overrun>,
+}
 
 pub(super) struct Checker<'a> {
     pub(super) check: &'a Check<'a>,
@@ -81,7 +97,7 @@ impl<'a> Checker<'a> {
             it.is(Op::Bitcast) && it.operands().get(2).is_some_and(|&id| is_float(id))
         };
         let uniformity = Uniformity::of(flow)?;
-        let invocations = workgroup::invocations(editor).ok().map(u64::from);
+        let invocations = invocations(editor).ok().map(u64::from);
         let sums = module.functions().filter_map(|it| module.operation(it));
         let sums = sums.filter(|it| tags::is_sum_or_product(it.operator));
         let lanes =

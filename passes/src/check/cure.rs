@@ -4,7 +4,8 @@ use spirv::Scope;
 use vkmend_spirv::Module;
 
 use super::checker::barrier_scope;
-use super::site::{Fault, Number, Reach, Site, Source};
+use super::site::{Fault, Reach, Site, Source};
+use crate::Number;
 use crate::Pass;
 
 /// How many barriers wait for the whole workgroup. A race is not cured unless there are more.

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::site::{Fault, Number, Reach, Site, Source};
+use super::site::{Fault, Reach, Site, Source};
 use super::table::Slot;
 use super::tags;
+use crate::Number;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Legend {

@@ -34,7 +34,7 @@ mod written;
 pub use cure::{cure, workgroup_barriers};
 pub use legend::{Legend, Report};
 pub use lines::{DebugLine, debug_line, numbered};
-pub use site::{Fault, Faults, Number, Reach, Site, Source, name_of};
+pub use site::{Fault, Faults, Reach, Site, Source, name_of};
 use vkmend_spirv::{Error, Module, Pipeline};
 
 /// What to look for in one shader of one pipeline, and what the device allows there.

@@ -6,26 +6,10 @@ use vkmend_spirv::{
     Builder, Chain, Form, Id, Instruction, Length, Module, Op, Pointer, Result, Stage, Type, Value,
 };
 
-use super::checker::{Checker, arguments};
+use super::checker::{Bounded, Checker, Overrun, arguments};
 use super::site::{Fault, Reach, Source};
 use super::tags;
 use crate::outlet::word;
-
-/// The first index of a pointer that is outside what it indexes.
-#[derive(Clone, Copy)]
-pub(super) struct Overrun {
-    pub(super) happens: Value,
-    index: Value,
-    length: Value,
-}
-
-/// What became of an index in some block. A later access by the same indices shares it.
-#[derive(Clone, Copy)]
-pub(super) struct Bounded {
-    block: usize,
-    index: Value,
-    overrun: Option<Overrun>,
-}
 
 #[derive(Clone)]
 pub(super) struct Place {

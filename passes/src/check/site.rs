@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use vkmend_spirv::{Error, Id, Instruction, Kind, Module, Operator, Result, Type};
 
+use crate::Number;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fault {
@@ -119,35 +121,6 @@ pub struct Site {
     /// invocations, and 1 if both write.
     pub operands: Vec<Type>,
     pub source: Source,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Number {
-    Integer(i128),
-    Float(f32),
-    Double(f64),
-}
-
-/// A NaN is shown as `NaN`, and an infinity as `inf`.
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Integer(number) => write!(f, "{number}"),
-            Self::Float(number) => write!(f, "{number:?}"),
-            Self::Double(number) => write!(f, "{number:?}"),
-        }
-    }
-}
-
-impl Number {
-    /// What a lane's own bits stand for.
-    pub(crate) fn of(ty: Type, bits: u64) -> Self {
-        match (ty.kind, ty.bits) {
-            (Kind::Float, 64) => Self::Double(f64::from_bits(bits)),
-            (Kind::Float, _) => Self::Float(crate::case::float_value(ty, bits) as f32),
-            _ => Self::Integer(ty.number(bits)),
-        }
-    }
 }
 
 impl Site {

@@ -1,12 +1,10 @@
 //! The workgroup memory that the instrumentation takes, and its clearing.
 
 use spirv::{BuiltIn, Decoration, LoopControl, Scope, StorageClass};
-use vkmend_spirv::{
-    Builder, Editor, Error, Id, Module, Pointer, Result, Stage, Type, Value, reflect,
-};
+use vkmend_spirv::{Builder, Editor, Id, Module, Pointer, Result, Stage, Type, Value};
 
 use super::checker::Checker;
-use crate::invocation::input;
+use crate::invocation::{input, invocations};
 use crate::outlet::word;
 
 /// A variable, and the constant that it starts as: all of it, or each of so many elements.
@@ -103,11 +101,6 @@ impl Workgroup {
         b.barrier(Scope::Workgroup);
         Ok(())
     }
-}
-
-pub(super) fn invocations(editor: &Editor) -> Result<u32> {
-    let size = reflect::workgroup_size(editor.module.code(), editor.pipeline()?);
-    Ok(size.map_err(Error::unsupported)?.into_iter().fold(1, u32::saturating_mul).max(1))
 }
 
 /// Whether the stage runs in workgroups.

@@ -5,10 +5,10 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::{Order, Purpose, Watch};
+use crate::evaluate::evaluates;
 use crate::invocation::raw_word_count;
 use crate::leaves::leaves;
 use crate::prelude::*;
-use crate::replay;
 
 /// A watched value in a loop is recorded in so many of that loop's turns.
 const TURNS: u32 = 256;
@@ -119,21 +119,6 @@ impl Layout {
     }
 }
 
-/// Whether `pointer` leads anywhere but to the invocation's own numbers.
-pub(crate) fn is_outside(module: &Module, pointer: Id) -> Result<bool> {
-    let Some(variable) = module.local_base(pointer)? else { return Ok(true) };
-    let mut waiting = Vec::from_iter(module.pointee(variable)?);
-    for _ in 0..1024 {
-        let Some(ty) = waiting.pop() else { return Ok(module.pointee(variable)?.is_none()) };
-        match module.form(ty)? {
-            Form::Cooperative { .. } => break,
-            Form::Struct(members) => waiting.extend(members),
-            form => waiting.extend(form.element()),
-        }
-    }
-    Ok(true)
-}
-
 struct Planner<'a> {
     flow: &'a Flow<'a>,
     order: &'a Order,
@@ -192,7 +177,7 @@ impl Planner<'_> {
             if is_tail || module.is_non_semantic(instruction) || is_call && is_replay {
                 continue;
             }
-            let is_external = is_replay && !replay::evaluates(module, instruction)?;
+            let is_external = is_replay && !evaluates(module, instruction)?;
             if is_external {
                 self.boundary(&mut run[0], instruction, block)?;
             } else if let Some(id) =

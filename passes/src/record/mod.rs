@@ -10,7 +10,7 @@ mod values;
 mod write;
 
 pub use layout::Layout;
-pub(crate) use layout::{Item, Role, is_outside};
+pub(crate) use layout::{Item, Role};
 use serde::{Deserialize, Serialize};
 pub use values::{Shown, Step};
 use vkmend_spirv::{Error, Id, Module, Pipeline};

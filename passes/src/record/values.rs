@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Layout;
 use super::tape::Recording;
-use crate::check::Number;
+use crate::Number;
 use crate::invocation::{raw_lanes, raw_word_count};
 use crate::leaves::parts;
 use crate::prelude::*;

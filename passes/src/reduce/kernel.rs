@@ -4,10 +4,10 @@ use super::excise::{excise, statements};
 use super::words::Words;
 use super::{Brief, Known, Specimen, mended, tidy::tidy};
 use crate::cures::cap_loops::cap_each;
+use crate::evaluate::evaluates;
 use crate::prelude::*;
 use crate::record::Layout;
 use crate::record::tape::Recording;
-use crate::replay::evaluates;
 
 /// What came from outside is loaded from set 0, binding 0, and what left is stored there.
 pub fn kernel(code: &[u32], layout: &Layout, recording: &Recording) -> Result<Specimen> {

@@ -1,6 +1,6 @@
 //! Gives each value and variable cells of its own. No function calls itself, so they never move.
 
-use super::compute::{Cell, Slot};
+use crate::evaluate::{Cell, Slot};
 use crate::prelude::*;
 
 const MOST_CELLS: usize = 1 << 21;

@@ -3,9 +3,8 @@
 mod own;
 
 use super::cells::Cells;
-use super::compute::{Cell, Computation, Slot};
-use super::evaluates;
-use super::real::Rounding;
+use crate::evaluate::real::Rounding;
+use crate::evaluate::{Cell, Computation, Slot, evaluates, is_outside};
 use crate::leaves::leaves;
 use crate::prelude::*;
 use crate::record::{Item, Layout, Role};
@@ -80,14 +79,6 @@ struct Compiler<'m> {
     roundings: FxHashMap<u32, Rounding>,
     /// By a phi or a function: where its value waits.
     waiting: FxHashMap<Id, Slot>,
-}
-
-pub(super) fn value_arguments(module: &Module, operation: &Operation) -> Result<Vec<Id>> {
-    let (first, mut ids) =
-        (operation.instruction.operands().len() - operation.arguments.len(), Vec::new());
-    module
-        .each_use(operation.instruction, |place, id| ids.extend((place >= first).then_some(id)))?;
-    Ok(ids)
 }
 
 /// `module` is specialized.
@@ -241,7 +232,7 @@ impl Compiler<'_> {
         }
         for (_, id) in module.possible_uses(instruction) {
             if module.local_base(id)?.is_some()
-                && !crate::record::is_outside(module, id)?
+                && !is_outside(module, id)?
                 && let Some(pointee) = module.pointee(id)?
             {
                 let (pointer, from) = (self.cells.slot(id)?.at, self.cells.of_type(pointee)?);

@@ -1,12 +1,12 @@
 //! Takes a program's steps, beside one invocation's recording.
 
-use super::compile::{Program, Step, compile, value_arguments};
-use super::compute::{Cell, Slot};
-use super::real::{Doubt, Format};
+use super::compile::{Program, Step, compile};
 use super::{End, Mismatch, Replay, Sign};
+use crate::Number;
 use crate::case::{float_bits, float_value};
-use crate::check::Number;
 use crate::cures::specialize::specialized;
+use crate::evaluate::real::{Doubt, Format};
+use crate::evaluate::{Cell, Slot, value_arguments};
 use crate::invocation::raw_lanes;
 use crate::prelude::*;
 use crate::record::tape::Recording;

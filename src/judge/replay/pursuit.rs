@@ -8,11 +8,11 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use vkmend_formats::check::Note;
 use vkmend_host::check::Check;
-use vkmend_passes::PassSet;
-use vkmend_passes::check::{Number, name_of};
+use vkmend_passes::check::name_of;
 use vkmend_passes::record::tape::Recording;
 use vkmend_passes::record::{Layout, Order, Watch};
 use vkmend_passes::replay::{self, End, Machine, Mismatch, Sign};
+use vkmend_passes::{Number, PassSet};
 use vkmend_spirv::{Flow, Id, Module, Op};
 
 use super::replay_each;

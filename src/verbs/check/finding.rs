@@ -4,7 +4,8 @@ use vkmend_formats::Subject;
 use vkmend_formats::check::Note;
 use vkmend_formats::rules::{Change, Rule};
 use vkmend_mend::Offline;
-use vkmend_passes::check::{self, Fault, Number, Reach, Site, workgroup_barriers};
+use vkmend_passes::Number;
+use vkmend_passes::check::{self, Fault, Reach, Site, workgroup_barriers};
 
 use crate::launch::cure::{Culprit, Cure};
 

@@ -1,8 +1,8 @@
 //! Replaces each specialization constant, in its place, by the plain constant that it comes to.
 
 use crate::case::{float_bits, float_value};
+use crate::evaluate::integer;
 use crate::prelude::*;
-use crate::replay::integer;
 
 /// The most elements that a null or repeated composite is spelled out to.
 const MAX_SPELLED_OUT: u64 = 1024;

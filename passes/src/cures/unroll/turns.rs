@@ -1,8 +1,8 @@
 //! Follows a loop through its turns, as far as constants decide them.
 
 use crate::cures::spill::is_in_loop;
+use crate::evaluate::integer;
 use crate::prelude::*;
-use crate::replay::integer;
 
 const MOST_TURNS: usize = 64;
 

@@ -1,9 +1,9 @@
 //! The steps of an instruction that needs nothing from outside the invocation.
 
-use super::{Compiler, Step, value_arguments};
+use super::{Compiler, Step};
+use crate::evaluate::real::{Format, Rounding};
+use crate::evaluate::{Cell, Class, Computation, Slot, value_arguments};
 use crate::prelude::*;
-use crate::replay::compute::{Cell, Class, Computation, Slot};
-use crate::replay::real::{Format, Rounding};
 
 impl Compiler<'_> {
     /// Moves the address in `from` along `indices`, into the cell `to`.

@@ -9,18 +9,18 @@ use crate::prelude::*;
 
 /// Why there is no value to hold the driver to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Doubt {
+pub(crate) enum Doubt {
     /// Vulkan allows too many.
     Unknown,
     Undefined,
 }
 
-pub(super) type Known<T> = std::result::Result<T, Doubt>;
+pub(crate) type Known<T> = std::result::Result<T, Doubt>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Real {
-    pub(super) low: f64,
-    pub(super) high: f64,
+pub(crate) struct Real {
+    pub(crate) low: f64,
+    pub(crate) high: f64,
     size: f64,
     roundings: f32,
     /// That of its last operation, if the module declares one.
@@ -30,7 +30,7 @@ pub(super) struct Real {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Rounding {
+pub(crate) enum Rounding {
     Nearest,
     TowardZero,
     Up,
@@ -38,24 +38,24 @@ pub(super) enum Rounding {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Format {
-    pub(super) bits: u32,
+pub(crate) struct Format {
+    pub(crate) bits: u32,
     /// `None` allows either neighbour.
-    pub(super) rounding: Option<Rounding>,
+    pub(crate) rounding: Option<Rounding>,
     /// It may be computed with the precision of a half.
-    pub(super) is_relaxed: bool,
+    pub(crate) is_relaxed: bool,
 }
 
-pub(super) fn power(exponent: i32) -> f64 {
+pub(crate) fn power(exponent: i32) -> f64 {
     f64::from_bits(((exponent.clamp(-1022, 1023) + 1023) as u64) << 52)
 }
 
-pub(super) fn exponent(x: f64) -> i32 {
+pub(crate) fn exponent(x: f64) -> i32 {
     (x.to_bits() >> 52 & 0x7ff) as i32 - 1023
 }
 
 impl Real {
-    pub(super) fn exactly(x: f64) -> Self {
+    pub(crate) fn exactly(x: f64) -> Self {
         let zeros = (x.to_bits() | 1 << 52).trailing_zeros() as i32;
         let grain = if x == 0.0 { 1000 } else { exponent(x) - 52 + zeros };
         Self {
@@ -68,7 +68,7 @@ impl Real {
         }
     }
 
-    pub(super) fn between(low: f64, high: f64) -> Self {
+    pub(crate) fn between(low: f64, high: f64) -> Self {
         match low == high {
             true => Self::exactly(low),
             false => Self {
@@ -83,29 +83,29 @@ impl Real {
     }
 
     /// As a driver has it, which may have rounded it a few times.
-    pub(super) fn roughly(self, roundings: f32) -> Self {
+    pub(crate) fn roughly(self, roundings: f32) -> Self {
         Self { roundings: self.roundings + roundings, grain: None, ..self }
     }
 
-    pub(super) fn negated(self) -> Self {
+    pub(crate) fn negated(self) -> Self {
         Self { low: -self.high, high: -self.low, ..self }
     }
 
-    pub(super) fn is_exact(self) -> bool {
+    pub(crate) fn is_exact(self) -> bool {
         self.grain.is_some()
     }
 
-    pub(super) fn greatest_size(self) -> f64 {
+    pub(crate) fn greatest_size(self) -> f64 {
         self.low.abs().max(self.high.abs())
     }
 
-    pub(super) fn middle(self) -> f64 {
+    pub(crate) fn middle(self) -> f64 {
         self.low.midpoint(self.high)
     }
 }
 
 impl Format {
-    pub(super) fn of(bits: u32) -> Self {
+    pub(crate) fn of(bits: u32) -> Self {
         Self { bits, rounding: None, is_relaxed: false }
     }
 
@@ -119,18 +119,18 @@ impl Format {
     }
 
     /// Of one rounding, relative to the size. Vulkan asks no more of doubles than of singles.
-    pub(super) fn unit(self) -> f64 {
+    pub(crate) fn unit(self) -> f64 {
         power(if self.bits == 16 || self.is_relaxed { -10 } else { -23 })
     }
 
     /// The least that cannot be flushed to zero.
-    pub(super) fn least(self) -> f64 {
+    pub(crate) fn least(self) -> f64 {
         power(self.shape().1)
     }
 
     /// An infinity or a NaN is unknown, since a driver may take it that there are none.
     #[inline]
-    pub(super) fn read(self, bits: u64) -> Known<Real> {
+    pub(crate) fn read(self, bits: u64) -> Known<Real> {
         match float_value(Type::float(self.bits), bits) {
             x if !x.is_finite() => Err(Doubt::Unknown),
             x if x.abs() < self.least() => Ok(Real::between(x.min(0.0), x.max(0.0))),
@@ -139,7 +139,7 @@ impl Format {
     }
 
     /// Not of a zero, whose sign is free.
-    pub(super) fn write(self, x: Real) -> Option<u64> {
+    pub(crate) fn write(self, x: Real) -> Option<u64> {
         let Real { low, high, .. } = self.settle(x);
         (low == high && low != 0.0).then(|| float_bits(Type::float(self.bits), low))
     }
@@ -158,7 +158,7 @@ impl Format {
 
     /// All the floats that `x` may be, once it must be one.
     #[inline]
-    pub(super) fn settle(self, x: Real) -> Real {
+    pub(crate) fn settle(self, x: Real) -> Real {
         if x.roundings == 0.0 || x.is_exact() {
             return Real::between(x.low, x.high);
         }
@@ -171,7 +171,7 @@ impl Format {
     }
 
     /// `x` is settled, and of any width.
-    pub(super) fn convert(self, x: Real) -> Known<Real> {
+    pub(crate) fn convert(self, x: Real) -> Known<Real> {
         let x = self.finish(Real::between(x.low, x.high))?;
         let rounded = Real { rounding: self.rounding, ..x.roughly(1.0) };
         Ok(if x.is_exact() || self.bits == 64 { x } else { self.settle(rounded) })
@@ -179,7 +179,7 @@ impl Format {
 
     /// Allows for flushing, and gives up near overflow.
     #[inline]
-    pub(super) fn finish(self, mut x: Real) -> Known<Real> {
+    pub(crate) fn finish(self, mut x: Real) -> Known<Real> {
         let (precision, least, most) = self.shape();
         let fits = |grain: i32| grain >= least && x.size < power(grain + precision.min(24));
         x.grain = x.grain.filter(|&it| fits(it.into()));
@@ -193,7 +193,7 @@ impl Format {
     }
 
     #[inline]
-    pub(super) fn add(self, x: Real, y: Real) -> Known<Real> {
+    pub(crate) fn add(self, x: Real, y: Real) -> Known<Real> {
         let (mut low, mut high) = (x.low + y.low, x.high + y.high);
         let roundings = x.roundings.max(y.roundings) + 1.0;
         // A double may lose a tiny term, which still decides which way a narrower sum is rounded.
@@ -213,12 +213,12 @@ impl Format {
         })
     }
 
-    pub(super) fn subtract(self, x: Real, y: Real) -> Known<Real> {
+    pub(crate) fn subtract(self, x: Real, y: Real) -> Known<Real> {
         self.add(x, y.negated())
     }
 
     #[inline]
-    pub(super) fn multiply(self, x: Real, y: Real) -> Known<Real> {
+    pub(crate) fn multiply(self, x: Real, y: Real) -> Known<Real> {
         let [p, q, r, s] = [x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high];
         let (low, high, size) = (p.min(q).min(r.min(s)), p.max(q).max(r.max(s)), x.size * y.size);
         let grain = x.grain.zip(y.grain).map(|(x, y)| (x + y).clamp(-2000, 2000));
@@ -233,7 +233,7 @@ impl Format {
     }
 
     /// It may be a product with the reciprocal.
-    pub(super) fn divide(self, x: Real, y: Real) -> Known<Real> {
+    pub(crate) fn divide(self, x: Real, y: Real) -> Known<Real> {
         let (y, least) = (self.settle(y), power(self.shape().1.max(-126)));
         if y.low < least && y.high > -least || y.greatest_size() > least.recip() {
             return Err(Doubt::Unknown);
@@ -242,7 +242,7 @@ impl Format {
     }
 
     /// The least and the greatest that `x - y` may seem to a comparison, which may move terms across.
-    pub(super) fn difference(self, x: Real, y: Real) -> (f64, f64) {
+    pub(crate) fn difference(self, x: Real, y: Real) -> (f64, f64) {
         let roundings = x.roundings.max(y.roundings);
         let is_plain = roundings == 0.0 || x.is_exact() && y.is_exact();
         let error = if is_plain {
@@ -254,7 +254,7 @@ impl Format {
     }
 
     /// What is left of `x` if it is kept as a half, or nearly.
-    pub(super) fn relax(x: Real) -> Known<Real> {
+    pub(crate) fn relax(x: Real) -> Known<Real> {
         let half = Self::of(16);
         let narrow = half.finish(x).ok().filter(|it| it.size < power(14)).ok_or(Doubt::Unknown)?;
         let error = if narrow.is_exact() {

@@ -5,8 +5,8 @@ use ash::vk::{
 };
 use vkmend_formats::case::State;
 
-use super::chain::{array, find};
-use super::stages::{HasStages, parts};
+use super::{HasStages, parts};
+use crate::vulkan::chain::{array, find};
 
 /// # Safety
 /// `info` is valid.

@@ -1,7 +1,7 @@
 //! The operations whose lanes depend on each other, or that have two results.
 
-use super::compute::{Cell, Computation, Slot};
 use super::real::{Doubt, Format, Known, Real};
+use super::{Cell, Computation, Slot};
 use crate::prelude::*;
 
 pub(super) fn knows(operator: Operator) -> bool {

@@ -1,33 +1,39 @@
-//! One operation on the cells that hold an invocation's values.
+//! What one operation gives, on the cells that hold an invocation's values.
 
-use super::real::{Doubt, Format, Known, Real, power};
-use super::{floats, integer, vectors};
+mod boundary;
+mod floats;
+pub(crate) mod integer;
+pub(crate) mod real;
+mod vectors;
+
+pub(crate) use self::boundary::{evaluates, is_outside, value_arguments};
+use self::real::{Doubt, Format, Known, Real, power};
 use crate::prelude::*;
 
 /// One scalar. An integer may hold a [`Real`], as the bits of a float that was cast.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Cell {
+pub(crate) enum Cell {
     Bits(u64),
     Real(Real),
     Doubt(Doubt),
 }
 
 impl Cell {
-    pub(super) const UNKNOWN: Self = Self::Doubt(Doubt::Unknown);
-    pub(super) const UNDEFINED: Self = Self::Doubt(Doubt::Undefined);
+    pub(crate) const UNKNOWN: Self = Self::Doubt(Doubt::Unknown);
+    pub(crate) const UNDEFINED: Self = Self::Doubt(Doubt::Undefined);
 
     #[inline]
-    pub(super) fn of_bits(bits: Known<u64>) -> Self {
+    pub(crate) fn of_bits(bits: Known<u64>) -> Self {
         bits.map_or_else(Self::Doubt, Self::Bits)
     }
 
     #[inline]
-    pub(super) fn of_real(real: Known<Real>) -> Self {
+    pub(crate) fn of_real(real: Known<Real>) -> Self {
         real.map_or_else(Self::Doubt, Self::Real)
     }
 
     #[inline]
-    pub(super) fn bits(self) -> Known<u64> {
+    pub(crate) fn bits(self) -> Known<u64> {
         match self {
             Self::Bits(bits) => Ok(bits),
             Self::Real(_) => Err(Doubt::Unknown),
@@ -36,7 +42,7 @@ impl Cell {
     }
 
     #[inline]
-    pub(super) fn real(self, format: Format) -> Known<Real> {
+    pub(crate) fn real(self, format: Format) -> Known<Real> {
         match self {
             Self::Bits(bits) => format.read(bits),
             Self::Real(real) => Ok(real),
@@ -45,13 +51,13 @@ impl Cell {
     }
 
     /// As bits, if it can be only one float.
-    pub(super) fn settled(self, format: Format) -> Self {
+    pub(crate) fn settled(self, format: Format) -> Self {
         let Self::Real(real) = self else { return self };
         format.write(real).map_or_else(|| Self::Real(format.settle(real)), Self::Bits)
     }
 
     /// What is left of a 32-bit value if it is kept in 16.
-    pub(super) fn relaxed(self, ty: Type) -> Self {
+    pub(crate) fn relaxed(self, ty: Type) -> Self {
         match self {
             _ if ty.bits != 32 => self,
             _ if ty.is_float() => Self::of_real(self.real(Format::of(32)).and_then(Format::relax)),
@@ -67,16 +73,16 @@ impl Cell {
 
 /// A value's cells, and the type of its first scalar or vector.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
-    pub(super) at: usize,
-    pub(super) len: usize,
-    pub(super) ty: Type,
+pub(crate) struct Slot {
+    pub(crate) at: usize,
+    pub(crate) len: usize,
+    pub(crate) ty: Type,
 }
 
 impl Slot {
     /// A scalar serves every lane.
     #[inline]
-    pub(super) fn lane(self, cells: &[Cell], lane: usize) -> Cell {
+    pub(crate) fn lane(self, cells: &[Cell], lane: usize) -> Cell {
         if self.len == 1 {
             cells[self.at]
         } else if lane < self.len {
@@ -86,13 +92,13 @@ impl Slot {
         }
     }
 
-    pub(super) fn range(self) -> std::ops::Range<usize> {
+    pub(crate) fn range(self) -> std::ops::Range<usize> {
         self.at..self.at + self.len
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Class {
+pub(crate) enum Class {
     Integer,
     Float,
     /// Lane by lane, between kinds or widths.
@@ -102,7 +108,7 @@ pub(super) enum Class {
 }
 
 impl Class {
-    pub(super) fn of(operator: Operator) -> Option<Self> {
+    pub(crate) fn of(operator: Operator) -> Option<Self> {
         use Op::*;
         let is_mixed = |op: Op| {
             op.is_between(ConvertFToU, ConvertUToF)
@@ -120,24 +126,24 @@ impl Class {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Computation {
-    pub(super) operator: Operator,
-    pub(super) class: Class,
-    pub(super) result: Slot,
+pub(crate) struct Computation {
+    pub(crate) operator: Operator,
+    pub(crate) class: Class,
+    pub(crate) result: Slot,
     /// From one to four.
-    pub(super) arguments: Vec<Slot>,
+    pub(crate) arguments: Vec<Slot>,
     /// Of the first argument, and of the result.
-    pub(super) from: Format,
-    pub(super) to: Format,
+    pub(crate) from: Format,
+    pub(crate) to: Format,
     /// It may not be fused with another.
-    pub(super) is_precise: bool,
+    pub(crate) is_precise: bool,
     /// As a number of this kind, it is declared not to wrap.
-    pub(super) never_wraps: Option<Kind>,
+    pub(crate) never_wraps: Option<Kind>,
 }
 
 impl Computation {
     #[inline]
-    pub(super) fn run(&self, cells: &mut [Cell]) {
+    pub(crate) fn run(&self, cells: &mut [Cell]) {
         if self.class == Class::Whole {
             return vectors::compute(self, cells);
         }
