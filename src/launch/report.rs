@@ -258,7 +258,9 @@ impl Launch {
         lines.push(format!("To look for a pass that cures it{place}:"));
         lines.push(format!("  {vkmend} bisect {flag}{arguments}"));
         lines.push("To make a small case for the driver's makers:".into());
-        lines.push(format!("  {vkmend} report -o report {arguments}"));
+        // Steam starts a game in its own folder, and shows no output.
+        let output = if self.from_steam { dump.with_file_name("report") } else { "report".into() };
+        lines.push(format!("  {vkmend} report -o {} {arguments}", shell_words(&[output.into()])));
         Some(lines.join("\n") + "\n")
     }
 }

@@ -93,7 +93,8 @@ fn under_steam_the_report_is_saved_for_doctor_and_gives_launch_options() {
     let chart = run.vkmend(["doctor"]).stdout;
     assert!(chart.contains(&ShaderId::of(&crasher()).to_string()), "{chart}");
     let options = format!("{} bisect --step --passes none -- %command%\n", vkmend().display());
-    assert!(chart.ends_with(&options), "{chart}");
+    let report = format!("report -o {}/report --passes none -- %command%\n", run.home().display());
+    assert!(chart.contains(&options) && chart.ends_with(&report), "{chart}");
 }
 
 guest! {

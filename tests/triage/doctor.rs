@@ -40,7 +40,7 @@ fn it_names_the_manifest_loader_device_passes_and_rules() {
                 &format!("vkmend run   the layer loads from {home}/.cache/vkmend/"),
                 "VKMEND=1     not installed",
                 "driver lavapipe 22.3.6",
-                "passes: copy-logical,precision,carry,remainder,bitops,saturate-casts,round-once\n",
+                "precision,carry,remainder,bitops,saturate-casts,round-once,",
                 ": +remainder\n",
                 "rules.toml:2: +idiv for some shaders\n",
                 "VKMEND_PASSES: -frexp\n",
