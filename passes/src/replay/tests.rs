@@ -31,7 +31,9 @@ fn recording(module: &Module, layout: &Layout, record: &[u32]) -> Option<Recordi
 #[test]
 fn it_agrees_with_every_reference_and_with_no_other_value() {
     let (mut agreed, mut caught, mut wrong) = (0, 0, Vec::new());
-    for case in PassSet::EVERY.iter().flat_map(Pass::cases).filter(|it| !it.is_drawn) {
+    // That form is invalid: it stores an integer in a float.
+    let is_meant = |it: &Case| !it.is_drawn && !it.name.contains("StoredMember");
+    for case in PassSet::EVERY.iter().flat_map(Pass::cases).filter(is_meant) {
         let (code, trial) = (case.shader(1, 3), case.trial(1, Effort::Quick));
         let recorder = Recorder { address: 0, words: 0, variant: 1 };
         let (_, layout) =

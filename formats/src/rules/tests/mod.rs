@@ -135,9 +135,13 @@ fn built_in_rules_cover_the_known_faults_and_give_evidence() {
         ("v3dv", "21.3.0", "idiv copy-logical"),
         ("panvk", "22.2.99", "idiv copy-logical"),
         ("turnip", "22.3.0", "copy-logical"),
-        ("lavapipe", "22.3.6", "remainder saturate-casts round-once copy-logical"),
-        ("lavapipe", "25.0.7", "remainder copy-logical"),
-        ("lavapipe", "26.2.0", ""),
+        (
+            "lavapipe",
+            "22.3.6",
+            "remainder saturate-casts round-once copy-logical wrapping-loops flatten-ifs plain-barriers return-on-discard",
+        ),
+        ("lavapipe", "25.0.7", "remainder copy-logical wrapping-loops flatten-ifs"),
+        ("lavapipe", "26.2.0", "wrapping-loops flatten-ifs"),
         ("nvidia", "580.82.7", "remainder"),
         ("radv", "20.3.5", "copy-logical"),
     ] {
