@@ -137,6 +137,39 @@ fn lavapipes_own_miscompiles_get_the_passes_that_are_made_for_them() {
     }
 }
 
+#[test]
+fn a_double_that_is_rounded_twice_is_found_in_a_function_and_in_a_constant() {
+    let (tools, run) =
+        (need!(Tools::find()), need!(Driver::named("lavapipe-22.3")).bare().passes("none"));
+    let forms = [
+        (
+            "OpFConvert",
+            "%pair = OpCompositeConstruct %uvec2 %low %high\n%x = OpBitcast %double %pair\n%h = OpFConvert %half %x",
+        ),
+        (
+            "OpSpecConstantOp",
+            "%x = OpConstant %double 62288.000000000007\n%h = OpSpecConstantOp %half FConvert %x",
+        ),
+    ];
+    let jobs = forms.map(|(_, conversion)| {
+        let code = tools.compute(&format!(
+            "OpCapability RoundingModeRTE\nOpExtension \"SPV_KHR_float_controls\"\nOpExecutionMode %main LocalSize 1 1 1\nOpExecutionMode %main RoundingModeRTE 16
+            %low = OpLoad %uint %word_0\n%high = OpLoad %uint %word_1\n{conversion}
+            %shared = OpVariable %ptr_Workgroup_half Workgroup\nOpStore %shared %h
+            %again = OpLoad %half %shared\n%wide = OpFConvert %float %again\n%whole = OpConvertFToU %uint %wide\nOpStore %word_0 %whole"
+        ));
+        dispatch(code, vec![1, 0x40ee_6a00])
+    });
+    let (outcome, [findings, _]) =
+        findings_of("verify", &run, "", &run.guest_line(perform, jobs.to_vec()));
+    for (job, (blamed, _)) in jobs.iter().zip(forms) {
+        let found = findings.iter().find(|it| it["shader"] == id(job));
+        let is_cured = |it: &Value| it["rule"].as_str().is_some_and(|it| it.contains("round-once"));
+        assert!(found.is_some_and(|it| it["instruction"] == blamed && is_cured(it)), "{outcome}");
+    }
+    assert_eq!(cured(&run, &findings[..1], &jobs).matches("62304").count(), 2);
+}
+
 fn varied(tools: &Tools) -> Vec<Job> {
     let mut rng = fastrand::Rng::with_seed(2);
     let words = Vec::from_iter(

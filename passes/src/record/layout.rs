@@ -206,7 +206,9 @@ impl Planner<'_> {
         module.each_use(instruction, |_, id| given.push(id))?;
         for id in given {
             let is_computed = module.origin(id)?.is_some_and(|it| {
-                it.instruction.offset >= module.functions_offset() && !it.instruction.is(Op::Undef)
+                let is_in_function = it.instruction.offset >= module.functions_offset();
+                is_in_function && !it.instruction.is(Op::Undef)
+                    || it.instruction.is(Op::SpecConstantOp)
             });
             let is_new = !self.known.contains(&id) && segment.items.iter().all(|it| it.id != id);
             if is_computed && is_new {

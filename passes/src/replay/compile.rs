@@ -101,6 +101,9 @@ pub(super) fn compile(module: &Module, layout: &Layout) -> Result<Program> {
         roundings: roundings.collect(),
         waiting: FxHashMap::default(),
     };
+    for constant in module.declarations().filter_map(|it| module.operation(it)) {
+        compiler.unfolded(constant)?;
+    }
     for variable in module.variables(StorageClass::Private)? {
         compiler.variable(module.definition(variable.id)?)?;
     }

@@ -18,8 +18,15 @@ pub fn cures(code: &[u32], offset: usize, is_shy: bool) -> Vec<PassSet> {
         module.origin(*branch.filter(|_| blamed.result().is_none())?.operands().first()?).ok()?
     });
     let operator = operation.map(|it| it.operator).filter(|it| it.is_pure());
-    let is_made_for_it = |pass: &&Pass| {
-        pass.kind == PassKind::Exact && operator.is_some_and(|it| pass.watches.has(it))
+    let context = Context { pipeline: Some(Pipeline::default()), ..Context::default() };
+    let mended = |passes| mend(code, passes, &context).ok()?.code;
+    let rewrites_it = |pass: &'static Pass| {
+        let keeps_it = |new: Vec<u32>| new.windows(blamed.words.len()).any(|it| it == blamed.words);
+        !LAST_RESORTS.contains(&pass.name) && !mended(pass.into()).is_none_or(keeps_it)
+    };
+    let is_made_for_it = |&pass: &&'static Pass| {
+        pass.kind == PassKind::Exact
+            && (operator.is_some_and(|it| pass.watches.has(it)) || rewrites_it(pass))
     };
     let mut lists =
         Vec::from_iter(PassSet::ALL.iter().filter(is_made_for_it).map(|it| it.name.to_owned()));
@@ -32,11 +39,9 @@ pub fn cures(code: &[u32], offset: usize, is_shy: bool) -> Vec<PassSet> {
     }
     lists.extend(LAST_RESORTS.map(String::from));
 
-    let context = Context { pipeline: Some(Pipeline::default()), ..Context::default() };
     let mut cures = Vec::new();
     for passes in lists.iter().flat_map(|it| PassSet::parse_on(it)) {
-        let has_work = || mend(code, passes, &context).is_ok_and(|it| it.code.is_some());
-        cures.extend((!cures.contains(&passes) && has_work()).then_some(passes));
+        cures.extend((!cures.contains(&passes) && mended(passes).is_some()).then_some(passes));
     }
     cures
 }

@@ -315,7 +315,16 @@ impl Pursuit {
                 .operation(module.at(offset))
                 .is_some_and(|it| it.operator.is_pure() && it.arguments.iter().all(is_watched))
         });
+        let constant = |id: Id| {
+            module
+                .as_ref()?
+                .definition(id)
+                .ok()
+                .filter(|it| it.is(Op::SpecConstantOp))
+                .map(|it| it.offset)
+        };
         let (offset, how) = match (sign, long_loop.and_then(declaration)) {
+            (Sign::Sent(id), _) if let Some(offset) = constant(id) => (offset, How::Computes),
             (_, Some(long)) if sign != Sign::Watched || !has_watched_operands => (long, How::Loops),
             (Sign::Watched, _) => (offset, How::Computes),
             (Sign::Strayed, _) => (declaration(offset).unwrap_or(offset), How::Branches),

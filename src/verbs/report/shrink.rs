@@ -12,7 +12,7 @@ use vkmend_passes::record::Watch;
 use vkmend_passes::reduce::{self, Brief, Known, Specimen, Verdict, instruction_count};
 use vkmend_passes::{PassKind, PassSet};
 use vkmend_spirv::reflect::Role;
-use vkmend_spirv::{Module, Pipeline};
+use vkmend_spirv::{Module, Op, Pipeline};
 
 use super::{Blame, Capture, Report};
 use crate::judge::case::{Exhibit, Outcome, interface, stage_bit};
@@ -206,7 +206,10 @@ impl Oracle<'_> {
 fn instructions_like(pursuit: &Pursuit, code: &[u32]) -> Result<Vec<u32>> {
     let (name, module) = (pursuit.instruction(), Module::new(code)?);
     let is_located = pursuit.culprit.how != How::Follows;
-    let alike = module.functions().filter(|&it| !is_located || name_of(&module, it) == name);
+    let constants = module.declarations().filter(|it| it.is(Op::SpecConstantOp));
+    let alike = constants
+        .chain(module.functions())
+        .filter(|&it| !is_located || name_of(&module, it) == name);
     Ok(alike.map(|it| it.result().unwrap_or(0)).collect())
 }
 

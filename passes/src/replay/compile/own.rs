@@ -75,7 +75,7 @@ impl Compiler<'_> {
                 self.copy(to, whole);
                 self.copy(self.cells.part(to, type_id, path)?, part);
             }
-            (CompositeConstruct | CompositeConstructReplicateEXT, ids) => {
+            (CompositeConstruct | CompositeConstructReplicateEXT | SpecConstantComposite, ids) => {
                 let mut rest = to;
                 for &id in ids.iter().cycle().take(to.len.max(ids.len())) {
                     let part = self.cells.slot(id)?;
@@ -122,6 +122,23 @@ impl Compiler<'_> {
             _ => self.compute(&operation, to)?,
         }
         Ok(())
+    }
+
+    /// Specialization leaves a conversion to the driver, if the module says how to round it.
+    pub(super) fn unfolded(&mut self, constant: Operation) -> Result<()> {
+        match constant.arguments.split_first() {
+            Some((&op, arguments))
+                if constant.instruction.is(Op::SpecConstantOp) && op == Op::FConvert as u32 =>
+            {
+                let (operator, result) =
+                    (Operator::Core(Op::FConvert), self.cells.slot(constant.result)?);
+                self.compute(&Operation { operator, arguments, ..constant }, result)
+            }
+            _ if constant.instruction.is(Op::SpecConstantComposite) => {
+                self.own(constant.instruction)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn compute(&mut self, operation: &Operation, mut result: Slot) -> Result<()> {
