@@ -148,7 +148,7 @@ fn a_double_that_is_rounded_twice_is_found_in_a_function_and_in_a_constant() {
         ),
         (
             "OpSpecConstantOp",
-            "%x = OpConstant %double 62288.000000000007\n%h = OpSpecConstantOp %half FConvert %x",
+            "%x = OpConstant %double 62288.000000000007\n%c = OpSpecConstantOp %half FConvert %x\n%h = OpCopyObject %half %c",
         ),
     ];
     let jobs = forms.map(|(_, conversion)| {

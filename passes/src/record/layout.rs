@@ -119,6 +119,13 @@ impl Layout {
     }
 }
 
+/// Whether `id` is a constant that is made from others during specialization.
+pub fn is_derived(module: &Module, id: Id) -> bool {
+    module
+        .definition(id)
+        .is_ok_and(|it| it.is(Op::SpecConstantOp) || it.is(Op::SpecConstantComposite))
+}
+
 struct Planner<'a> {
     flow: &'a Flow<'a>,
     order: &'a Order,
@@ -180,9 +187,11 @@ impl Planner<'_> {
             let is_external = is_replay && !evaluates(module, instruction)?;
             if is_external {
                 self.boundary(&mut run[0], instruction, block)?;
-            } else if let Some(id) =
-                instruction.result().filter(|&it| self.is_watched(instruction, it))
-            {
+                continue;
+            } else if is_replay && self.order.watch == Watch::All {
+                self.watch_constants(&mut run[1], instruction)?;
+            }
+            if let Some(id) = instruction.result().filter(|&it| self.is_watched(instruction, it)) {
                 self.add(&mut run[1], instruction, id, Role::Watched)?;
             }
         }
@@ -193,6 +202,18 @@ impl Planner<'_> {
         self.flow.module.operation(instruction).is_some()
             && !instruction.is(Op::Undef)
             && (self.order.watch == Watch::All || self.watched.contains(&id))
+    }
+
+    /// Those that the driver computes, so that their first user does not get the blame.
+    fn watch_constants(&self, segment: &mut Segment, user: Instruction) -> Result<()> {
+        let (module, mut given) = (self.flow.module, Vec::new());
+        module.each_use(user, |_, id| given.push(id))?;
+        for id in given {
+            if is_derived(module, id) && segment.items.iter().all(|it| it.id != id) {
+                self.add(segment, user, id, Role::Watched)?;
+            }
+        }
+        Ok(())
     }
 
     fn boundary(
@@ -206,12 +227,10 @@ impl Planner<'_> {
         module.each_use(instruction, |_, id| given.push(id))?;
         for id in given {
             let is_computed = module.origin(id)?.is_some_and(|it| {
-                let is_in_function = it.instruction.offset >= module.functions_offset();
-                is_in_function && !it.instruction.is(Op::Undef)
-                    || it.instruction.is(Op::SpecConstantOp)
+                it.instruction.offset >= module.functions_offset() && !it.instruction.is(Op::Undef)
             });
             let is_new = !self.known.contains(&id) && segment.items.iter().all(|it| it.id != id);
-            if is_computed && is_new {
+            if (is_computed || is_derived(module, id)) && is_new {
                 self.add(segment, instruction, id, Role::Outgoing)?;
             }
         }

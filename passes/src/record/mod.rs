@@ -9,8 +9,8 @@ pub mod tape;
 mod values;
 mod write;
 
-pub use layout::Layout;
 pub(crate) use layout::{Item, Role};
+pub use layout::{Layout, is_derived};
 use serde::{Deserialize, Serialize};
 pub use values::{Shown, Step};
 use vkmend_spirv::{Error, Id, Module, Pipeline};

@@ -242,7 +242,9 @@ impl<'a> Machine<'a> {
         got: u64,
     ) -> End {
         let offset = self.module.functions_offset() + item.at;
-        let sign = if item.role == Role::Watched { Sign::Watched } else { Sign::Sent(item.id) };
+        let is_own = self.module.at(offset).result() == Some(item.id);
+        let sign =
+            if item.role == Role::Watched && is_own { Sign::Watched } else { Sign::Sent(item.id) };
         let mut end = self.wrong(run, offset, sign);
         let End::Wrong(mismatch) = &mut end else { return end };
         let expected = nominal(cells[slot.at + lane], slot.ty);

@@ -62,7 +62,7 @@ pub struct Mismatch {
 pub enum Sign {
     /// The instruction's own result is wrong.
     Watched,
-    /// This operand of it is wrong as it leaves the shader.
+    /// This operand of it is wrong as it leaves the shader, or is a wrong constant.
     Sent(Id),
     /// The driver has gone another way, at this branch or an earlier one.
     Strayed,

@@ -10,7 +10,7 @@ use vkmend_formats::check::Note;
 use vkmend_host::check::Check;
 use vkmend_passes::check::name_of;
 use vkmend_passes::record::tape::Recording;
-use vkmend_passes::record::{Layout, Order, Watch};
+use vkmend_passes::record::{Layout, Order, Watch, is_derived};
 use vkmend_passes::replay::{self, End, Machine, Mismatch, Sign};
 use vkmend_passes::{Number, PassSet};
 use vkmend_spirv::{Flow, Id, Module, Op};
@@ -316,12 +316,7 @@ impl Pursuit {
                 .is_some_and(|it| it.operator.is_pure() && it.arguments.iter().all(is_watched))
         });
         let constant = |id: Id| {
-            module
-                .as_ref()?
-                .definition(id)
-                .ok()
-                .filter(|it| it.is(Op::SpecConstantOp))
-                .map(|it| it.offset)
+            Some(module.as_ref().filter(|it| is_derived(it, id))?.definition(id).ok()?.offset)
         };
         let (offset, how) = match (sign, long_loop.and_then(declaration)) {
             (Sign::Sent(id), _) if let Some(offset) = constant(id) => (offset, How::Computes),

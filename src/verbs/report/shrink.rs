@@ -8,11 +8,11 @@ use vkmend_host::process::interrupt;
 use vkmend_host::tools;
 use vkmend_mend::Offline;
 use vkmend_passes::check::name_of;
-use vkmend_passes::record::Watch;
+use vkmend_passes::record::{Watch, is_derived};
 use vkmend_passes::reduce::{self, Brief, Known, Specimen, Verdict, instruction_count};
 use vkmend_passes::{PassKind, PassSet};
 use vkmend_spirv::reflect::Role;
-use vkmend_spirv::{Module, Op, Pipeline};
+use vkmend_spirv::{Module, Pipeline};
 
 use super::{Blame, Capture, Report};
 use crate::judge::case::{Exhibit, Outcome, interface, stage_bit};
@@ -206,7 +206,8 @@ impl Oracle<'_> {
 fn instructions_like(pursuit: &Pursuit, code: &[u32]) -> Result<Vec<u32>> {
     let (name, module) = (pursuit.instruction(), Module::new(code)?);
     let is_located = pursuit.culprit.how != How::Follows;
-    let constants = module.declarations().filter(|it| it.is(Op::SpecConstantOp));
+    let constants =
+        module.declarations().filter(|it| it.result().is_some_and(|it| is_derived(&module, it)));
     let alike = constants
         .chain(module.functions())
         .filter(|&it| !is_located || name_of(&module, it) == name);
