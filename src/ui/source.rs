@@ -56,7 +56,9 @@ fn glsl(module: &Module) -> Option<Listing> {
         } else if line.len() > 1 && !lines.is_empty() {
             let index = twin(&lines, line, &mut cursor);
             // A function's head repeats the mark of its first statement.
-            marks.extend(waiting.drain(..).map(|offset| (offset, index)));
+            if !only_declares(line) {
+                marks.extend(waiting.drain(..).map(|offset| (offset, index)));
+            }
         }
     }
 
@@ -78,6 +80,14 @@ fn glsl(module: &Module) -> Option<Listing> {
         );
     }
     Some(Listing { lines, places })
+}
+
+/// Such a line comes between a branch and the marks of its test.
+fn only_declares(line: &str) -> bool {
+    line.ends_with(';')
+        && line.contains(' ')
+        && !line.contains(['=', '(', '+', '-'])
+        && !line.starts_with("return")
 }
 
 /// The index of `line` among `lines`, which were made without marks. There a loop's start, test and

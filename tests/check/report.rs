@@ -196,6 +196,23 @@ fn a_real_miscompile_of_a_loop_is_dug_out() {
 }
 
 #[test]
+fn a_miscompile_of_a_type_that_is_only_stored_becomes_a_kernel() {
+    let ([faulty, sound], tools) =
+        (["lavapipe-22.3", "lavapipe-26.2"].map(Driver::named), need!(Tools::find()));
+    let source = "#version 460
+        #extension GL_EXT_shader_16bit_storage : require
+        #extension GL_EXT_spirv_intrinsics : require
+        spirv_execution_mode(extensions = [\"SPV_KHR_float_controls\"], capabilities = [4467], 4462, 16);
+        layout(binding = 0) buffer B { double wide; float16_t narrow; };
+        void main() { narrow = float16_t(wide); }";
+    let job = Job { words: vec![1, 0x40ee_6a00, 0], ..dispatch(tools.glsl("comp", source)) };
+    let run = need!(faulty).bare();
+    let (page, text) = report(&run, "--passes none", job);
+    assert!(text.contains("OpFConvert") && page.contains("+round-once"), "{page}");
+    shows_only_on(&run, &need!(sound));
+}
+
+#[test]
 fn an_invalid_shader_is_the_programs_fault() {
     let (driver, tools) = (need!(Driver::named("lavapipe-26.2")), need!(Tools::find()));
     let run = imitate(driver.bare(), &[Fault::RefusesShiftedSigns]);

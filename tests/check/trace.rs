@@ -14,6 +14,8 @@ struct Pair { vec2 place; bool is_odd; };
 void main() {
     int own = -int(gl_GlobalInvocationID.x), total = 0;
     for (uint i = 0; i < turns; i++) total += own;
+    int unused;
+    if (turns == 7) unused = 1;
     Pair pair = Pair(mat2(own) * vec2(0.5, 2), (own & 1) == 1);
     sum[-own] = total + int(pair.place.y);
 }";
@@ -39,6 +41,7 @@ fn every_value_is_shown_beside_its_line_and_loops_fold() {
         "in invocation 3,0,0",
         "total += own;\n         | own -3  total -6  OpIAdd -9",
         "-- ... 16 more turns",
+        "== 7u)\n         | OpLoad 20  OpIEqual false",
         "{place: (-1.5, -6.0), is_odd: true}",
         "[(-3.0, 0.0), (0.0, -3.0)]",
         "it ran there 2 times",

@@ -68,6 +68,12 @@ fn make_compute(editor: &mut Editor, function: Id) -> Result<()> {
             editor.remove(mode.instruction);
         }
     }
+    // A shader may only have stored its narrow numbers, but here they are made from words.
+    for declaration in module.declarations().filter(|it| it.is(Op::TypeInt) || it.is(Op::TypeFloat))
+    {
+        let ty = module.simple_type(declaration.take::<1>()?[0])?;
+        ty.and_then(Type::needs).inspect(|any| editor.require(any[0]));
+    }
     let sizes = module.built_ins(BuiltIn::WorkgroupSize);
     editor.undecorate(|id, which| {
         which == Some(Decoration::Binding)
