@@ -117,7 +117,7 @@ impl Device {
     }
 
     /// Records, submits and waits, leaving every write visible to the host.
-    pub(crate) fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
+    pub fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<()> {
         let device = self.raw();
         let to_host = vk::MemoryBarrier::default()
             .src_access_mask(vk::AccessFlags::MEMORY_WRITE)

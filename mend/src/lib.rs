@@ -83,7 +83,13 @@ pub fn mend(original: &[u32], request: &ShaderRequest, site: &Site) -> Result<Ou
     outcome.replace(&request.replacements, site);
     outcome.run_passes(original, request, site)?;
     if let Some(code) = outcome.code.as_mut().filter(|_| outcome.replacement.is_some()) {
-        (site.let_print)(code).into_iter().for_each(|printing| *code = printing);
+        // What prints is not the user's code, so it is neither checked nor traced.
+        let is_inspected = matches!(request.experiment.instrument, Some(Instrument::Check(_)));
+        let printing = if is_inspected { None } else { (site.let_print)(code) };
+        printing
+            .or_else(|| vkmend_passes::printf::without(code))
+            .into_iter()
+            .for_each(|new| *code = new);
     }
     if let Some(instrument) = request.experiment.instrument {
         let added = instrument.add(outcome.code.as_deref().unwrap_or(original), site);

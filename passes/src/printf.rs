@@ -30,6 +30,36 @@ fn import(module: &Module) -> Option<Id> {
     head.find(|it| it.is(Op::ExtInstImport) && it.string(1).is_ok_and(|it| it.0 == SET))?.result()
 }
 
+/// With no call, and so with no need of an extension that the program may not have turned on.
+/// `None` if there was none.
+pub fn without(code: &[u32]) -> Option<Vec<u32>> {
+    let module = Module::new(code).ok()?;
+    let set = import(&module)?;
+    let remove = |editor: &mut Editor| {
+        calls(&module, set).for_each(|it| editor.remove(it));
+        remove_import(editor, set)
+    };
+    module.edited(remove).ok()?
+}
+
+fn calls<'m>(module: &Module<'m>, set: Id) -> impl Iterator<Item = Instruction<'m>> {
+    module.functions().filter(move |it| it.is(Op::ExtInst) && it.operands().get(2) == Some(&set))
+}
+
+fn remove_import(editor: &mut Editor, set: Id) -> Result<()> {
+    let named = |op, at, start: &'static [u8]| {
+        let is_it = move |it: &Instruction| {
+            it.is(op) && it.string(at).is_ok_and(|it| it.0.starts_with(start))
+        };
+        Vec::from_iter(editor.module.preamble().filter(is_it))
+    };
+    let is_alone = named(Op::ExtInstImport, 1, b"NonSemantic.").len() == 1;
+    let extensions = named(Op::Extension, 0, b"SPV_KHR_non_semantic_info");
+    extensions.into_iter().filter(|_| is_alone).for_each(|it| editor.remove(it));
+    editor.remove(editor.module.definition(set)?);
+    editor.count_site()
+}
+
 /// `number` gives each call what its slots will start with, which is not 0.
 pub fn instrument(
     code: &[u32],
@@ -37,15 +67,11 @@ pub fn instrument(
     mut number: impl FnMut(Call) -> u32,
 ) -> Result<Option<Vec<u32>>> {
     let module = Module::new(code)?;
-    let set = import(&module);
+    let Some(set) = import(&module) else { return Ok(None) };
     module.edited(|editor| {
         let mut tables = None;
-        for instruction in module.functions().filter(|it| it.is(Op::ExtInst)) {
-            let (&[_, _, own, _, format], ids) =
-                instruction.operands().split_first_chunk().unwrap_or((&[0; 5], &[]));
-            if Some(own) != set {
-                continue;
-            }
+        for instruction in calls(&module, set) {
+            let ([_, _, _, _, format], ids) = instruction.split()?;
             let mut room = SLOT_WORDS - 1;
             let values = ids.iter().map_while(|&id| module.simple_value(id).ok()?);
             let values = Vec::from_iter(values.take_while(|it| {
@@ -76,7 +102,7 @@ pub fn instrument(
                 });
             })?;
         }
-        Ok(())
+        remove_import(editor, set)
     })
 }
 
@@ -122,15 +148,22 @@ fn spelled(flags: &str, conversion: char, ty: Type, bits: u64) -> String {
     };
     let (precision, float) = (size(precision), || float_value(ty, bits));
     let text = match conversion {
+        'x' if flags.contains('#') => format!("{bits:#x}"),
         'x' => format!("{bits:x}"),
         'X' => format!("{bits:X}"),
         'o' => format!("{bits:o}"),
         'f' | 'F' if ty.is_float() => format!("{:.precision$}", float()),
-        'e' | 'E' if ty.is_float() => format!("{:.precision$e}", float()),
+        'e' | 'E' if ty.is_float() => {
+            let text = format!("{:.precision$e}", float());
+            let parts = text.split_once('e').and_then(|it| Some((it.0, it.1.parse::<i32>().ok()?)));
+            parts.map_or(text.clone(), |(digits, power)| format!("{digits}{conversion}{power:+03}"))
+        }
         _ if ty.is_float() => crate::Number::of(ty, bits).to_string(),
         'd' | 'i' if ty.is_int() => ty.sign_extend(bits).to_string(),
         _ => bits.to_string(),
     };
+    let text =
+        if flags.contains('+') && !text.starts_with('-') { format!("+{text}") } else { text };
     match (width.chars().next(), size(width)) {
         (Some('-'), width) => format!("{text:<width$}"),
         (Some('0'), width) if !text.starts_with('-') => format!("{text:0>width$}"),
@@ -146,4 +179,6 @@ fn a_format_is_filled_in_as_c_would() {
         arguments: vec![Type::I32, Type::U32, Type::F32.with_lanes(2), long],
     };
     assert_eq!(call.text(&[u32::MAX, 255, half, 0, 0, 1]), "-1% 00ff 0.50, 0.00 4294967296, ? é?");
+    let call = Call { format: "%+.1e %#x".into(), arguments: vec![Type::F32, Type::U32] };
+    assert_eq!(call.text(&[half, 255]), "+5.0e-01 0xff");
 }

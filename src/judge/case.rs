@@ -49,6 +49,8 @@ pub(crate) struct Outcome {
     pub fault: Option<Fault>,
     /// Of a kernel.
     pub glance: Option<Glance>,
+    /// The pipeline was made, and whatever went wrong came after that.
+    pub is_built: bool,
     turns: u32,
 }
 
@@ -95,6 +97,7 @@ impl Exhibit {
         if let (Fault::Miscompile { .. }, path) = (&case.fault, folder.join(INPUTS)) {
             let bytes = fs::read(&path).cannot("read", &path)?;
             inputs.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+            anyhow::ensure!(!inputs.is_empty(), "{} is empty", path.display());
         }
         Ok(Self { case, codes, inputs })
     }
@@ -163,11 +166,13 @@ impl Exhibit {
         command.arg(folder.path()).env(env::PASSES, "none").envs(check.map(|it| (env::CHECK, it)));
         layer::prepare(&mut command, if check.is_some() { Layer::On } else { Layer::Off })?;
         let mut transcript = Transcript::of(&mut command, limit)?;
-        let mut words = std::mem::take(&mut transcript.answers).into_iter().map(|it| it.1);
+        let mut words =
+            std::mem::take(&mut transcript.answers).into_iter().map(|it| it.1).peekable();
         let adapter = match words.next() {
             Some(Word::Ready(adapter)) => adapter,
             _ => bail!(CannotRun(transcript.describe_end(1).replace("vkmend: ", ""))),
         };
+        let is_built = words.next_if(|it| matches!(it, Word::Built)).is_some();
         let (fault, turns) = match words.next() {
             Some(Word::Done { turns }) => (None, turns),
             Some(Word::Refused(result)) => (Some(Fault::Refusal { result }), 0),
@@ -180,7 +185,7 @@ impl Exhibit {
                 (Some(Fault::Crash { signal: transcript.exit.status.signal(), frames }), 0)
             }
         };
-        Ok(Outcome { adapter, fault, glance: None, turns })
+        Ok(Outcome { adapter, fault, glance: None, is_built, turns })
     }
 }
 

@@ -19,6 +19,7 @@ use vkmend_passes::replay::{End, Machine, Replay};
 
 pub(crate) use self::pursuit::{How, Pursuit};
 pub(crate) use self::rounds::Rounds;
+use crate::launch::inspect;
 use crate::launch::tapes::{self, Taped};
 use crate::ui::findings::{Unchecked, counted};
 
@@ -34,6 +35,8 @@ pub(crate) struct Verdict {
     pub invocations: u64,
     pub values: u64,
     pub rounds: u32,
+    /// What `--shader` named in vain.
+    pub unmatched: Vec<String>,
     /// How the program failed in the first round, if it did.
     pub failure: Option<String>,
 }
@@ -47,6 +50,9 @@ pub(crate) fn verify(rounds: &mut Rounds, wants_cures: bool) -> Result<Verdict> 
     loop {
         let run = rounds.make(recording.clone(), &[])?;
         let (before, is_first) = (verdict.shaders.len(), verdict.rounds == 0);
+        if is_first {
+            verdict.unmatched = inspect::unmatched(&run.check, &run.check.devices()?);
+        }
         let crowded_out = verdict.survey(&run.check, &mut pursuits)?;
         (verdict.failure, verdict.rounds) =
             (verdict.failure.take().or(run.failure.filter(|_| is_first)), verdict.rounds + 1);
@@ -92,7 +98,10 @@ pub(crate) fn verify(rounds: &mut Rounds, wants_cures: bool) -> Result<Verdict> 
         let tapes = tapes::read(&run.check)?;
         for (id, _) in trials.iter().filter(|_| interrupt::caught().is_none()) {
             let own = Vec::from_iter(tapes.all.iter().filter(|it| it.note.shader == *id));
-            pursuits.get_mut(id).map(|it| it.learn(&run.check, &own)).transpose()?;
+            let Some(pursuit) = pursuits.get_mut(id) else { continue };
+            if let Some(next) = pursuit.learn(&run.check, &own)? {
+                verdict.miscompiles.push(std::mem::replace(pursuit, next));
+            }
         }
     }
     for pursuit in pursuits.into_values() {
@@ -224,7 +233,9 @@ impl Verdict {
 fn shortfalls(replay: &Replay) -> impl Iterator<Item = &'static str> {
     const UNDEFINED: &str = "it relies on something undefined; `vkmend check` names that";
     let end = match replay.end {
-        End::Cut | End::TooLong => Some("the end of some invocations, which are too long"),
+        End::Cut | End::TooLong => {
+            Some("the end of some invocations, which are long or did not finish")
+        }
         End::Doubtful => Some("what follows a branch or an index that hangs on a float's rounding"),
         End::Undefined => Some(UNDEFINED),
         End::Finished | End::Wrong(_) => None,

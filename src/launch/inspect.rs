@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use tempfile::TempDir;
-use vkmend_formats::check::Request;
+use vkmend_formats::check::{Request, is_meant};
 use vkmend_formats::live::Effect;
-use vkmend_host::check::{Check, new_folder};
+use vkmend_host::check::{Check, Device, new_folder};
 use vkmend_host::env;
 use vkmend_host::process::interrupt;
 
@@ -97,6 +97,15 @@ pub(crate) fn conclude(
         (false, false) => INCONCLUSIVE.into(),
         (false, true) => ExitCode::SUCCESS,
     }
+}
+
+/// A doubt for each `--shader` that was named in vain.
+pub(crate) fn unmatched(check: &Check, devices: &[Device]) -> Vec<String> {
+    let notes = || devices.iter().flat_map(|it| &it.notes);
+    let is_vain =
+        |start: &&String| !notes().any(|it| is_meant(start, it.shader, it.name.as_deref()));
+    let vain = check.request.shaders.iter().filter(is_vain);
+    vain.map(|it| format!("no shader that came matches {it}")).collect()
 }
 
 pub(crate) fn seconds(text: &str) -> Result<Duration> {

@@ -114,7 +114,7 @@ impl Screen {
             ensure!(
                 listing.frames == 0 || has(|it| it.binds > 0) || !has(|it| it.was_bound),
                 "the program replays commands that it recorded earlier, so no change would show; \
-                 with `-- CMD`, hunt, bisect and check start it themselves"
+                 with `-- CMD`, this verb starts it itself"
             );
             if has(will_do) {
                 return Ok(listing);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use vkmend_host::tools;
 use vkmend_passes::check::{debug_line, numbered};
-use vkmend_spirv::{Id, Instruction, Module, Op};
+use vkmend_spirv::{Flow, Id, Instruction, Module, Op};
 
 /// How far apart a line may be in two texts of one shader.
 const NEARBY: usize = 50;
@@ -72,6 +72,21 @@ fn glsl(module: &Module) -> Option<Listing> {
         let index = used.copied().filter(|_| !instruction.is(Op::Phi)).unwrap_or(next);
         places.insert(instruction.offset, index);
         module.each_possible_use(instruction, |_, id| _ = users.insert(id, index));
+    }
+    // The marks bring a loop's step out of its head.
+    let flow = Flow::of(module).ok()?;
+    for &header in flow.order() {
+        let Some(step) = flow[header].continue_target.filter(|&it| it != header) else { continue };
+        let test = flow.successors(header).iter().map(|&it| flow.block(it));
+        let mut own = [flow.block(header)]
+            .into_iter()
+            .chain(test)
+            .flat_map(|it| places.range(it.start..it.end));
+        if let Some((_, &head)) = own.find(|it| lines[*it.1].trim_start().starts_with("for (")) {
+            places
+                .range_mut(flow.block(step).start..flow.block(step).end)
+                .for_each(|it| *it.1 = head);
+        }
     }
     for variable in module.declarations().filter(|it| it.is_variable()) {
         let ending = format!(" {};", name(variable.result()?));

@@ -79,7 +79,7 @@ fn check(args: Args) -> Result<ExitCode> {
     }
     args.keep.save(verdict.findings.iter().flat_map(|it| &it.rule))?;
     let mut doubts = Vec::from_iter(failure);
-    doubts.extend(verdict.unmatched.iter().map(|it| format!("no shader that came matches {it}")));
+    doubts.extend(verdict.unmatched);
     let nothing = (verdict.checked == 0).then_some(("checked", !verdict.unchecked.is_empty()));
     Ok(inspect::conclude(!verdict.findings.is_empty(), doubts, nothing))
 }

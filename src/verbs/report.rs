@@ -71,24 +71,28 @@ fn report(Args { output, timeout, hang_after, mut patient }: Args) -> Result<Exi
         "{} is not a report, so it stays as it is",
         output.display()
     );
-    fs::create_dir_all(&output).cannot("write", &output)?;
+    // The folder is made only for a report, but the user should not play in vain.
+    let whole = std::path::absolute(&output).cannot("write", &output)?;
+    tempfile::tempfile_in(whole.ancestors().find(|it| it.exists()).unwrap_or(&whole))
+        .cannot("write", &output)?;
     let Some(capture) = capture::capture(&patient, hang_after)? else {
-        _ = fs::remove_dir(&output);
         return Ok(ExitCode::FAILURE);
     };
     let _catcher = interrupt::Catcher::start();
     let report = shrink::shrink(capture, hang_after)?;
     write(&output, &report)?;
     println!("{}", page::summary(&report));
-    println!(
-        "The report is {}. `vkmend replay {}` runs its case.",
-        output.join(PAGE).display(),
-        quoted(&output)
-    );
+    let replay = report
+        .reduced
+        .case
+        .is_confirmed
+        .then(|| format!(" `vkmend replay {}` runs its case.", quoted(&output)));
+    println!("The report is {}.{}", output.join(PAGE).display(), replay.unwrap_or_default());
     Ok(ExitCode::SUCCESS)
 }
 
 fn write(folder: &Path, report: &Report) -> Result<()> {
+    fs::create_dir_all(folder).cannot("write", folder)?;
     // Whatever else the user has put there stays.
     if let Ok(earlier) = case::read_case(folder) {
         let stages = (0..earlier.pipeline.stages.len()).map(|it| case::file_name(&earlier, it));

@@ -126,12 +126,16 @@ fn live(
 ) -> Result<(Inspection, Option<u64>)> {
     let subject = pick(Listed::all(screen.client.shaders(Duration::ZERO)?), wanted)?.subject();
     let (inspection, effect) = Inspection::live(&screen, request(subject.to_string()))?;
+    // A refused edit, say.
+    let old = Vec::from_iter(screen.client.progress()?.problems.into_iter().map(|it| it.text));
     screen.client.set(vec![Override { shaders: vec![subject], effect }])?;
     let (mut since, mut first) = (Instant::now(), screen.client.progress()?.frames);
     let frames = loop {
         let progress = screen.client.progress()?;
-        if let Some(problem) =
-            progress.problems.iter().find(|it| it.shader.is_some() && !it.is_partial)
+        if let Some(problem) = progress
+            .problems
+            .iter()
+            .find(|it| it.shader.is_some() && !it.is_partial && !old.contains(&it.text))
         {
             bail!("{}", problem.text);
         }
@@ -145,7 +149,11 @@ fn live(
                 tapes::read(&inspection.check)?.all.iter().any(|it| !it.recordings.is_empty()),
             )
         };
-        if since.elapsed() > PATIENCE || progress.frames > first && has_run()? {
+        if progress.frames > first && has_run()? {
+            break progress.frames - first;
+        } else if since.elapsed() > PATIENCE {
+            // It fails if the instrumented shader could not have been bound.
+            screen.shaders_so_far()?;
             break progress.frames - first;
         }
         thread::sleep(Duration::from_millis(50));

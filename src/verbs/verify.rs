@@ -73,7 +73,8 @@ fn verify(args: Args) -> Result<ExitCode> {
     }
     args.keep.save(findings.iter().flat_map(|it| &it.rule))?;
     let nothing = verdict.shaders.is_empty().then_some(("verified", !verdict.unchecked.is_empty()));
-    Ok(inspect::conclude(!findings.is_empty(), Vec::from_iter(verdict.failure.clone()), nothing))
+    let doubts = verdict.failure.iter().chain(&verdict.unmatched).cloned().collect();
+    Ok(inspect::conclude(!findings.is_empty(), doubts, nothing))
 }
 
 fn words(verdict: &Verdict, findings: &[Finding], is_saving: bool) -> String {

@@ -114,6 +114,16 @@ fn a_compiler_that_hangs_is_reported() {
 }
 
 #[test]
+fn a_crash_that_waits_for_the_dispatch_is_reduced() {
+    let ([faulty, sound], tools) =
+        (["lavapipe-26.2", "lavapipe-22.3"].map(Driver::named), need!(Tools::find()));
+    let (run, code) = (need!(faulty).bare(), deep(&tools, "f += float(exp(float16_t(g)));", 2));
+    let (page, text) = report(&run, "--passes none", dispatch(code));
+    assert!(text.contains(" Exp ") && page.contains("only at a dispatch"), "{page}");
+    shows_only_on(&run, &need!(sound));
+}
+
+#[test]
 fn a_crash_in_a_graphics_pipeline_is_reduced_to_its_stage() {
     let ([old, new], tools) = (["radv-20.3", "radv-25.0"].map(Driver::named), need!(Tools::find()));
     let (run, rng) = (need!(old).bare(), &mut fastrand::Rng::with_seed(1));

@@ -13,7 +13,7 @@ layout(binding = 0) buffer B { uint turns; int sum[]; };
 struct Pair { vec2 place; bool is_odd; };
 void main() {
     int own = -int(gl_GlobalInvocationID.x), total = 0;
-    for (uint i = 0; i < turns; i++) total += own;
+    for (uint i = 0; i < turns; i++) { if (own > 0) continue; total += own; }
     int unused;
     if (turns == 7) unused = 1;
     Pair pair = Pair(mat2(own) * vec2(0.5, 2), (own & 1) == 1);
@@ -41,6 +41,7 @@ fn every_value_is_shown_beside_its_line_and_loops_fold() {
         "in invocation 3,0,0",
         "total += own;\n         | own -3  total -6  OpIAdd -9",
         "-- ... 16 more turns",
+        "i++)\n         | i 1  OpIAdd 2",
         "== 7u)\n         | OpLoad 20  OpIEqual false",
         "{place: (-1.5, -6.0), is_odd: true}",
         "[(-3.0, 0.0), (0.0, -3.0)]",
@@ -59,7 +60,7 @@ fn every_value_is_shown_beside_its_line_and_loops_fold() {
     );
     assert!(
         last["source"].as_str().unwrap().contains("total + int(pair.place.y)")
-            && steps.len() < 5000,
+            && steps.len() < 6000,
         "{last}"
     );
     let test = steps.iter().find(|it| it["instruction"] == "OpULessThan").unwrap();

@@ -138,6 +138,26 @@ fn lavapipes_own_miscompiles_get_the_passes_that_are_made_for_them() {
 }
 
 #[test]
+fn a_second_fault_is_found_behind_the_cure_of_the_first() {
+    let (tools, run) =
+        (need!(Tools::find()), need!(Driver::named("lavapipe-22.3")).bare().passes("none"));
+    let source =
+        "#version 450\nlayout(local_size_x = 8) in; layout(binding = 0) buffer B { uint word[]; };
+        void main() { uint lane = gl_LocalInvocationIndex, steps = 0, i = 0, found;
+        for (uint at = 0xfffffffdu; at >= 4; at++) steps++;\nword[8 + lane] = steps;
+        do found = word[i++]; while (found < 10 * lane);\nword[16 + lane] = found; }";
+    let jobs = [dispatch(tools.glsl("comp", source), (0..24).map(|it| 10 * it + 5).collect())];
+    let line = run.guest_line(perform, jobs.to_vec());
+    let (outcome, [findings, _]) = findings_of("verify", &run, "", &line);
+    assert_eq!(findings.len(), 2, "{outcome}");
+    let cured = cured(&run, &findings[1..], &jobs);
+    assert!(cured.contains("3, 3, 3, 5, 15, 25, 35, 45, 55, 65, 75]"), "{cured}\n{outcome}");
+
+    let outcome = call(&run, "verify --shader zzz", &line);
+    assert!(outcome.code() == Some(2) && outcome.stderr.contains("matches zzz"), "{outcome}");
+}
+
+#[test]
 fn a_double_that_is_rounded_twice_is_found_in_a_function_and_in_a_constant() {
     let (tools, run) =
         (need!(Tools::find()), need!(Driver::named("lavapipe-22.3")).bare().passes("none"));

@@ -103,9 +103,11 @@ fn index_variables(editor: &mut Editor, flow: &Flow) -> Result<()> {
         let id = variable.take::<2>()?[1];
         let pointer =
             module.pointer(id)?.filter(|_| module.local_base(id).is_ok_and(|it| it.is_some()));
-        if let Some(pointer) =
-            pointer.filter(|it| module.simple_type(it.pointee).is_ok_and(|it| it.is_some()))
-        {
+        if let Some(pointer) = pointer.filter(|it| {
+            module
+                .contents(it.pointee)
+                .is_ok_and(|it| it.is_some_and(|it| it.has_cheap_null() && !it.laid_out))
+        }) {
             spilt.insert(id, (variable, pointer));
         }
     }
@@ -126,7 +128,11 @@ fn index_variables(editor: &mut Editor, flow: &Flow) -> Result<()> {
         };
         editor.substitute(user, |b| {
             let power = b.load_value(power, Type::U32);
-            let bit = b.shr(power, if user.is(Op::Store) { 3 } else { 4 });
+            // No compiler may see that a load outside a loop has the index of a store.
+            let is_looped =
+                flow.bodies.block_at(user.offset).and_then(|it| flow.loop_of(it)).is_some();
+            let may_store = user.is(Op::Store) || user.is(Op::AccessChain) && is_looped;
+            let bit = b.shr(power, if may_store { 3 } else { 4 });
             let index = b.and(bit, 1);
             let element = b.part(array, index, pointer.pointee).id;
             b.copy(user, |it| if it == id { element } else { it })

@@ -8,10 +8,12 @@ use vkmend_gpu::{Device, Result, pack_constants, vk};
 use super::Exhibit;
 use super::plan::{ATTRIBUTE_BYTES, Plan};
 
+/// `try_compute` is lent the pipeline, if that computes.
 pub(super) fn build(
     device: &Device,
     Exhibit { case, codes, .. }: &Exhibit,
     plan: &Plan,
+    try_compute: impl FnOnce(vk::Pipeline) -> Result<()>,
 ) -> Result<()> {
     let uses = &case.pipeline.stages;
     let modules = codes.iter().map(|it| device.module(it)).collect::<Result<Vec<_>>>()?;
@@ -70,7 +72,7 @@ pub(super) fn build(
         )?;
         if plan.is_compute {
             let info = device.compute_info(stages[0]).layout(layout.raw()).flags(flags);
-            return device.create_compute(info, vk::PipelineCache::null()).map(drop);
+            return try_compute(device.create_compute(info, vk::PipelineCache::null())?.raw());
         }
 
         let general = vk::ImageLayout::GENERAL;

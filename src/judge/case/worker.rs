@@ -17,6 +17,7 @@ use crate::launch::vulkan::{answer, without_core_dumps};
 pub(super) enum Word {
     /// What goes wrong after this is the pipeline's doing.
     Ready(AdapterInfo),
+    Built,
     Done {
         turns: u32,
     },
@@ -53,7 +54,19 @@ pub(crate) fn serve(folder: &Path) -> Result<()> {
     answer(&Word::Ready(adapter.info().clone()))?;
     let turns = match exhibit.is_kernel() {
         true => device.run(&exhibit.codes[0], &exhibit.inputs, 1).map(|it| reduce::turns(&it)),
-        false => build::build(&device, &exhibit, &plan).map(|()| 0),
+        false => build::build(&device, &exhibit, &plan, |pipeline| {
+            // Lavapipe's compiler runs at the first dispatch, even if that has no workgroups.
+            if adapter.info().driver_id != vk::DriverId::MESA_LLVMPIPE.as_raw() {
+                return Ok(());
+            }
+            _ = answer(&Word::Built);
+            // SAFETY: it is this device's, and with no workgroups it uses no descriptor.
+            device.submit(|commands| unsafe {
+                device.raw().cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+                device.raw().cmd_dispatch(commands, 0, 0, 0);
+            })
+        })
+        .map(|()| 0),
     };
     answer(&match turns {
         Ok(turns) => Word::Done { turns },

@@ -33,6 +33,10 @@ pub(crate) struct Pursuit {
     pub culprit: Culprit,
     /// Under it, the replay has agreed.
     pub cure: Option<PassSet>,
+    /// The cures of the shader's earlier faults, which stay on.
+    earlier: PassSet,
+    /// A pass that has put this value right, and the other fault that then showed.
+    behind: Option<Box<Self>>,
     phase: Phase,
 }
 
@@ -76,6 +80,8 @@ enum Phase {
 enum Seen {
     Wrong(Box<Mismatch>),
     Right,
+    /// Under a cure the wrong value is right, and another is wrong.
+    Another(Box<Pursuit>),
     /// The invocation did not run, or its replay did not get so far.
     Nothing,
 }
@@ -105,6 +111,8 @@ impl Pursuit {
             count,
             culprit,
             cure: None,
+            earlier: PassSet::NONE,
+            behind: None,
             phase: Phase::WatchAll,
         }
     }
@@ -149,7 +157,10 @@ impl Pursuit {
             Phase::Cure(cures) if wants_cures => (Watch::Nothing, *cures.front()?),
             _ => return None,
         };
-        Some((Order { at: Some(self.recording.invocation), watch, ..Order::default() }, passes))
+        Some((
+            Order { at: Some(self.recording.invocation), watch, ..Order::default() },
+            self.earlier | passes,
+        ))
     }
 
     /// What is wrong, in a sentence.
@@ -200,12 +211,18 @@ impl Pursuit {
         }
     }
 
-    pub(super) fn learn(&mut self, check: &Check, tapes: &[&Taped]) -> Result<()> {
+    /// If no pass alone cures the shader since it has a second fault, this gives that one's pursuit.
+    pub(super) fn learn(&mut self, check: &Check, tapes: &[&Taped]) -> Result<Option<Self>> {
         let seen = self.judge(check, tapes)?;
         self.phase = match (std::mem::replace(&mut self.phase, Phase::Fluke), seen) {
             (Phase::Cure(mut cures), Seen::Right) => {
-                self.cure = cures.pop_front();
+                (self.cure, self.behind) = (cures.pop_front().map(|it| self.earlier | it), None);
                 Phase::Cure(VecDeque::new())
+            }
+            (Phase::Cure(mut cures), Seen::Another(mut next)) if self.behind.is_none() => {
+                next.earlier = self.earlier | cures.pop_front().unwrap_or_default();
+                self.behind = Some(next).filter(|it| it.earlier != self.earlier);
+                Phase::Cure(cures)
             }
             (Phase::Cure(cures), _) => Phase::Cure(cures.into_iter().skip(1).collect()),
             (Phase::WatchAll, Seen::Wrong(mismatch)) => {
@@ -222,11 +239,14 @@ impl Pursuit {
             (Phase::Halve { values, shows, hides }, Seen::Right) => {
                 self.halve(shows, shows.midpoint(hides), values)
             }
-            (Phase::WatchAll | Phase::Halve { .. }, Seen::Nothing) => Phase::Repeat,
+            (Phase::WatchAll | Phase::Halve { .. }, _) => Phase::Repeat,
             (Phase::Repeat, Seen::Wrong(_)) => self.seek_cure(),
             (Phase::Repeat | Phase::Fluke, _) => Phase::Fluke,
         };
-        Ok(())
+        let is_over = self.is_over();
+        let next = self.behind.take_if(|_| is_over);
+        self.cure = self.cure.or(next.as_ref().map(|it| it.earlier));
+        Ok(next.map(|it| *it))
     }
 
     fn judge(&self, check: &Check, tapes: &[&Taped]) -> Result<Seen> {
@@ -247,13 +267,23 @@ impl Pursuit {
                 if let End::Wrong(mismatch) = replay.end {
                     // Its offsets would not be those of our code.
                     let is_other = taped.note.code != self.note.code;
-                    wrong.push(((is_other, !is_wanted, mismatch.sign != Sign::Watched), mismatch));
+                    wrong.push((
+                        (is_other, !is_wanted, mismatch.sign != Sign::Watched),
+                        mismatch,
+                        taped,
+                        index,
+                    ));
                 }
             });
         }
+        let (is_trial, count) = (matches!(self.phase, Phase::Cure(_)), wrong.len() as u64);
+        let has_moved = is_trial && is_right && wrong.iter().all(|it| it.1.sign != self.first.sign);
         Ok(match wrong.into_iter().min_by_key(|it| it.0) {
-            Some(((true, ..), _)) if !matches!(self.phase, Phase::Cure(_)) => Seen::Nothing,
-            Some((_, mismatch)) => Seen::Wrong(mismatch),
+            Some(((true, ..), ..)) if !is_trial => Seen::Nothing,
+            Some((_, mismatch, taped, index)) if has_moved => Seen::Another(
+                Self::new(check.code(taped.note.code)?, taped, index, *mismatch, count).into(),
+            ),
+            Some((_, mismatch, ..)) => Seen::Wrong(mismatch),
             None if is_right => Seen::Right,
             None => Seen::Nothing,
         })

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::{panic, thread};
 
 use anyhow::{Context, Result};
-use vkmend_formats::check::{Note, is_meant};
+use vkmend_formats::check::Note;
 use vkmend_formats::{Digest, Subject};
 use vkmend_host::check::{Check, Device};
 use vkmend_host::tools;
@@ -74,8 +74,7 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
             operands.truncate(2);
         }
     }
-    let mut unmatched = check.request.shaders.clone();
-    unmatched.retain(|start| !notes().any(|it| is_meant(start, it.shader, it.name.as_deref())));
+    let unmatched = crate::launch::inspect::unmatched(check, &devices);
     Ok(Verdict { findings, unchecked, checked: checked.len(), unmatched })
 }
 

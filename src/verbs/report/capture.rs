@@ -41,6 +41,8 @@ pub(super) struct Capture {
     pub pursuit: Option<Pursuit>,
     /// Why the fault did not show outside the program, if that is known.
     pub obstacle: Option<String>,
+    /// It shows once the pipeline is made, at a dispatch.
+    pub is_late: bool,
 }
 
 /// `None` if there is nothing to report, which the user has then been told.
@@ -96,8 +98,13 @@ pub(super) fn capture(patient: &Patient, limit: Duration) -> Result<Option<Captu
     let Some(pursuit) = verdict.miscompiles.into_iter().next() else {
         unchecked_lines(&verdict.unchecked, "verified").into_iter().for_each(|it| println!("{it}"));
         verdict.failure.inspect(|it| eprintln!("vkmend: {it}, outside any compile"));
+        let compiles = if ending.crashed {
+            "no pipeline crashes outside the program"
+        } else {
+            "no compile failed"
+        };
         println!(
-            "Nothing to report: no compile failed, and {} verified. `vkmend check` looks for faults in the shaders.",
+            "Nothing to report: {compiles}, and {} verified. `vkmend check` looks for faults in the shaders.",
             counted(verdict.shaders.len() as u64, "shader")
         );
         return Ok(None);
@@ -153,7 +160,7 @@ fn of_compile(
     }
 }
 
-/// A driver may compile on a thread of its own, so after any crash the latest pipelines are tried.
+/// A driver may compile at a dispatch or on a thread of its own, so after any crash the latest pipelines are tried.
 fn of_late_compile(
     processes: &[Process],
     folder: &Path,
@@ -161,7 +168,9 @@ fn of_late_compile(
     limit: Duration,
 ) -> Result<Option<Capture>> {
     for process in processes.iter().filter(|it| ending.crashed && !it.exited) {
-        for pipeline in process.pipelines.iter().rev().take(8) {
+        eprintln!("vkmend: the program crashed outside any compile. Trying its pipelines alone");
+        let is_wanted = |_: &_| interrupt::caught().is_none();
+        for pipeline in process.pipelines.iter().rev().take(MOST_TRIED).take_while(is_wanted) {
             let fault = Fault::Crash { signal: None, frames: Vec::new() };
             let capture =
                 Capture::of(process, folder, pipeline.clone(), fault)?.confirmed(limit)?;
@@ -240,7 +249,15 @@ impl Capture {
         let (device, main) = ([target.vendor_id, target.device_id], codes.len().saturating_sub(1));
         let case = Case { version: VERSION, fault, is_confirmed: false, device, pipeline, main };
         let exhibit = Exhibit { case, codes, inputs: vec![0] };
-        Ok(Self { exhibit, originals, target, adapter: None, pursuit: None, obstacle: None })
+        Ok(Self {
+            exhibit,
+            originals,
+            target,
+            adapter: None,
+            pursuit: None,
+            obstacle: None,
+            is_late: false,
+        })
     }
 
     fn confirmed(mut self, limit: Duration) -> Result<Self> {
@@ -250,7 +267,7 @@ impl Capture {
             }
             outcome => outcome?,
         };
-        self.adapter = Some(outcome.adapter);
+        (self.adapter, self.is_late) = (Some(outcome.adapter), outcome.is_built);
         let seen = &self.exhibit.case.fault;
         let is_alike = |it: &Fault| {
             it == seen

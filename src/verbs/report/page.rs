@@ -101,6 +101,12 @@ pub(super) fn page(report: &Report) -> String {
         facts.join("\n- ")
     );
     text += &match &report.result {
+        _ if !case.is_confirmed => {
+            "```\n\nThat did not show it here. So far only the program has.\n".into()
+        }
+        _ if capture.is_late => {
+            "```\n\nThe driver compiles it only at a dispatch, even of no workgroups.\n".into()
+        }
         _ if !reduced.is_kernel() => format!("{settings}fossilize-replay {ARCHIVE}\n```\n"),
         result => format!(
             "```\n\nOr dispatch `{REDUCED}` once, with `{INPUTS}` as the storage buffer at set 0, binding 0{}. `{ARCHIVE}` only compiles it.\n",

@@ -123,11 +123,17 @@ struct Candidates {
     replacements: Vec<Interface>,
 }
 
+/// The driver never sees a replacement's `debugPrintfEXT`.
+fn interfaces(code: &[u32]) -> Result<Vec<Interface>, String> {
+    let silent = vkmend_passes::printf::without(code);
+    Interface::each(silent.as_deref().unwrap_or(code)).map_err(|why| why.to_string())
+}
+
 impl Judge<'_> {
     /// One that asks for no more than the original, and gives as much, fits wherever that does,
     /// unless specialization has a say.
     fn on_device(self, shader: &Shader, replacement: &Replacement) -> Result<Fit, String> {
-        let all = Interface::each(&replacement.code).map_err(|why| why.to_string())?;
+        let all = interfaces(&replacement.code)?;
         let originals = Interface::each(shader.code()).unwrap_or_default();
         if let Some((new, original)) = all.first().zip(originals.first()) {
             new.beyond(original).try_for_each(|item| offers::check_device(self.enabled, item))?;
@@ -207,8 +213,7 @@ fn as_specialized(code: &[u32], usage: &Usage) -> Result<Interface, String> {
         let plain = vkmend_passes::mend(code, Pass::SPECIALIZE.into(), &context)
             .ok()
             .and_then(|it| it.code);
-        let all =
-            Interface::each(plain.as_deref().unwrap_or(code)).map_err(|why| why.to_string())?;
+        let all = interfaces(plain.as_deref().unwrap_or(code))?;
         let own = all.into_iter().find(|it| pipeline.entry == Some((it.stage, &it.entry)));
         own.ok_or_else(|| "it lacks the stage's entry point".into())
     })
