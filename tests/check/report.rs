@@ -86,14 +86,19 @@ fn a_buried_crash_replays_on_its_driver_alone() {
     );
 }
 
+/// vkmend is asked to stop when it has validated so many modules.
+fn interrupted(run: Run, calls: u32) -> Run {
+    let real = program("spirv-val").unwrap();
+    let count = format!("echo >> ~/calls; [ $(wc -l < ~/calls) = {calls} ] && kill -TERM $PPID");
+    run.script("bin/spirv-val", &format!("{count}\nexec {real:?} \"$@\""));
+    let path = [run.home().join("bin"), real.with_file_name(""), "/usr/bin".into()];
+    run.env("PATH", std::env::join_paths(path).unwrap())
+}
+
 #[test]
 fn an_interruption_keeps_the_best_so_far() {
     let (run, tools) = (need!(Driver::named("radv-20.3")).bare(), need!(Tools::find()));
-    let real = need!(program("spirv-val"));
-    let count = "echo >> ~/calls; [ $(wc -l < ~/calls) = 12 ] && kill -TERM $PPID";
-    run.script("bin/spirv-val", &format!("{count}\nexec {real:?} \"$@\""));
-    let path = [run.home().join("bin"), real.with_file_name(""), "/usr/bin".into()];
-    let run = run.env("PATH", std::env::join_paths(path).unwrap());
+    let run = interrupted(run, 12);
     let job = dispatch(extended(&tools, &deep(&tools, MARK, 80)));
     let outcome = call(&run, "report -o case --passes none", &run.guest_line(attempt, vec![job]));
     assert!(outcome.assert_success().stdout.contains("before it was interrupted"), "{outcome}");
@@ -114,12 +119,15 @@ fn a_compiler_that_hangs_is_reported() {
 }
 
 #[test]
-fn a_crash_that_waits_for_the_dispatch_is_reduced() {
+fn a_crash_that_waits_for_the_dispatch_is_reported() {
     let ([faulty, sound], tools) =
-        (["lavapipe-26.2", "lavapipe-22.3"].map(Driver::named), need!(Tools::find()));
-    let (run, code) = (need!(faulty).bare(), deep(&tools, "f += float(exp(float16_t(g)));", 2));
-    let (page, text) = report(&run, "--passes none", dispatch(code));
-    assert!(text.contains(" Exp ") && page.contains("only at a dispatch"), "{page}");
+        (["lavapipe-25.0", "lavapipe-26.2"].map(Driver::named), need!(Tools::find()));
+    let nest = "if (word[at] < v) { word[at]++;".repeat(90) + &"}".repeat(90);
+    let run = interrupted(need!(faulty).bare(), 4);
+    let line = run.guest_line(attempt, vec![dispatch(deep(&tools, &nest, 0))]);
+    let outcome = call(&run, "report -o case --passes none", &line);
+    let page = fs::read_to_string(run.home().join("case/report.md")).unwrap_or_default();
+    assert!(page.contains("SIGSEGV") && page.contains("only at a dispatch"), "{outcome}");
     shows_only_on(&run, &need!(sound));
 }
 
