@@ -82,7 +82,8 @@ fn numbered_line(source: &str, wanted: u32) -> Option<String> {
     found.map(|line| line.trim().into())
 }
 
-/// The module with a debug line before each instruction, whose number is that one's offset.
-pub fn numbered(module: &Module) -> Option<Vec<u32>> {
-    module.edited(number_instructions).ok()?
+/// The module with a debug line before each instruction of the wanted blocks, whose number is that
+/// one's offset.
+pub fn numbered(module: &Module, is_wanted: impl Fn(usize) -> bool) -> Option<Vec<u32>> {
+    module.edited(|editor| number_instructions(editor, is_wanted)).ok()?
 }

@@ -9,7 +9,7 @@ use crate::{Pass, PassSet, mend};
 
 pub(super) fn flatten(original: &Module, pipeline: Pipeline) -> Result<Vec<u32>> {
     let mut editor = Editor::new(original, Task::default());
-    number_instructions(&mut editor)?;
+    number_instructions(&mut editor, |_| true)?;
     let bodies = original.bodies()?;
     let mut entries = Vec::from_iter(original.entries()?.iter().map(|it| it.function));
     entries.sort_unstable();
@@ -28,7 +28,10 @@ pub(super) fn flatten(original: &Module, pipeline: Pipeline) -> Result<Vec<u32>>
     }
 }
 
-pub(super) fn number_instructions(editor: &mut Editor) -> Result<()> {
+pub(super) fn number_instructions(
+    editor: &mut Editor,
+    is_wanted: impl Fn(usize) -> bool,
+) -> Result<()> {
     let (module, file) = (editor.module, editor.fresh_id());
     let is_before_strings = |op: Op| {
         use Op::*;
@@ -54,11 +57,11 @@ pub(super) fn number_instructions(editor: &mut Editor) -> Result<()> {
     for instruction in module.instructions_from(head.end()).filter(|&it| is_line(it)) {
         editor.remove(instruction);
     }
-    for block in &module.bodies()?.blocks {
+    for (index, block) in module.bodies()?.blocks.iter().enumerate() {
         for instruction in module.within(block.start..block.tail + 1).skip(1) {
             if module.is_debug_info(instruction) {
                 editor.remove(instruction);
-            } else if !is_line(instruction) {
+            } else if !is_line(instruction) && is_wanted(index) {
                 let offset = instruction.offset;
                 editor.insert(offset, |b| b.instruction(Op::Line, &[file, offset as u32, 0]));
             }
