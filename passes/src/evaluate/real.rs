@@ -178,7 +178,7 @@ impl Format {
     }
 
     /// Allows for flushing, and gives up near overflow.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn finish(self, mut x: Real) -> Known<Real> {
         let (precision, least, most) = self.shape();
         let fits = |grain: i32| grain >= least && x.size < power(grain + precision.min(24));
@@ -192,7 +192,7 @@ impl Format {
         if is_sound { Ok(x) } else { Err(Doubt::Unknown) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(self, x: Real, y: Real) -> Known<Real> {
         let (mut low, mut high) = (x.low + y.low, x.high + y.high);
         let roundings = x.roundings.max(y.roundings) + 1.0;
@@ -217,10 +217,13 @@ impl Format {
         self.add(x, y.negated())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn multiply(self, x: Real, y: Real) -> Known<Real> {
         let [p, q, r, s] = [x.low * y.low, x.low * y.high, x.high * y.low, x.high * y.high];
-        let (low, high, size) = (p.min(q).min(r.min(s)), p.max(q).max(r.max(s)), x.size * y.size);
+        // Unlike `min` and `max`, these spend nothing on NaNs.
+        let (min, max) = (|x, y| if x < y { x } else { y }, |x, y| if x > y { x } else { y });
+        let (low, high, size) =
+            (min(min(p, q), min(r, s)), max(max(p, q), max(r, s)), x.size * y.size);
         let grain = x.grain.zip(y.grain).map(|(x, y)| (x + y).clamp(-2000, 2000));
         self.finish(Real {
             low,
@@ -234,11 +237,15 @@ impl Format {
 
     /// It may be a product with the reciprocal.
     pub(crate) fn divide(self, x: Real, y: Real) -> Known<Real> {
+        self.multiply(x, self.reciprocal(y)?)
+    }
+
+    pub(crate) fn reciprocal(self, y: Real) -> Known<Real> {
         let (y, least) = (self.settle(y), power(self.shape().1.max(-126)));
         if y.low < least && y.high > -least || y.greatest_size() > least.recip() {
             return Err(Doubt::Unknown);
         }
-        self.multiply(x, Real::between(y.high.recip(), y.low.recip()).roughly(4.0))
+        Ok(Real::between(y.high.recip(), y.low.recip()).roughly(4.0))
     }
 
     /// The least and the greatest that `x - y` may seem to a comparison, which may move terms across.

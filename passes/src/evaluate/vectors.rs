@@ -1,5 +1,7 @@
 //! The operations whose lanes depend on each other, or that have two results.
 
+use std::cell::OnceCell;
+
 use super::real::{Doubt, Format, Known, Real};
 use super::{Cell, Computation, Slot};
 use crate::prelude::*;
@@ -23,8 +25,9 @@ pub(super) fn knows(operator: Operator) -> bool {
 }
 
 pub(super) fn compute(computation: &Computation, cells: &mut [Cell]) {
+    let common = &OnceCell::new();
     for index in 0..computation.result.len {
-        let cell = Whole { computation, cells }.cell(index);
+        let cell = Whole { computation, cells, common }.cell(index);
         cells[computation.result.at + index] = cell.unwrap_or_else(Cell::Doubt);
     }
 }
@@ -33,6 +36,8 @@ pub(super) fn compute(computation: &Computation, cells: &mut [Cell]) {
 struct Whole<'a> {
     computation: &'a Computation,
     cells: &'a [Cell],
+    /// A number that every lane needs.
+    common: &'a OnceCell<Known<Real>>,
 }
 
 impl Whole<'_> {
@@ -44,6 +49,7 @@ impl Whole<'_> {
         Ok(self.slot(argument)?.lane(self.cells, index))
     }
 
+    #[inline(always)]
     fn real(self, argument: usize, index: usize) -> Known<Real> {
         self.given(argument, index)?.real(self.computation.from)
     }
@@ -167,29 +173,34 @@ impl Whole<'_> {
         use Glsl::*;
         let (f, count, number) = (self.computation.from, self.slot(0)?.len, Real::exactly);
         let root = |square| f.glsl(FMax, &[square, number(0.0)]).and_then(|it| f.glsl(Sqrt, &[it]));
+        let once = |compute: &dyn Fn() -> Known<Real>| *self.common.get_or_init(compute);
         Ok(Cell::Real(match op {
             Length => root(self.dot(0, 0)?)?,
             Distance => root(
                 self.sum(count, |it| Ok([f.subtract(self.real(0, it)?, self.real(1, it)?)?; 2]))?,
             )?,
-            Normalize => f.divide(self.real(0, index)?, root(self.dot(0, 0)?)?)?,
+            Normalize => {
+                f.multiply(self.real(0, index)?, once(&|| f.reciprocal(root(self.dot(0, 0)?)?))?)?
+            }
             Cross => {
                 let term = |x: usize, y: usize| {
                     f.multiply(self.real(0, (index + x) % 3)?, self.real(1, (index + y) % 3)?)
                 };
                 f.subtract(term(1, 2)?, term(2, 1)?)?
             }
-            FaceForward => match f.compare(Op::FOrdLessThan, self.dot(2, 1)?, number(0.0))? {
-                true => self.real(0, index)?,
-                false => self.real(0, index)?.negated(),
-            },
+            FaceForward => {
+                match f.compare(Op::FOrdLessThan, once(&|| self.dot(2, 1))?, number(0.0))? {
+                    true => self.real(0, index)?,
+                    false => self.real(0, index)?.negated(),
+                }
+            }
             Reflect => {
-                let twice = f.multiply(number(2.0), self.dot(1, 0)?)?;
+                let twice = once(&|| f.multiply(number(2.0), self.dot(1, 0)?))?;
                 f.subtract(self.real(0, index)?, f.multiply(twice, self.real(1, index)?)?)?
             }
             Refract => {
                 let ratio = self.given(2, 0)?.real(Format::of(self.slot(2)?.ty.bits))?.roughly(1.0);
-                let cosine = self.dot(1, 0)?;
+                let cosine = once(&|| self.dot(1, 0))?;
                 let sine_squared = f.subtract(number(1.0), f.multiply(cosine, cosine)?)?;
                 let k =
                     f.subtract(number(1.0), f.multiply(f.multiply(ratio, ratio)?, sine_squared)?)?;
