@@ -80,8 +80,12 @@ impl Search<'_> {
         for round in 0.. {
             let before = instruction_count(&self.smallest.code);
             // Once little is left, the buffer costs more than it saves.
+            let excise = Step::Excise { first_own: self.now.code[3] };
+            if round == 0 {
+                self.take_common(excise)?;
+            }
             if round == 0 || before > 60 {
-                self.halve(Step::Excise { first_own: self.now.code[3] })?;
+                self.halve(excise)?;
             }
             Step::OF_CONTROL.into_iter().try_for_each(|step| self.halve(step))?;
             self.apply_pass("inline")?;
@@ -91,7 +95,21 @@ impl Search<'_> {
                 break;
             }
         }
+        self.halve(Step::Unify)?;
         self.halve(Step::Undeclare)
+    }
+
+    /// A compiler fails most often on what it seldom meets, and then this spares many halvings.
+    fn take_common(&mut self, step: Step) -> Result<bool, Stopped> {
+        let Ok(module) = Module::new(&self.now.code) else { return Ok(false) };
+        let mut sites = step.sites(&self.now.code, self.brief).unwrap_or_default();
+        let kind = |site: usize| module.operation(module.at(site)).map(|it| it.operator.name());
+        let mut counts = FxHashMap::<_, usize>::default();
+        sites.iter().for_each(|&it| *counts.entry(kind(it)).or_default() += 1);
+        let rare = sites.len() / 200;
+        sites.retain(|&it| counts[&kind(it)] > rare);
+        let candidate = step.take(&self.now, &sites, self.brief).ok().flatten();
+        self.attempt(candidate.and_then(|it| self.tidied(it)), true)
     }
 
     /// Takes `step` at all its sites, then at each half of them, and so on. It works from the end,
@@ -99,11 +117,15 @@ impl Search<'_> {
     fn halve(&mut self, step: Step) -> Result<(), Stopped> {
         let list = |search: &Self| step.sites(&search.now.code, search.brief).unwrap_or_default();
         let mut sites = list(self);
-        let mut size = sites.len();
+        let (mut size, mut is_first) = (sites.len(), true);
         while size > 0 {
             let mut end = sites.len();
             while end > 0 {
                 let start = end.saturating_sub(size);
+                // Taking it everywhere has hidden the fault once already.
+                if end - start == sites.len() && !std::mem::take(&mut is_first) {
+                    break;
+                }
                 let candidate = step.take(&self.now, &sites[start..end], self.brief).ok().flatten();
                 if self.attempt(candidate.and_then(|it| self.tidied(it)), step.may_grow())? {
                     sites = list(self);

@@ -26,6 +26,8 @@ pub(super) enum Step {
     /// A value becomes the latest before it of the same type.
     Repeat,
     Fix,
+    /// A constant becomes the first of its type.
+    Unify,
     /// A capability, an extension, a mode or a decoration goes.
     Undeclare,
 }
@@ -66,6 +68,7 @@ impl Step {
                         .map(|it| it.offset),
                 ));
             }
+            Self::Unify => all.filter(|&it| first_like(&module, it).is_some()).collect(),
             Self::Undeclare => all.filter(|&it| is_optional(it)).collect(),
             Self::Excise { first_own } => {
                 statements(&module)?.filter(|&it| !is_own(it, first_own)).collect()
@@ -104,6 +107,16 @@ impl Step {
             return excise(old, sites, first_own, brief);
         }
         let module = Module::new(&old.code)?;
+        if self == Self::Unify {
+            let pair =
+                |&site: &usize| module.at(site).result().zip(first_like(&module, module.at(site)));
+            let code = super::tidy::rewritten(
+                &module,
+                &sites.iter().filter_map(pair).collect(),
+                &<_>::default(),
+            );
+            return Ok(Some(Specimen { code, inputs: old.inputs.clone() }));
+        }
         let flow = Flow::of(&module)?;
         let code = module.edited(|editor| {
             sites.iter().try_for_each(|&it| self.edit(editor, &flow, module.at(it), brief))?;
@@ -189,6 +202,13 @@ fn values<'m>(module: &'m Module<'m>) -> impl Iterator<Item = Operation<'m>> {
     let is_header =
         |it: Instruction| it.is(Op::Function) || it.is(Op::FunctionParameter) || it.is_variable();
     module.functions().filter(move |&it| !is_header(it)).filter_map(|it| module.operation(it))
+}
+
+/// The first constant of the same type, if that is another.
+fn first_like(module: &Module, constant: Instruction) -> Option<Id> {
+    let type_id = constant.operands().first().filter(|_| constant.is(Op::Constant))?;
+    let mut earlier = module.declarations().take_while(|it| it.offset < constant.offset);
+    earlier.find(|it| it.is(Op::Constant) && it.operands().first() == Some(type_id))?.result()
 }
 
 /// The last value that it had, or else one.

@@ -105,7 +105,11 @@ fn forward_copies(code: &[u32]) -> Result<Vec<u32>> {
 }
 
 /// What is said of a `renamed` id goes too.
-fn rewritten(module: &Module, renamed: &FxHashMap<Id, Id>, gone: &FxHashSet<usize>) -> Vec<u32> {
+pub(super) fn rewritten(
+    module: &Module,
+    renamed: &FxHashMap<Id, Id>,
+    gone: &FxHashSet<usize>,
+) -> Vec<u32> {
     let mut out = module.code()[..5].to_vec();
     let stays = |it: &Instruction| {
         !gone.contains(&it.offset) && target(*it).is_none_or(|it| !renamed.contains_key(&it))
@@ -160,10 +164,7 @@ fn sweep(code: &[u32], outputs: &[Id], spares_dead_code: bool) -> Result<Vec<u32
         owners.push((instruction, owner, function));
     }
     let sizes = module.built_ins(BuiltIn::WorkgroupSize).into_iter().map(|it| it.0);
-    let has_size = module
-        .modes()
-        .any(|it| it.which == Some(ExecutionMode::LocalSize) && it.operands == [1, 1, 1]);
-    let sizes = sizes.filter(|&it| !has_size || !is_all_ones(&module, it));
+    let sizes = sizes.filter(|&it| !repeats_the_mode(&module, it));
     let live = graph.reach([0].into_iter().chain(sizes).chain(outputs.iter().copied()), |_| true);
 
     let mut out = code[..5].to_vec();
@@ -183,7 +184,10 @@ fn sweep(code: &[u32], outputs: &[Id], spares_dead_code: bool) -> Result<Vec<u32
     Ok(out)
 }
 
-fn is_all_ones(module: &Module, id: Id) -> bool {
-    let lanes = module.simple_value(id).ok().flatten().and_then(|it| module.constant(it).ok()?);
-    lanes.is_some_and(|it| it[..3] == [1, 1, 1])
+fn repeats_the_mode(module: &Module, size: Id) -> bool {
+    let mode = module.modes().find(|it| it.which == Some(ExecutionMode::LocalSize));
+    let lanes = module.simple_value(size).ok().flatten().and_then(|it| module.constant(it).ok()?);
+    mode.zip(lanes).is_some_and(|(mode, lanes)| {
+        mode.operands.iter().map(|&it| u64::from(it)).eq(lanes[..3].iter().copied())
+    })
 }
