@@ -233,6 +233,8 @@ mod tests {
         let add_all = |folder: &Path, shaders: &[&Shader]| {
             let dump = Dump::open(folder).unwrap();
             shaders.iter().for_each(|it| dump.add(it, Some(&[4]), by("carry")).unwrap());
+            // A child that another test is starting would keep the lock for a moment.
+            dump.index.unlock().unwrap();
             fs::read_to_string(folder.join(INDEX)).unwrap()
         };
         let whole = add_all(tempfile::tempdir().unwrap().path(), &[&first, &second]);

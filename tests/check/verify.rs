@@ -53,15 +53,17 @@ fn are_alike(right: &str, got: &str) -> bool {
     pairs.all(|(index, (right, got))| right.abs_diff(got) <= if index % 4 < 2 { 0 } else { 8 })
 }
 
-/// `VERIFY_SEED` gives other shaders.
+/// `VERIFY_SEED` gives other shaders, and `VKMEND_STRESS=full` makes them 2,000 instructions long.
 #[test]
 fn a_dozen_miscompiles_are_located_and_cured() {
     let (tools, sound) =
         (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")).bare().passes("none"));
     let mut rng =
         fastrand::Rng::with_seed(std::env::var("VERIFY_SEED").map_or(1, |it| it.parse().unwrap()));
+    let around = if vkmend_testbed::is_full() { 165 } else { 40 };
     let jobs = Vec::from_iter(SPOILT.iter().enumerate().map(|(number, (statement, _))| {
-        let code = tools.glsl("comp", &buried(&mut rng, &format!("spoil_{number}"), statement, 40));
+        let code =
+            tools.glsl("comp", &buried(&mut rng, &format!("spoil_{number}"), statement, around));
         dispatch(code, (0..64).map(|_| rng.u32(..)).collect())
     }));
     sound.guest(perform, jobs.clone()).unwrap();
@@ -86,10 +88,9 @@ fn a_dozen_miscompiles_are_located_and_cured() {
         );
         assert!(are_alike(right, got), "{statement}: {found:#}");
     }
-    assert!(
-        serde_json::from_str::<Value>(&outcome.stdout).unwrap()["rounds"].as_u64() <= Some(15),
-        "{outcome}"
-    );
+    let rounds = serde_json::from_str::<Value>(&outcome.stdout).unwrap()["rounds"].take();
+    println!("all are located and cured in {rounds} rounds");
+    assert!(rounds.as_u64() <= Some(15), "{outcome}");
 }
 
 #[test]
