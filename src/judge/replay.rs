@@ -19,7 +19,6 @@ use vkmend_passes::replay::{End, Machine, Replay};
 
 pub(crate) use self::pursuit::{How, Pursuit};
 pub(crate) use self::rounds::Rounds;
-use crate::launch::inspect;
 use crate::launch::tapes::{self, Taped};
 use crate::ui::findings::{Unchecked, counted};
 
@@ -41,8 +40,7 @@ pub(crate) struct Verdict {
     pub failure: Option<String>,
 }
 
-/// Unless it `wants_cures`, it ends once each miscompile is located.
-pub(crate) fn verify(rounds: &mut Rounds, wants_cures: bool) -> Result<Verdict> {
+pub(crate) fn verify(rounds: &mut Rounds) -> Result<Verdict> {
     let _catcher = interrupt::Catcher::start();
     let (mut verdict, mut pursuits) = (Verdict::default(), BTreeMap::new());
     let words = tape::words(if rounds.is_live() { 1 << 21 } else { 1 << 23 });
@@ -50,10 +48,11 @@ pub(crate) fn verify(rounds: &mut Rounds, wants_cures: bool) -> Result<Verdict> 
     loop {
         let run = rounds.make(recording.clone(), &[])?;
         let (before, is_first) = (verdict.shaders.len(), verdict.rounds == 0);
+        let tapes = tapes::read(&run.check)?;
         if is_first {
-            verdict.unmatched = inspect::unmatched(&run.check, &run.check.devices()?);
+            verdict.unmatched = tapes.unmatched;
         }
-        let crowded_out = verdict.survey(&run.check, &mut pursuits)?;
+        let crowded_out = verdict.survey(&run.check, tapes.all, &mut pursuits)?;
         (verdict.failure, verdict.rounds) =
             (verdict.failure.take().or(run.failure.filter(|_| is_first)), verdict.rounds + 1);
         if crowded_out.is_empty()
@@ -82,7 +81,7 @@ pub(crate) fn verify(rounds: &mut Rounds, wants_cures: bool) -> Result<Verdict> 
     verdict.unchecked.extend(rounds.left_out());
 
     while interrupt::caught().is_none() {
-        let next = pursuits.iter().filter_map(|(&id, it)| Some((id, it.next(wants_cures)?)));
+        let next = pursuits.iter().filter_map(|(&id, it)| Some((id, it.next()?)));
         let (orders, trials): (BTreeMap<_, _>, Vec<_>) =
             next.map(|(id, (order, passes))| ((id, order), (id, passes))).unzip();
         let Some(first) = orders.keys().next() else { break };
@@ -170,6 +169,7 @@ impl Verdict {
     fn survey(
         &mut self,
         check: &Check,
+        tapes: Vec<Taped>,
         pursuits: &mut BTreeMap<ShaderId, Pursuit>,
     ) -> Result<BTreeSet<ShaderId>> {
         let mut crowded_out = BTreeSet::new();
@@ -179,7 +179,7 @@ impl Verdict {
                 shader: None,
             });
         }
-        for taped in tapes::read(check)?.all {
+        for taped in tapes {
             let (note, id) = (&taped.note, taped.note.shader);
             note.unchecked.iter().for_each(|why| self.leave_out(id, why));
             let Some(layout) = &taped.layout else { continue };

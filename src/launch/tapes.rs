@@ -8,6 +8,8 @@ use vkmend_host::check::Check;
 use vkmend_passes::record::Layout;
 use vkmend_passes::record::tape::{Recording, Tape};
 
+use super::inspect;
+
 /// One form in which a device got a shader, and what its invocations wrote.
 pub(crate) struct Taped {
     pub note: Note,
@@ -23,11 +25,14 @@ pub(crate) struct Tapes {
     pub all: Vec<Taped>,
     /// How often the place that is traced has been met.
     pub visits: u64,
+    /// What `--shader` named in vain.
+    pub unmatched: Vec<String>,
 }
 
 pub(crate) fn read(check: &Check) -> Result<Tapes> {
-    let mut tapes = Tapes::default();
-    for device in check.devices().context("cannot read what the shaders have recorded")? {
+    let devices = check.devices().context("cannot read what the shaders have recorded")?;
+    let mut tapes = Tapes { unmatched: inspect::unmatched(check, &devices), ..Tapes::default() };
+    for device in devices {
         let variants = device.notes.iter().filter_map(|it| it.variant);
         let layouts = variants.map(|it| Ok((it.number, check.legend::<Layout>(it.legend)?)));
         let mut layouts = layouts.collect::<Result<BTreeMap<_, _>>>()?;

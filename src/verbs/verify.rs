@@ -50,7 +50,7 @@ pub(crate) fn run(args: Args) -> ExitCode {
 
 fn verify(args: Args) -> Result<ExitCode> {
     let mut rounds = Rounds::new(&args.patient, &args.shader, args.seconds, !args.json)?;
-    let verdict = replay::verify(&mut rounds, true)?;
+    let verdict = replay::verify(&mut rounds)?;
     drop(rounds);
     let findings =
         Vec::from_iter(verdict.miscompiles.iter().map(|it| Finding::of(it, args.keep.narrow)));

@@ -19,7 +19,7 @@ pub(super) const MOST_WORDS: usize = 256;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Layout {
     pub(crate) entry: Id,
-    pub(crate) constants: Vec<(u32, Vec<u8>)>,
+    constants: Vec<(u32, Vec<u8>)>,
     /// A tape has each one's index, plus 1.
     pub(crate) segments: Vec<Segment>,
     /// A load of what cannot change, and an earlier one of the same.
@@ -108,6 +108,11 @@ impl Layout {
             true => Ok(layout),
             false => Err(Error::unsupported("it has more than 65,534 places to record at")),
         }
+    }
+
+    /// The specialization, as a [`Pipeline`] holds it.
+    pub(crate) fn specialization(&self) -> Vec<(u32, &[u8])> {
+        self.constants.iter().map(|(id, bytes)| (*id, &bytes[..])).collect()
     }
 
     /// Whether a tape says what `id` was as it left the shader.

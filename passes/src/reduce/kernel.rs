@@ -11,7 +11,7 @@ use crate::record::tape::Recording;
 
 /// What came from outside is loaded from set 0, binding 0, and what left is stored there.
 pub fn kernel(code: &[u32], layout: &Layout, recording: &Recording) -> Result<Specimen> {
-    let constants = Vec::from_iter(layout.constants.iter().map(|(id, bytes)| (*id, &bytes[..])));
+    let constants = layout.specialization();
     let pipeline = Pipeline { constants: &constants, ..Pipeline::default() };
     let module = Module::new(code)?;
     let code = module.edited(|editor| make_compute(editor, layout.entry))?.unwrap_or_default();

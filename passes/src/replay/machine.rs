@@ -39,8 +39,7 @@ struct Run<'a> {
 impl<'a> Machine<'a> {
     /// `code` is as it was before it was instrumented.
     pub fn new(code: &'a [u32], layout: &'a Layout) -> Result<Self> {
-        let (module, constants) = (Module::new(code)?, layout.constants.iter());
-        let constants = Vec::from_iter(constants.map(|(id, bytes)| (*id, &bytes[..])));
+        let (module, constants) = (Module::new(code)?, layout.specialization());
         let plain =
             specialized(&module, Pipeline { constants: &constants, ..Pipeline::default() })?;
         let plain = Module::new(&plain)?;

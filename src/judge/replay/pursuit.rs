@@ -143,19 +143,19 @@ impl Pursuit {
 
     /// Whether the search has ended, with or without a cure.
     pub(crate) fn is_over(&self) -> bool {
-        self.next(true).is_none()
+        self.next().is_none()
     }
 
     /// What the next round is to record, and with which passes.
-    pub(super) fn next(&self, wants_cures: bool) -> Option<(Order, PassSet)> {
+    pub(super) fn next(&self) -> Option<(Order, PassSet)> {
         let (watch, passes) = match &self.phase {
             Phase::WatchAll => (Watch::All, PassSet::NONE),
             Phase::Halve { values, shows, hides } => {
                 (Watch::These(values[..shows.midpoint(*hides)].into()), PassSet::NONE)
             }
             Phase::Repeat => (Watch::Nothing, PassSet::NONE),
-            Phase::Cure(cures) if wants_cures => (Watch::Nothing, *cures.front()?),
-            _ => return None,
+            Phase::Cure(cures) => (Watch::Nothing, *cures.front()?),
+            Phase::Fluke => return None,
         };
         Some((
             Order { at: Some(self.recording.invocation), watch, ..Order::default() },

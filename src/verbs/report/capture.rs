@@ -94,7 +94,7 @@ pub(super) fn capture(patient: &Patient, limit: Duration) -> Result<Option<Captu
         "vkmend: no compile has failed. Running it again, to verify what the driver computes"
     );
     let mut rounds = Rounds::new(patient, &[], Duration::ZERO, false)?;
-    let verdict = replay::verify(&mut rounds, true)?;
+    let verdict = replay::verify(&mut rounds)?;
     let Some(pursuit) = verdict.miscompiles.into_iter().next() else {
         unchecked_lines(&verdict.unchecked, "verified").into_iter().for_each(|it| println!("{it}"));
         verdict.failure.inspect(|it| eprintln!("vkmend: {it}, outside any compile"));
