@@ -21,6 +21,7 @@ pub mod record;
 pub mod reduce;
 pub mod replay;
 mod set;
+mod straighten;
 
 pub use case::{Case, Effort, Mismatch, Trial};
 pub use cures::empty_fragment::empty_fragment;

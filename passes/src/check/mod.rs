@@ -20,6 +20,7 @@ mod memory;
 mod outputs;
 mod places;
 mod prepare;
+mod promote;
 mod races;
 mod ranges;
 mod shadows;

@@ -1,10 +1,12 @@
 //! Brings a module into the one shape that is instrumented: one entry point, plain constants, no
-//! calls, one return. An `OpLine` before each instruction says where it stood in the original.
+//! calls, one return, few variables. An `OpLine` before each instruction says where it stood in the original.
 
 use vkmend_spirv::{
     Context, Editor, Error, Function, Module, Op, Pipeline, Result, Section, Task, encode_string,
 };
 
+use super::promote::promote;
+use crate::straighten::{forward_copies, join_blocks, open_idle_loops};
 use crate::{Pass, PassSet, mend};
 
 pub(super) fn flatten(original: &Module, pipeline: Pipeline) -> Result<Vec<u32>> {
@@ -22,10 +24,18 @@ pub(super) fn flatten(original: &Module, pipeline: Pipeline) -> Result<Vec<u32>>
     let passes: PassSet = ["specialize", "inline"].into_iter().flat_map(Pass::named).collect();
     let context = Context { pipeline: Some(pipeline), ..Context::default() };
     let mended = mend(&numbered, passes, &context)?;
-    match mended.skipped.first() {
-        Some((pass, why)) => Err(Error::unsupported(format!("{pass} cannot prepare it: {why}"))),
-        None => Ok(mended.code.unwrap_or(numbered)),
+    if let Some((pass, why)) = mended.skipped.first() {
+        return Err(Error::unsupported(format!("{pass} cannot prepare it: {why}")));
     }
+    let inlined = mended.code.unwrap_or(numbered);
+    let module = Module::new(&inlined)?;
+    // Ids cannot be renamed in an instruction that is newer than the grammar.
+    if module.functions().any(|it| module.each_use(it, |_, _| {}).is_err()) {
+        return Ok(inlined);
+    }
+    let opened = open_idle_loops(&inlined)?;
+    let promoted = Module::new(&opened)?.edited(promote)?.unwrap_or(opened);
+    join_blocks(&forward_copies(&promoted)?)
 }
 
 pub(super) fn number_instructions(

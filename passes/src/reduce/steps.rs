@@ -110,7 +110,7 @@ impl Step {
         if self == Self::Unify {
             let pair =
                 |&site: &usize| module.at(site).result().zip(first_like(&module, module.at(site)));
-            let code = super::tidy::rewritten(
+            let code = crate::straighten::rewritten(
                 &module,
                 &sites.iter().filter_map(pair).collect(),
                 &<_>::default(),

@@ -2,6 +2,7 @@
 
 use super::excise::local_written;
 use crate::prelude::*;
+use crate::straighten::{forward_copies, join_blocks, target};
 
 /// The `outputs` stay, and with `spares_dead_code` so does all that a function computes.
 pub(super) fn tidy(code: &[u32], outputs: &[Id], spares_dead_code: bool) -> Result<Vec<u32>> {
@@ -70,76 +71,6 @@ fn prune(code: &[u32]) -> Result<Vec<u32>> {
     }
     out.extend(&code[copied..]);
     Ok(out)
-}
-
-/// Joins each block to the one before it, if only that leads there.
-fn join_blocks(code: &[u32]) -> Result<Vec<u32>> {
-    let module = Module::new(code)?;
-    let flow = Flow::of(&module)?;
-    let named = flow.order().iter().flat_map(|&it| [flow[it].merge, flow[it].continue_target]);
-    let named = FxHashSet::from_iter(named.flatten());
-    let (mut renamed, mut gone) = (FxHashMap::default(), FxHashSet::default());
-    for (before, block) in (1..flow.bodies.blocks.len()).map(|it| (it - 1, it)) {
-        let goes_straight = flow.terminator(before).is(Op::Branch) && flow[before].merge.is_none();
-        if goes_straight && flow.predecessors(block) == [before] && !named.contains(&block) {
-            let label = flow.label(before);
-            renamed.insert(flow.label(block), renamed.get(&label).copied().unwrap_or(label));
-            gone.extend([flow.block(before).terminator, flow.block(block).start]);
-        }
-    }
-    Ok(rewritten(&module, &renamed, &gone))
-}
-
-fn forward_copies(code: &[u32]) -> Result<Vec<u32>> {
-    let module = Module::new(code)?;
-    let (mut renamed, mut gone) = (FxHashMap::default(), FxHashSet::default());
-    let non_uniform = module.decorated_with(Decoration::NonUniform);
-    for copy in module.functions().filter(|it| it.is(Op::CopyObject)) {
-        let [_, id, value] = copy.take()?;
-        if !non_uniform.contains(&id) {
-            renamed.insert(id, renamed.get(&value).copied().unwrap_or(value));
-            gone.insert(copy.offset);
-        }
-    }
-    Ok(rewritten(&module, &renamed, &gone))
-}
-
-/// What is said of a `renamed` id goes too.
-pub(super) fn rewritten(
-    module: &Module,
-    renamed: &FxHashMap<Id, Id>,
-    gone: &FxHashSet<usize>,
-) -> Vec<u32> {
-    let mut out = module.code()[..5].to_vec();
-    let stays = |it: &Instruction| {
-        !gone.contains(&it.offset) && target(*it).is_none_or(|it| !renamed.contains_key(&it))
-    };
-    for instruction in module.globals().chain(module.functions()).filter(stays) {
-        let operands = out.len() + 1;
-        out.extend(instruction.words);
-        _ = module.each_use(instruction, |place, id| {
-            out[operands + place] = *renamed.get(&id).unwrap_or(&id)
-        });
-    }
-    out
-}
-
-/// The id that `instruction` only says something about.
-fn target(instruction: Instruction) -> Option<Id> {
-    use Op::*;
-    let describes = matches!(
-        instruction.op()?,
-        Name | MemberName
-            | Decorate
-            | MemberDecorate
-            | DecorateId
-            | DecorateString
-            | MemberDecorateString
-            | ExecutionMode
-            | ExecutionModeId
-            | TypeForwardPointer
-    );
-    instruction.operands().first().copied().filter(|_| describes)
 }
 
 fn sweep(code: &[u32], outputs: &[Id], spares_dead_code: bool) -> Result<Vec<u32>> {
