@@ -59,6 +59,8 @@ impl Checker<'_> {
             (operands[index], |all: &[Op]| all.iter().any(|&it| operator == it.into()));
         let given = tag;
         let mut tag = match (operand.ty.kind, result.kind) {
+            (Kind::Float, _) if self.spans.of(operand.id).is_finite() => tag,
+            (Kind::Float, Kind::Bool) if !self.spans.of(operand.id).may_be_nan => b.smin(tag, 0),
             (Kind::Float, Kind::Float)
                 if matches!(operator, Operator::Glsl(NMin | NMax | NClamp)) =>
             {
@@ -127,21 +129,22 @@ impl Checker<'_> {
         operands: &[Value],
         given: Option<Value>,
     ) -> Result<Option<Value>> {
-        // The tags know of NaNs already, and as signed numbers the spoilt ones are the least.
-        if domains::minds_only_nan(b.editor.module, operator, operands)
-            && self.wants(Fault::Nan)
-            && !self.keeps_all_operands
-        {
-            let site = self.sites.here(Fault::Undefined, Source::Computed, &[]);
-            return Ok(given.map(|given| {
-                let is_born = b.sge(given, NAN);
-                b.except(given, is_born, SPOILT | site)
-            }));
+        let is_lanewise = is_lanewise(operator, result, operands);
+        if domains::minds_only_nan(&self.spans, operator, operands) && self.wants(Fault::Nan) {
+            let may_be_nan = operands.iter().any(|it| self.spans.of(it.id).may_be_nan);
+            let Some(given) = given.filter(|_| may_be_nan) else { return Ok(given) };
+            let kept = if self.keeps_all_operands { operands } else { &[] };
+            let site =
+                self.sites.here(Fault::Undefined, Source::Computed, &Ledger::kept(kept, true));
+            // The tags know of NaNs already, and as signed numbers the spoilt ones are the least.
+            let is_born = b.sge(given, NAN);
+            self.ledger.born(b, site, is_born, kept, true)?;
+            return Ok(Some(b.except(given, is_born, SPOILT | site)));
         }
-        let Some(is_outside) = domains::is_outside(b, operator, result, operands) else {
+        let Some(is_outside) = domains::is_outside(b, &self.spans, operator, result, operands)
+        else {
             return Ok(given);
         };
-        let is_lanewise = is_lanewise(operator, result, operands);
         let mut kept = Ledger::kept(operands, is_lanewise);
         kept.iter_mut()
             .filter(|_| domains::is_signed(operator))
@@ -153,9 +156,16 @@ impl Checker<'_> {
             is_born = b.both(is_born, was_sound);
         }
         self.ledger.born(b, site, is_born, operands, is_lanewise)?;
-        let is_doubtful = operator == Glsl::SmoothStep.into();
-        let born = tags::when(b, is_born, site | if is_doubtful { DOUBTFUL } else { SPOILT });
-        Ok(self.merge(b, given, Some(born)))
+        Ok(match given {
+            Some(given) if operator != Glsl::SmoothStep.into() => {
+                Some(b.except(given, is_born, SPOILT | site))
+            }
+            _ => {
+                let class = if operator == Glsl::SmoothStep.into() { DOUBTFUL } else { SPOILT };
+                let born = tags::when(b, is_born, class | site);
+                self.merge(b, given, Some(born))
+            }
+        })
     }
 
     /// The `new` tag for `value`, unless the `old` is doubtful, which neither ends nor grows worse.
@@ -179,10 +189,25 @@ impl Checker<'_> {
         if !self.wants(Fault::Nan) {
             return Ok(tag);
         }
-        if let Some(given) = tag.filter(|_| !tags::keeps_trouble(operator)) {
-            let class = tags::class(b, result);
-            let (is_finite, if_spoilt) = (b.ult(class, INFINITE), b.smin(given, 0));
-            let left = b.select(is_finite, if_spoilt, given);
+        let span = |it: &Value| self.spans.of(it.id);
+        let is_sound = |it: &Value| !it.ty.is_float() || span(it).is_finite();
+        // A minimum or a maximum of a NaN has been spoilt.
+        let is_choice = matches!(operator, Operator::Glsl(Glsl::FMin | Glsl::FMax | Glsl::FClamp))
+            && self.wants(Fault::Undefined);
+        let may_end = match (operator, operands) {
+            _ if tags::keeps_trouble(operator) => false,
+            (_, []) => true,
+            (Operator::Core(Op::FDiv), [_, divisor]) => !span(divisor).size().is_finite(),
+            _ if is_choice => operands.iter().any(|it| !span(it).size().is_finite()),
+            _ => !operands.iter().all(is_sound),
+        };
+        if let Some(given) = tag.filter(|_| may_end) {
+            let mut left = b.smin(given, 0);
+            if !self.spans.of(whole).is_finite() {
+                let class = tags::class(b, result);
+                let is_finite = b.ult(class, INFINITE);
+                left = b.select(is_finite, left, given);
+            }
             tag = Some(self.keep_doubt(b, whole, given, left));
         }
         let is_computed = |it: &Value| {
@@ -191,22 +216,20 @@ impl Checker<'_> {
                 .origin(it.id)
                 .is_ok_and(|it| it.is_some_and(|it| tags::keeps_trouble(it.operator)))
         };
-        if self.casts_floats && (operands.is_empty() || !operands.iter().all(is_computed)) {
+        let is_known =
+            !operands.is_empty() && operands.iter().all(|it| is_sound(it) || is_computed(it));
+        if self.casts_floats && !is_known {
             tag = tag.map(|it| b.or(it, COMPUTED));
         }
         let is_covered = domains::has_only_its_domain(operator) && self.wants(Fault::Undefined);
-        if is_covered
-            || tags::makes_no_trouble(operator, result.ty, operands)
-            || is_tame(b, operator, operands)
-        {
+        if is_covered || self.spans.is_tame(whole) {
             return Ok(tag);
         }
         let is_lanewise = is_lanewise(operator, result.ty, operands);
         let is_undefined = domains::has_pole_at_zero(operator) && self.wants(Fault::Undefined);
         let fault = if is_undefined { Fault::Undefined } else { Fault::Nan };
         let is_product = tags::is_sum_or_product(operator)
-            || matches!(operands, &[_, y] if operator == Op::FDiv.into()
-                && domains::every_lane(b, y, |it| it != 0));
+            || matches!(operands, [_, y] if operator == Op::FDiv.into() && span(y).least() > 0.0);
         let is_kept = self.keeps_all_operands || !is_product;
         let kept = if is_kept { operands } else { &[] };
         let site = self.sites.here(fault, Source::Computed, &Ledger::kept(kept, is_lanewise));
@@ -247,19 +270,6 @@ impl Checker<'_> {
         let mut tags = tags.into_iter();
         self.shadows.map(b, operation.type_id, None, |_, _, _| Ok(tags.next().flatten()))
     }
-}
-
-/// Whether a constant operand keeps a sum, a product or a quotient from making trouble.
-fn is_tame(b: &Builder, operator: Operator, operands: &[Value]) -> bool {
-    use Op::*;
-    let (sizes, operands) = match operator {
-        Operator::Core(FAdd | FSub) => (0.0..=1e30, operands),
-        Operator::Core(FMul | VectorTimesScalar) => (f32::MIN_POSITIVE..=1.0, operands),
-        Operator::Core(FDiv) => (1.0..=1e30, operands.get(1..).unwrap_or_default()),
-        _ => return false,
-    };
-    let fits = |bits: u64| sizes.contains(&f32::from_bits(bits as u32).abs());
-    operands.iter().any(|&it| it.ty.bits == 32 && domains::every_lane(b, it, fits))
 }
 
 fn is_lanewise(operator: Operator, result: Type, operands: &[Value]) -> bool {

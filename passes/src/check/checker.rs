@@ -13,6 +13,7 @@ use super::ledger::Ledger;
 use super::ranges::Ranges;
 use super::shadows::Shadows;
 use super::site::{Fault, Reach, Sites, Source};
+use super::spans::Spans;
 use super::table::Table;
 use super::{Check, Checked, domains, tags};
 use crate::invocation::invocations;
@@ -57,6 +58,7 @@ pub(super) struct Checker<'a> {
     /// The values and variables that may get a tag. `None` in the walk that finds those.
     tagged: Option<ById<bool>>,
     pub(super) ranges: Ranges<'a>,
+    pub(super) spans: Spans<'a>,
     /// The one that is being instrumented.
     pub(super) block: usize,
     /// By a tag that is the worst of others: those.
@@ -98,6 +100,7 @@ impl<'a> Checker<'a> {
         };
         let uniformity = Uniformity::of(flow)?;
         let invocations = invocations(editor).ok().map(u64::from);
+        let spans = Spans::new(flow, check.faults.has(Fault::Undefined))?;
         let sums = module.functions().filter_map(|it| module.operation(it));
         let sums = sums.filter(|it| tags::is_sum_or_product(it.operator));
         let lanes =
@@ -106,7 +109,8 @@ impl<'a> Checker<'a> {
             check,
             entry,
             flow,
-            doubted: doubted(module, &uniformity)?,
+            doubted: doubted(module, &uniformity, &spans)?,
+            spans,
             uniformity,
             table: table.words,
             sites: Sites::new(original),
@@ -239,9 +243,9 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn doubted(module: &Module, uniformity: &Uniformity) -> Result<ById<bool>> {
+fn doubted(module: &Module, uniformity: &Uniformity, spans: &Spans) -> Result<ById<bool>> {
     let operations = || module.functions().filter_map(|it| module.operation(it));
-    let doubts = operations().filter(|it| domains::may_cross_edges(module, it));
+    let doubts = operations().filter(|it| domains::may_cross_edges(spans, it));
     let mut sources = Vec::from_iter(doubts.map(|it| it.result));
     // The graph does not lead through these.
     for class in [StorageClass::Workgroup, StorageClass::Output] {

@@ -1,7 +1,8 @@
 //! The operands for which an operation's result is undefined.
 
-use vkmend_spirv::{Builder, Glsl, Kind, Module, Op, Operation, Operator, Type, Value};
+use vkmend_spirv::{Builder, Glsl, Kind, Op, Operation, Operator, Type, Value};
 
+use super::spans::Spans;
 use super::tags;
 
 /// Where the result is undefined, lane by lane or for all of it. `None` if it never is.
@@ -10,13 +11,14 @@ use super::tags;
 /// powers as `exp2(y * log2(x))`, and the infinity is gone again.
 pub(super) fn is_outside(
     b: &mut Builder,
+    spans: &Spans,
     operator: Operator,
     result: Type,
     operands: &[Value],
 ) -> Option<Value> {
     match operator {
-        Operator::Core(op) => core(b, op, result, operands),
-        Operator::Glsl(op) => glsl(b, op, operands),
+        Operator::Core(op) => core(b, spans, op, result, operands),
+        Operator::Glsl(op) => glsl(b, spans, op, operands),
     }
 }
 
@@ -34,25 +36,18 @@ pub(super) fn has_pole_at_zero(operator: Operator) -> bool {
     [Glsl::Log, Glsl::Log2, Glsl::InverseSqrt].map(Into::into).contains(&operator)
 }
 
-/// Whether it is a `smoothstep` whose edges are not constants in the right order.
-pub(super) fn may_cross_edges(module: &Module, operation: &Operation) -> bool {
-    let edge = |index: usize| module.simple_value(*operation.arguments.get(index)?).ok()?;
+/// Whether it is a `smoothstep` whose edges may be in the wrong order.
+pub(super) fn may_cross_edges(spans: &Spans, operation: &Operation) -> bool {
     operation.operator == Glsl::SmoothStep.into()
-        && edge(0).zip(edge(1)).is_none_or(|(low, high)| !are_in_order(module, low, high))
-}
-
-fn are_in_order(module: &Module, low: Value, high: Value) -> bool {
-    let lanes = |x: Value| {
-        let bits = module.constant(x).ok()?.filter(|_| x.ty.scalar() == Type::F32)?;
-        Some(bits.map(|it| f32::from_bits(it as u32)))
-    };
-    lanes(low).zip(lanes(high)).is_some_and(|(low, high)| (0..4).all(|it| low[it] < high[it]))
+        && !matches!(operation.arguments, &[low, high, _] if spans.of(low).high < spans.of(high).low)
 }
 
 /// Whether a NaN is all that can be wrong with its operands.
-pub(super) fn minds_only_nan(module: &Module, operator: Operator, operands: &[Value]) -> bool {
+pub(super) fn minds_only_nan(spans: &Spans, operator: Operator, operands: &[Value]) -> bool {
     match (operator, operands) {
-        (Operator::Glsl(Glsl::FClamp), &[_, low, high]) => are_in_order(module, low, high),
+        (Operator::Glsl(Glsl::FClamp), &[_, low, high]) => {
+            spans.of(low.id).high <= spans.of(high.id).low
+        }
         _ => [Glsl::FMin.into(), Glsl::FMax.into()].contains(&operator),
     }
 }
@@ -64,7 +59,7 @@ pub(super) fn every_lane(b: &Builder, x: Value, holds: impl Fn(u64) -> bool) -> 
         .is_ok_and(|lanes| lanes.is_some_and(|lanes| lanes.into_iter().all(holds)))
 }
 
-fn core(b: &mut Builder, op: Op, result: Type, operands: &[Value]) -> Option<Value> {
+fn core(b: &mut Builder, spans: &Spans, op: Op, result: Type, operands: &[Value]) -> Option<Value> {
     use Op::*;
     Some(match (op, operands) {
         (UDiv | UMod | SDiv | SRem | SMod, &[x, y]) => {
@@ -79,9 +74,7 @@ fn core(b: &mut Builder, op: Op, result: Type, operands: &[Value]) -> Option<Val
             let overflows = b.both(is_least, by_minus_one);
             b.either(by_zero, overflows)
         }
-        (FMod | FRem, &[_, y]) if !every_lane(b, y, |it| it << (65 - y.ty.bits) != 0) => {
-            b.feq(y, 0.0)
-        }
+        (FMod | FRem, &[_, y]) if spans.of(y.id).least() == 0.0 => b.feq(y, 0.0),
         (ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic, &[x, count]) => {
             let greatest = b.editor.module.greatest(count).ok()?;
             greatest.is_none_or(|it| it >= x.ty.bits.into()).then(|| b.uge(count, x.ty.bits))?
@@ -95,55 +88,69 @@ fn core(b: &mut Builder, op: Op, result: Type, operands: &[Value]) -> Option<Val
             b.uge(end, x.ty.bits + 1)
         }
         (ConvertFToU | ConvertFToS, &[x]) => {
-            // A half cannot hold the limits of an integer.
-            let (x, is_signed) = (b.fconvert(x, Type::float(x.ty.bits.max(32))), op == ConvertFToS);
+            let (span, is_signed) = (spans.of(x.id), op == ConvertFToS);
             let end = 2_f64.powi(result.bits as i32 - i32::from(is_signed));
-            let (whole, is_nan) = (b.emit(Glsl::Trunc, x.ty, &[x.id]), tags::is_nan(b, x));
-            let (is_low, is_high) =
-                (b.flt(whole, if is_signed { -end } else { 0.0 }), b.fge(whole, end));
-            let is_outside = b.either(is_low, is_high);
-            b.either(is_outside, is_nan)
+            // A half cannot hold the limits of an integer.
+            let x = b.fconvert(x, Type::float(x.ty.bits.max(32)));
+            let precision = if x.ty.bits == 32 { f32::EPSILON.into() } else { f64::EPSILON };
+            let below = if is_signed { -end - (end * precision).max(1.0) } else { -1.0 };
+            let tests = [
+                (span.low <= below).then(|| b.fle(x, below)),
+                (span.high >= end).then(|| b.fge(x, end)),
+                span.may_be_nan.then(|| tags::is_nan(b, x)),
+            ];
+            any_of(b, tests)?
         }
         _ => return None,
     })
 }
 
-fn glsl(b: &mut Builder, op: Glsl, operands: &[Value]) -> Option<Value> {
+fn any_of(b: &mut Builder, tests: impl IntoIterator<Item = Option<Value>>) -> Option<Value> {
+    tests.into_iter().flatten().reduce(|x, y| b.either(x, y))
+}
+
+fn glsl(b: &mut Builder, spans: &Spans, op: Glsl, operands: &[Value]) -> Option<Value> {
     use Glsl::*;
+    let span = |x: Value| spans.of(x.id);
     let any_nan = |b: &mut Builder| {
-        let doubtful = Vec::from_iter(operands.iter().filter(|&&it| !every_lane(b, it, |_| true)));
-        let tests = Vec::from_iter(doubtful.into_iter().map(|&it| tags::is_nan(b, it)));
-        tests.into_iter().reduce(|x, y| b.either(x, y))
+        let tests = operands.iter().map(|&it| span(it).may_be_nan.then(|| tags::is_nan(b, it)));
+        let tests = Vec::from_iter(tests);
+        any_of(b, tests)
     };
     Some(match (op, operands) {
-        (Sqrt | InverseSqrt | Log | Log2 | Acosh, &[x]) => {
-            b.flt(x, if op == Acosh { 1.0 } else { 0.0 })
-        }
-        (Asin | Acos | Atanh, &[x]) => {
+        (Sqrt | InverseSqrt | Log | Log2, &[x]) if span(x).low < 0.0 => b.flt(x, 0.0),
+        (Acosh, &[x]) => b.flt(x, 1.0),
+        (Asin | Acos | Atanh, &[x]) if op == Atanh || span(x).size() > 1.0 => {
             let size = b.emit(FAbs, x.ty, &[x.id]);
             if op == Atanh { b.fge(size, 1.0) } else { b.fgt(size, 1.0) }
         }
         (Pow, &[x, y]) => {
-            let (is_negative, is_zero, is_no_root) = (b.flt(x, 0.0), b.feq(x, 0.0), b.fle(y, 0.0));
-            let is_pole = b.both(is_zero, is_no_root);
-            b.either(is_negative, is_pole)
+            let is_negative = (span(x).low < 0.0).then(|| b.flt(x, 0.0));
+            let is_pole = (span(x).low <= 0.0 && span(y).low <= 0.0).then(|| {
+                let (is_zero, is_no_root) = (b.feq(x, 0.0), b.fle(y, 0.0));
+                b.both(is_zero, is_no_root)
+            });
+            any_of(b, [is_negative, is_pole])?
         }
         (Atan2, &[y, x]) => {
             let (y, x) = (b.feq(y, 0.0), b.feq(x, 0.0));
             b.both(y, x)
         }
         (Normalize, &[x]) => {
-            let is_zero = b.feq(x, 0.0);
-            tags::across(b, is_zero, |b, x, y| b.both(x, y))
+            let x = b.fconvert(x, Type::float(x.ty.bits.max(32)));
+            let square = if x.ty.lanes > 1 { Op::Dot } else { Op::FMul };
+            let square = b.emit(square, x.ty.scalar(), &[x.id, x.id]);
+            b.flt(
+                square,
+                if x.ty.bits == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE },
+            )
         }
-        (SmoothStep, &[low, high, _]) if !are_in_order(b.editor.module, low, high) => {
-            b.fge(low, high)
-        }
+        (SmoothStep, &[low, high, _]) if span(low).high >= span(high).low => b.fge(low, high),
         (FMin | FMax, _) => any_nan(b)?,
         (FClamp | NClamp, &[_, low, high]) => {
-            let is_crossed = b.fgt(low, high);
+            let is_crossed = (span(low).high > span(high).low).then(|| b.fgt(low, high));
             let is_nan = if op == FClamp { any_nan(b) } else { None };
-            is_nan.map_or(is_crossed, |is_nan| b.either(is_crossed, is_nan))
+            any_of(b, [is_crossed, is_nan])?
         }
         (SClamp, &[_, low, high]) if low.ty.kind != Kind::Float => b.slt(high, low),
         (UClamp, &[_, low, high]) => b.ult(high, low),

@@ -25,6 +25,7 @@ mod races;
 mod ranges;
 mod shadows;
 mod site;
+mod spans;
 pub mod table;
 mod tags;
 mod values;

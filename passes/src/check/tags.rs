@@ -116,8 +116,11 @@ pub(super) fn class(b: &mut Builder, x: Value) -> Value {
 /// Whether `operator` gives an infinity or a NaN whenever it is given one, lane by lane.
 pub(super) fn keeps_trouble(operator: vkmend_spirv::Operator) -> bool {
     use {Glsl::*, Op::*};
-    let core = [FAdd, FSub, FMul, FNegate, FConvert, Dot, VectorTimesScalar].map(Into::into);
-    let glsl = [Fma, FAbs, Floor, Ceil, Trunc, Round, RoundEven, Sqrt, Length].map(Into::into);
+    let core = [FAdd, FSub, FMul, FNegate, FConvert, Dot, VectorTimesScalar, MatrixTimesVector]
+        .map(Into::into);
+    let glsl =
+        [Fma, FMix, Fract, Distance, FAbs, Floor, Ceil, Trunc, Round, RoundEven, Sqrt, Length]
+            .map(Into::into);
     core.contains(&operator) || glsl.contains(&operator)
 }
 
@@ -125,37 +128,4 @@ pub(super) fn is_sum_or_product(operator: vkmend_spirv::Operator) -> bool {
     use Op::*;
     [FAdd, FSub, FMul, Dot, VectorTimesScalar].map(Into::into).contains(&operator)
         || [Glsl::Fma, Glsl::FMix, Glsl::Cross].map(Into::into).contains(&operator)
-}
-
-/// Whether `operator` never gives a worse float than it is given.
-pub(super) fn makes_no_trouble(
-    operator: vkmend_spirv::Operator,
-    result: Type,
-    operands: &[Value],
-) -> bool {
-    use {Glsl::*, Op::*};
-    let glsl = [
-        FAbs,
-        FSign,
-        Floor,
-        Ceil,
-        Trunc,
-        Round,
-        RoundEven,
-        Step,
-        FMin,
-        FMax,
-        FClamp,
-        NMin,
-        NMax,
-        NClamp,
-        UnpackUnorm4x8,
-        UnpackSnorm4x8,
-        UnpackUnorm2x16,
-        UnpackSnorm2x16,
-    ];
-    glsl.map(Into::into).contains(&operator)
-        || operator == FNegate.into()
-        || operator == FConvert.into() && operands.iter().all(|it| it.ty.bits < result.bits)
-        || result.bits > 16 && [ConvertSToF, ConvertUToF].map(Into::into).contains(&operator)
 }
