@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use vkmend_passes::check::Faults;
+use vkmend_passes::check::{Fault, Faults};
 use vkmend_passes::record::Order;
 use vkmend_spirv::Stage;
 
@@ -13,7 +13,7 @@ use crate::rules::{Driver, Shader};
 use crate::{Digest, ShaderId};
 
 /// A program may have another release's layer, which then refuses.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
@@ -48,6 +48,11 @@ impl Request {
         Self { version: VERSION, faults, shaders, hang_after: None, recording: Some(recording) }
     }
 
+    /// Whether it looks for a fault inside running shaders.
+    pub fn looks_inside(&self) -> bool {
+        self.faults.iter().any(|it| it != Fault::Invalid)
+    }
+
     pub fn wants(&self, shader: &Shader) -> bool {
         let name = || shader.summary()?.name.as_deref();
         (self.shaders.is_empty() || self.shaders.iter().any(|it| is_meant(it, shader.id(), name())))
@@ -73,6 +78,8 @@ pub struct Note {
     /// `None` for a module that no pipeline has used yet.
     pub stage: Option<Stage>,
     pub variant: Option<Variant>,
+    /// It cannot run before another note has given it a variant, or said why it has none.
+    pub is_deferred: bool,
     /// What is not looked for, and why.
     pub unchecked: Vec<String>,
 }

@@ -89,18 +89,11 @@ hooks! {
     /// Only for live work.
     fn live_hook {
         c"vkDestroyShaderEXT" => shader_objects::destroy as vk::PFN_vkDestroyShaderEXT,
-        c"vkCreateSamplerYcbcrConversion" => kept::create_conversion as vk::PFN_vkCreateSamplerYcbcrConversion,
-        c"vkCreateSamplerYcbcrConversionKHR" => kept::create_conversion_khr as vk::PFN_vkCreateSamplerYcbcrConversion,
-        c"vkDestroySamplerYcbcrConversion" => kept::destroy_conversion as vk::PFN_vkDestroySamplerYcbcrConversion,
-        c"vkDestroySamplerYcbcrConversionKHR" => kept::destroy_conversion_khr as vk::PFN_vkDestroySamplerYcbcrConversion,
-        c"vkCreateSampler" => kept::create_sampler as vk::PFN_vkCreateSampler,
-        c"vkDestroySampler" => kept::destroy_sampler as vk::PFN_vkDestroySampler,
         c"vkAllocateCommandBuffers" => commands::allocate as vk::PFN_vkAllocateCommandBuffers,
         c"vkFreeCommandBuffers" => commands::free as vk::PFN_vkFreeCommandBuffers,
         c"vkDestroyCommandPool" => commands::destroy_pool as vk::PFN_vkDestroyCommandPool,
         c"vkBeginCommandBuffer" => commands::begin as vk::PFN_vkBeginCommandBuffer,
         c"vkEndCommandBuffer" => commands::end as vk::PFN_vkEndCommandBuffer,
-        c"vkCmdBindPipeline" => commands::bind_pipeline as vk::PFN_vkCmdBindPipeline,
         c"vkCmdBindShadersEXT" => commands::bind_shaders as vk::PFN_vkCmdBindShadersEXT,
         c"vkGetGeneratedCommandsMemoryRequirementsEXT" => generated::get_room as newer::PFN_vkGetGeneratedCommandsMemoryRequirementsEXT,
         c"vkCmdPreprocessGeneratedCommandsEXT" => generated::preprocess as newer::PFN_vkCmdPreprocessGeneratedCommandsEXT,
@@ -109,6 +102,19 @@ hooks! {
         c"vkQueueSubmit" => commands::submit as vk::PFN_vkQueueSubmit,
         c"vkQueueSubmit2" => commands::submit2 as vk::PFN_vkQueueSubmit2,
         c"vkQueueSubmit2KHR" => commands::submit2_khr as vk::PFN_vkQueueSubmit2,
+    }
+}
+
+hooks! {
+    /// Only if pipelines may be made again.
+    fn remaking_hook {
+        c"vkCreateSamplerYcbcrConversion" => kept::create_conversion as vk::PFN_vkCreateSamplerYcbcrConversion,
+        c"vkCreateSamplerYcbcrConversionKHR" => kept::create_conversion_khr as vk::PFN_vkCreateSamplerYcbcrConversion,
+        c"vkDestroySamplerYcbcrConversion" => kept::destroy_conversion as vk::PFN_vkDestroySamplerYcbcrConversion,
+        c"vkDestroySamplerYcbcrConversionKHR" => kept::destroy_conversion_khr as vk::PFN_vkDestroySamplerYcbcrConversion,
+        c"vkCreateSampler" => kept::create_sampler as vk::PFN_vkCreateSampler,
+        c"vkDestroySampler" => kept::destroy_sampler as vk::PFN_vkDestroySampler,
+        c"vkCmdBindPipeline" => commands::bind_pipeline as vk::PFN_vkCmdBindPipeline,
     }
 }
 
@@ -141,6 +147,7 @@ hooks! {
 fn optional_hook(settings: &Settings, has_store: bool, name: &CStr) -> vk::PFN_vkVoidFunction {
     let (is_live, is_checked) = (settings.live.is_some(), settings.is_instrumented());
     (live_hook(name).filter(|_| is_live))
+        .or_else(|| remaking_hook(name).filter(|_| is_live || settings.may_defer()))
         .or_else(|| render_pass_hook(name).filter(|_| is_live || is_checked))
         .or_else(|| timing_hook(name).filter(|_| settings.times_compiles()))
         .or_else(|| code_hook(name).filter(|_| has_store || is_checked))

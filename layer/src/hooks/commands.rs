@@ -1,4 +1,4 @@
-//! Command buffers and queues. These are hooked only for live work, and presents for the log too.
+//! Command buffers and queues. These are hooked only for live work, binds for a check too, and presents for the log.
 
 use std::ptr;
 
@@ -31,12 +31,13 @@ pub(crate) unsafe extern "system" fn bind_pipeline(
 ) {
     // SAFETY: valid usage. A variant lives for as long as a command buffer can hold it.
     unsafe {
-        let Some((live, next)) = with_live(commands, |next| next.bind_pipeline) else { return };
-        next(
-            commands,
-            point,
-            live.map_or(pipeline, |live| live.bind_pipeline(commands, point, pipeline)),
-        );
+        let Some((device, next)) = with_next(commands, |next| next.bind_pipeline) else { return };
+        let given = match (&device.live, &device.deferred) {
+            (Some(live), _) => live.bind_pipeline(commands, point, pipeline),
+            (_, Some(deferred)) => guard(|| deferred.bind(pipeline)).unwrap_or(pipeline),
+            _ => pipeline,
+        };
+        next(commands, point, given);
     }
 }
 

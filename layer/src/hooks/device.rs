@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 
 use crate::features::code::{CodeStore, Prepared};
+use crate::features::deferred::Deferred;
 use crate::features::live::Live;
 use crate::objects::Table;
 use crate::process::guard::guard;
@@ -63,8 +64,9 @@ pub(crate) unsafe extern "system" fn create(
                 guard(|| Arc::new(Mender::new(it, table.clone(), next, code.is_some())))
             });
             let live = mender.clone().and_then(|it| guard(|| Live::new(it, &request))?);
+            let deferred = mender.clone().and_then(|it| Deferred::new(it, &request));
             let get_proc_addr = link.get_proc_addr;
-            let device = Device { get_proc_addr, next, mender, code, live, table };
+            let device = Device { get_proc_addr, next, mender, code, live, deferred, table };
             DEVICES.insert(handle, device);
         }
         result
@@ -82,6 +84,8 @@ pub(crate) unsafe extern "system" fn destroy(
     }
     guard(|| device.code.as_ref().map(CodeStore::close));
     guard(|| device.live.as_ref().map(Live::close));
+    guard(|| device.deferred.as_ref().map(Deferred::close));
+    guard(|| device.table.clear());
     guard(|| device.mender.as_deref().map(Mender::close));
     if let Some(destroy) = device.next.functions.destroy_device {
         // SAFETY: valid usage.

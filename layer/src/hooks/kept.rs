@@ -1,5 +1,5 @@
 //! What pipelines are made from. Layouts tell a pass how many descriptors each binding has, and
-//! whether a replacement fits. Live work keeps all of these while it may rebuild a pipeline from one.
+//! whether a replacement fits. All of these are kept while the layer may make a pipeline from one.
 
 use std::sync::Arc;
 
@@ -22,7 +22,7 @@ macro_rules! kept {
             allocator: *const vk::AllocationCallbacks<'_>,
             out: *mut $handle,
         ) -> vk::Result {
-            // SAFETY: valid usage. Under live work, the next hook leaves the handle to the table,
+            // SAFETY: valid usage. If it is kept, the next hook leaves the handle to the table,
             // which is emptied before the device goes.
             unsafe {
                 let Some((device, next)) = with_next(handle, |next| next.$create) else { return NO_NEXT };
@@ -30,7 +30,7 @@ macro_rules! kept {
                 if result == vk::Result::SUCCESS && device.needs_layouts() {
                     let describe: unsafe fn(&Table, &$info) -> _ = $describe;
                     let mut kept: Kept<$handle, _> = describe(&device.table, &*info);
-                    kept.owned = device.live.as_ref().map(|_| device.next.own(*out, device.next.functions.$end));
+                    kept.owned = device.remakes().then(|| device.next.own(*out, device.next.functions.$end));
                     device.table.$table.insert(*out, Arc::new(kept));
                 }
                 result

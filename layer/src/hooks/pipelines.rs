@@ -30,7 +30,9 @@ unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
         let Some((device, next)) = with_next(handle, pick) else { return NO_NEXT };
         let infos = array(infos, count);
         let Some(mender) = &device.mender else { return compile(device, next, &infos.into()) };
-        match mender.mend_batch(infos, Purpose::Compile) {
+        let plan = guard(|| Some(device.deferred.as_ref()?.plan(infos))).flatten();
+        let plan = plan.unwrap_or_default();
+        match mender.mend_batch(infos, Purpose::Compile, !plan.is_empty()) {
             Ok(batch) => {
                 let shaders = batch.stages.iter().map(|stage| stage.identity);
                 let _compiling = mender.account.compiling(shaders);
@@ -51,6 +53,7 @@ unsafe fn create<Info: PipelineInfo + Repeatable, Next>(
                 if let Some(live) = &device.live {
                     guard(|| live.adopt_pipelines(infos, &batch, array(out, count)));
                 }
+                device.deferred.as_ref().inspect(|it| it.adopt(array(out, count), plan));
                 result
             }
             Err(error) => {
@@ -153,12 +156,12 @@ pub(crate) unsafe extern "system" fn create_ray_tracing(
                     out,
                 )
             };
-            let may_defer = matches!(batch.infos, Cow::Borrowed(_)) && device.live.is_none();
+            let may_defer = matches!(batch.infos, Cow::Borrowed(_)) && !device.remakes();
             if deferred == at_once || may_defer {
                 return call(deferred);
             }
-            // A deferred operation would read the copies after this call has freed them, and live
-            // work needs the handles.
+            // A deferred operation would read the copies after this call has freed them, and the
+            // handles may be needed at once.
             match call(at_once) {
                 vk::Result::SUCCESS => vk::Result::OPERATION_NOT_DEFERRED_KHR,
                 other => other,
@@ -178,6 +181,7 @@ pub(crate) unsafe extern "system" fn destroy(
         device.table.unoptimized.remove(pipeline);
         device.compiles().inspect(|compiles| compiles.forget(pipeline));
         device.code.as_ref().inspect(|code| code.forget_pipeline(pipeline));
+        device.deferred.as_ref().inspect(|deferred| deferred.release(pipeline));
         if !device.live.as_ref().is_some_and(|live| live.release(AppHandle::Pipeline(pipeline))) {
             next(handle, pipeline, device.allocator(allocator));
         }

@@ -97,7 +97,8 @@ unsafe fn with_mended(
         query: impl FnOnce(*mut c_void) -> vk::Result,
     ) -> Result<vk::Result, vk::Result> {
         // SAFETY: valid usage, and the caller has checked the tag.
-        let batch = unsafe { mender.mend_batch::<Info>(array(pipeline.cast(), 1), purpose) }?;
+        let batch =
+            unsafe { mender.mend_batch::<Info>(array(pipeline.cast(), 1), purpose, false) }?;
         Ok(query(batch.infos.as_ptr().cast_mut().cast()))
     }
     type Compute = vk::ComputePipelineCreateInfo<'static>;

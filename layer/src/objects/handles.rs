@@ -1,4 +1,4 @@
-//! Maps from the application's handles, and the objects that live work keeps alive.
+//! Maps from the application's handles, and the objects that the layer keeps alive.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -54,7 +54,7 @@ impl<H: Hash + Eq, T: Clone> Handles<H, T> {
 
 pub(crate) type KeptHandles<H, T> = Handles<H, Arc<Kept<H, T>>>;
 
-/// What is known of an object. For live work, the object itself lives as long as this does.
+/// What is known of an object. If pipelines may be made again, the object lives as long as this does.
 pub(crate) struct Kept<H: Copy, T> {
     pub about: T,
     /// It drops before its parts.

@@ -38,7 +38,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// Destroys what is held for live work.
+    /// Destroys what is held to make pipelines again.
     pub(crate) fn clear(&self) {
         self.layouts.clear();
         self.set_layouts.clear();

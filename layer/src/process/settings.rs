@@ -102,6 +102,12 @@ impl Settings {
         self.is_instrumented() || self.live.is_some()
     }
 
+    /// Whether a check of every shader may wait with a pipeline until that is bound.
+    pub(crate) fn may_defer(&self) -> bool {
+        let is_of_all = |it: &Check| it.request.looks_inside() && it.request.shaders.is_empty();
+        self.live.is_none() && self.check.as_ref().is_some_and(is_of_all)
+    }
+
     /// Whether anything can show how long compiles take, and what the program calls its shaders.
     pub(crate) fn times_compiles(&self) -> bool {
         self.dump.is_some() || self.live.is_some() || log::log_enabled!(log::Level::Info)

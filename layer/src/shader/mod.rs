@@ -11,6 +11,7 @@ mod checker;
 pub(crate) mod compiles;
 pub(crate) mod gpu;
 mod kept;
+pub(crate) mod mould;
 pub(crate) mod replace;
 pub(crate) mod rewriter;
 pub(crate) mod seen;
@@ -229,7 +230,7 @@ impl Mender {
             _ => self.rewriter.experiment(),
         };
         if let Some(Instrument::Check(check)) = experiment.instrument {
-            self.rewriter.checker.leave_out(&self.rewriter.gpu, check, shader, why);
+            self.rewriter.leave_out(check, shader, why);
         }
         let text = format!("shader {} is forwarded untouched: {why}", shader.label());
         self.account.shortfall(shader, purpose, text);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use spirv::Capability;
 use vkmend_formats::rules::Shader;
+use vkmend_host::check::Check;
 use vkmend_host::replacement::Replacement;
 use vkmend_mend::{Experiment, Failure, Fit, Instrument, Lowering, Outcome, ShaderRequest, Site};
 use vkmend_passes::{Pass, PassSet};
@@ -152,6 +153,11 @@ impl Rewriter {
             true => place.with_stages(shader.code(), among),
             false => among(&[]),
         }
+    }
+
+    /// Tells `check` why the driver gets `shader` unchecked.
+    pub(crate) fn leave_out(&self, check: &'static Check, shader: &Shader, why: &str) {
+        self.checker.leave_out(&self.gpu, check, shader, why);
     }
 
     pub(crate) fn check(

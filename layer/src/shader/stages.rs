@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
@@ -11,7 +12,7 @@ use vkmend_passes::{Pass, empty_fragment};
 
 use super::batch::{Batch, KnownStage};
 use super::replace::{self, Neighbour, Place};
-use super::seen::Seen;
+use super::seen::{Seen, Source};
 use super::{Mender, Purpose, blueprint, words};
 use crate::vulkan::chain::{Chain, UnknownStruct, array, find};
 use crate::vulkan::stages::{HasStages, PipelineInfo, Stage};
@@ -24,15 +25,21 @@ type Name = vk::DebugUtilsObjectNameInfoEXT<'static>;
 type Object = vk::ShaderCreateInfoEXT<'static>;
 
 impl Mender {
+    /// For `is_deferred`, see [`Place::is_deferred`].
+    ///
     /// # Safety
     /// `infos` are valid.
     pub(crate) unsafe fn mend_batch<'a, Info: PipelineInfo>(
         &self,
         infos: &'a [Info],
         purpose: Purpose,
+        is_deferred: bool,
     ) -> VkResult<Batch<'a, Info>> {
-        // SAFETY: the caller's promise.
-        self.walk(infos, purpose, |walk, info| unsafe { walk.mend_pipeline(info) })
+        self.walk(infos, purpose, |walk, info| {
+            walk.is_deferred = is_deferred;
+            // SAFETY: the caller's promise.
+            unsafe { walk.mend_pipeline(info) }
+        })
     }
 
     /// # Safety
@@ -48,19 +55,26 @@ impl Mender {
     /// `None` if the layer has not seen its code.
     ///
     /// # Safety
+    /// `stage` is valid.
+    pub(crate) unsafe fn source(&self, stage: &Stage) -> Option<Arc<Source>> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match find::<Inline>(stage.p_next) {
+                Some(inline) if stage.module == vk::ShaderModule::null() => Some(
+                    self.modules.source(&Shader::new(&words(inline.p_code, inline.code_size)?)),
+                ),
+                _ => self.modules.by_handle.get(stage.module)?.seen.source.clone(),
+            }
+        }
+    }
+
+    /// # Safety
     /// `stage` is valid for `'a`.
     unsafe fn neighbour<'a>(&self, stage: &Stage, layout: &'a Resources) -> Option<Neighbour<'a>> {
         // SAFETY: the caller's promise.
-        unsafe {
-            let source = match find::<Inline>(stage.p_next) {
-                Some(inline) if stage.module == vk::ShaderModule::null() => {
-                    self.modules.source(&Shader::new(&words(inline.p_code, inline.code_size)?))
-                }
-                _ => self.modules.by_handle.get(stage.module)?.seen.source.clone()?,
-            };
-            let replacements = replace::at_start(self.settings(), &source.shader());
-            Some(Neighbour { source, usage: stage.usage(layout), replacements })
-        }
+        let (source, usage) = unsafe { (self.source(stage)?, stage.usage(layout)) };
+        let replacements = replace::at_start(self.settings(), &source.shader());
+        Some(Neighbour { source, usage, replacements })
     }
 
     fn walk<'a, Info: Copy>(
@@ -73,6 +87,7 @@ impl Mender {
         let mut walk = Walk {
             mender: self,
             purpose,
+            is_deferred: false,
             batch,
             index: 0,
             is_unoptimized: false,
@@ -112,6 +127,7 @@ fn edit_each<T: Copy>(
 struct Walk<'m, 'a, Info: Clone> {
     mender: &'m Mender,
     purpose: Purpose<'m>,
+    is_deferred: bool,
     batch: Batch<'a, Info>,
     /// Of the create info at hand,
     index: usize,
@@ -208,6 +224,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                         colors,
                         is_robust,
                         lacks_fragment,
+                        is_deferred: self.is_deferred,
                     },
                 )
             })?;
@@ -320,6 +337,7 @@ impl<Info: Copy> Walk<'_, '_, Info> {
                 colors: None,
                 is_robust: None,
                 lacks_fragment: false,
+                is_deferred: false,
             };
             let seen = self.mender.receive(code, Some(place), self.purpose, |code| {
                 let (code, size) = self.batch.copies.keep_code(code);

@@ -7,6 +7,7 @@ use ash::vk;
 
 use super::registry::Registry;
 use crate::features::code::CodeStore;
+use crate::features::deferred::Deferred;
 use crate::features::live::Live;
 use crate::objects::Table;
 use crate::shader::Mender;
@@ -23,6 +24,7 @@ pub(crate) struct Device {
     pub mender: Option<Arc<Mender>>,
     pub code: Option<CodeStore>,
     pub live: Option<Live>,
+    pub deferred: Option<Deferred>,
     pub table: Arc<Table>,
 }
 
@@ -35,13 +37,18 @@ impl Device {
         self.mender.as_ref()?.account.compiles.as_ref()
     }
 
-    /// For an object that live work may keep. It is then destroyed later and on another thread,
+    /// Whether the layer may make one of the application's pipelines again.
+    pub(crate) fn remakes(&self) -> bool {
+        self.live.is_some() || self.deferred.is_some()
+    }
+
+    /// For an object that may be kept for that. It is then destroyed later and on another thread,
     /// where the application's callbacks may not be called.
     pub(crate) fn allocator<'a>(
         &self,
         given: *const vk::AllocationCallbacks<'a>,
     ) -> *const vk::AllocationCallbacks<'a> {
-        if self.live.is_some() { ptr::null() } else { given }
+        if self.remakes() { ptr::null() } else { given }
     }
 }
 

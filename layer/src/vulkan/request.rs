@@ -6,6 +6,7 @@ use ash::vk;
 use vkmend_spirv::reflect::features::{CORE_FEATURES, Feature, Flag};
 
 use super::chain::{Chain, Copies, UnknownStruct, array, find_flag};
+use super::newer;
 
 /// The layer's own `VkDeviceCreateInfo`. Until it is edited it equals the application's.
 pub(crate) struct DeviceRequest<'a> {
@@ -45,6 +46,13 @@ impl<'a> DeviceRequest<'a> {
 
     pub(crate) fn has_extension(&self, name: &CStr) -> bool {
         self.extensions().any(|enabled| enabled == name)
+    }
+
+    /// Such commands can use a pipeline that was never bound.
+    pub(crate) fn has_generated_commands(&self) -> bool {
+        [newer::EXT_DEVICE_GENERATED_COMMANDS_NAME, vk::NV_DEVICE_GENERATED_COMMANDS_NAME]
+            .into_iter()
+            .any(|name| self.has_extension(name))
     }
 
     pub(crate) fn add_extension(&mut self, name: &'static CStr) {

@@ -48,9 +48,13 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
         |note: &Note, why: &String| Unchecked { why: why.clone(), shader: Some(note.shader) };
     unchecked.extend(notes().flat_map(|note| note.unchecked.iter().map(|why| left_out(note, why))));
     let subject = |note: &Note| Subject::widest(note.shader, note.name.as_deref());
-    let mut checked = BTreeSet::from_iter(
-        notes().filter(|it| it.variant.is_some() && !missed.contains(&it.shader)).map(subject),
-    );
+    // One that was never bound has not gone unseen, any more than a checked one that never ran.
+    let refused = BTreeSet::from_iter(unchecked.iter().flat_map(|it| it.shader));
+    let is_checked = |it: &&Note| match it.variant {
+        Some(_) => !missed.contains(&it.shader),
+        None => it.is_deferred && !refused.contains(&it.shader),
+    };
+    let mut checked = BTreeSet::from_iter(notes().filter(is_checked).map(subject));
 
     if check.request.faults.has(Fault::Invalid) {
         let is_all = check.request.faults.iter().count() == 1;

@@ -22,7 +22,6 @@ use std::sync::{Arc, Mutex};
 
 use ash::vk::{self, PipelineCreateFlags2KHR as Flags};
 use vkmend_host::env;
-use vkmend_spirv::reflect::features::Feature;
 
 pub(crate) use self::pipeline::AppHandle;
 use self::pipeline::{LivePipeline, LiveStage, Swap, Variant, Version};
@@ -33,8 +32,8 @@ use crate::objects::Layout;
 use crate::process::guard::lock;
 use crate::shader::Mender;
 use crate::shader::batch::{Batch, KnownStage};
-use crate::vulkan::newer;
-use crate::vulkan::recipe::{Repeatable, Surroundings};
+use crate::shader::mould::Mould;
+use crate::vulkan::recipe::Repeatable;
 use crate::vulkan::request::DeviceRequest;
 use crate::vulkan::stages::PipelineInfo;
 
@@ -65,10 +64,7 @@ impl Live {
     pub(crate) fn new(mender: Arc<Mender>, request: &DeviceRequest) -> Option<Self> {
         let settings = mender.rewriter.gpu.settings;
         let session = Session::get(settings)?;
-        let has_generated_commands =
-            [newer::EXT_DEVICE_GENERATED_COMMANDS_NAME, vk::NV_DEVICE_GENERATED_COMMANDS_NAME]
-                .into_iter()
-                .any(|name| request.has_extension(name));
+        let has_generated_commands = request.has_generated_commands();
         let rebuilder = session.join(mender);
         server::start_once(session);
         Some(Self { rebuilder, session, has_generated_commands, has_bound_variant: false.into() })
@@ -102,7 +98,6 @@ impl Live {
             self.session.leave(&self.rebuilder);
             self.rebuilder.close();
         }
-        self.rebuilder.mender.table.clear();
     }
 
     /// # Safety
@@ -164,25 +159,16 @@ impl Live {
         let libraries = Vec::from_iter(
             origin.libraries.iter().filter_map(|&it| rebuilder.pipeline(AppHandle::Pipeline(it))),
         );
-        let (pass, subpass) = info.render_pass();
-        let render_pass = self.rebuilder.mender.table.render_passes.get(pass);
         let linked = libraries.iter().flat_map(|library| library.all_stages());
-        let around = Surroundings {
-            has_advanced_blending: rebuilder
-                .mender
-                .rewriter
-                .enabled
-                .feature(Feature::ADVANCED_BLEND_COHERENT_OPERATIONS),
-            subpass: render_pass.as_ref().and_then(|it| it.about.get(subpass as usize).copied()),
-            linked_stages: linked.fold(Default::default(), |all, stage| all | stage.bit),
-            is_linked_discarding: (libraries.iter())
-                .any(|library| library.recipe.as_ref().is_ok_and(|it| it.discards)),
-        };
+        let linked = (
+            linked.fold(Default::default(), |all, stage| all | stage.bit),
+            libraries.iter().any(|it| it.mould.as_ref().is_ok_and(|it| it.recipe.discards)),
+        );
         let is_whole =
             stages.len() == origin.stage_count && libraries.len() == origin.libraries.len();
         // SAFETY: the caller's promise.
-        let recipe = unsafe { info.recipe(&around) }
-            .and_then(|recipe| is_whole.then_some(recipe).ok_or_else(|| UNSEEN.into()));
+        let mould = unsafe { Mould::of(&rebuilder.mender, info, layout, linked) }
+            .and_then(|mould| is_whole.then_some(mould).ok_or_else(|| UNSEEN.into()));
         let library = match key {
             // SAFETY: `release` keeps the application from destroying it, and `close` drops it.
             AppHandle::Pipeline(handle) if flags.contains(Flags::LIBRARY) => unsafe {
@@ -201,11 +187,9 @@ impl Live {
             key,
             state: Mutex::new(state),
             library,
-            recipe,
+            mould,
             stages,
             libraries,
-            layout,
-            render_pass,
             original,
             was_counted: false.into(),
         };

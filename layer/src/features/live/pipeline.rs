@@ -14,14 +14,12 @@ use vkmend_formats::live::Problem;
 use vkmend_formats::{Digest, ShaderId};
 
 use super::shader::LiveShader;
-use crate::objects::{Layout, RenderPass};
-use crate::shader::replace::{Neighbour, Place};
+use crate::shader::mould::{Asked, Mended, Mould};
 use crate::shader::rewriter::Rewriter;
 use crate::shader::seen::{Seen, Tuning};
 use crate::shader::{Mender, Purpose, Rebuild};
 use crate::vulkan::owned::Owned;
-use crate::vulkan::recipe::{Ingredients, Made, Recipe};
-use crate::vulkan::usage::Resources;
+use crate::vulkan::recipe::Made;
 
 /// Pipelines and shader objects may have the same number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,11 +44,9 @@ pub(super) struct LivePipeline {
     /// A library's own handle, since what is rebuilt from it may outlast the application's use.
     pub library: Option<Owned<vk::Pipeline>>,
     /// Or why there is none.
-    pub recipe: Result<Recipe, String>,
+    pub mould: Result<Mould, String>,
     pub stages: Vec<LiveStage>,
     pub libraries: Vec<Arc<LivePipeline>>,
-    pub layout: Option<Arc<Layout>>,
-    pub render_pass: Option<Arc<RenderPass>>,
     /// The version that the application's own object is.
     pub original: Version,
     /// Whether a client last found it in use.
@@ -122,7 +118,7 @@ impl LivePipeline {
 
     /// Why it cannot be rebuilt, if it cannot.
     pub(super) fn obstacle(&self) -> Option<&str> {
-        let own = self.recipe.as_ref().err().map(String::as_str);
+        let own = self.mould.as_ref().err().map(String::as_str);
         own.or_else(|| self.libraries.iter().find_map(|library| library.obstacle()))
     }
 
@@ -143,11 +139,10 @@ impl LivePipeline {
                 Problem { shader: Some(stage.id()), text, is_partial: false }
             }));
         };
-        let recipe = self.recipe.as_ref();
-        let recipe =
-            recipe.inspect_err(|why| fail(&format_args!("needs a restart: {why}"))).ok()?;
-        let mended = self.mend(mender, recipe, problems)?;
-        let version = Version::of(mended.iter().map(|(_, seen)| seen), libraries);
+        let mould = self.mould.as_ref();
+        let mould = mould.inspect_err(|why| fail(&format_args!("needs a restart: {why}"))).ok()?;
+        let mended = self.mend(mender, mould, problems)?;
+        let version = Version::of(mended.iter().map(|it| &it.seen), libraries);
         if let Some(known) =
             [&self.original, current].into_iter().find(|it| it.fingerprint == version.fingerprint)
         {
@@ -155,22 +150,11 @@ impl LivePipeline {
         }
 
         let linked = libraries.iter().zip(&self.libraries);
-        let stages = self.stages.iter().zip(&mended).map(|(stage, (code, seen))| {
-            (code.as_deref().unwrap_or(&stage.shader.source.code), seen.tuning.subgroups)
-        });
-        let ingredients = Ingredients {
-            stages: stages.collect(),
-            libraries: linked
-                .clone()
-                .map(|(it, pipeline)| Handle::from_raw(it.raw(pipeline)))
-                .collect(),
-            is_unoptimized: version.is_unoptimized,
-            fragment: (mended.iter().any(|(_, seen)| seen.tuning.adds_fragment))
-                .then(vkmend_passes::empty_fragment),
-        };
-        let _compiling = mender.account.compiling(mended.iter().filter_map(|it| it.1.identity));
-        // SAFETY: the pipeline keeps the recipe's handles alive, and the variant its libraries.
-        let made = unsafe { recipe.make(&mender.next, &ingredients) }.inspect_err(|error| {
+        let handles = linked.clone().map(|(it, pipeline)| Handle::from_raw(it.raw(pipeline)));
+        // SAFETY: the pipeline keeps the mould alive, and the variant its libraries.
+        let made =
+            unsafe { mould.make(mender, &mended, handles.collect(), version.is_unoptimized) };
+        let made = made.inspect_err(|error| {
             fail(&format_args!("stays as it was: the driver answered VK_{error:?}"));
         });
         let _libraries =
@@ -179,46 +163,29 @@ impl LivePipeline {
         Some(Version { variant: Some(variant.into()), ..version })
     }
 
-    /// Each stage's code, if that is not the application's. `None` if one is not fit for the driver.
     fn mend(
         &self,
         mender: &Mender,
-        recipe: &Recipe,
+        mould: &Mould,
         problems: &RefCell<Vec<Problem>>,
-    ) -> Option<Vec<(Option<Vec<u32>>, Seen)>> {
+    ) -> Option<Vec<Mended>> {
         let requests = Vec::from_iter(self.stages.iter().map(|stage| stage.shader.request()));
-        let all = || {
-            let usages =
-                recipe.usages(self.layout.as_ref().map_or(Resources::NONE, |it| &it.about));
-            self.stages.iter().zip(&requests).zip(usages).enumerate()
-        };
-        let mut mended = Vec::new();
-        for (index, ((LiveStage { shader, latest, .. }, request), usage)) in all() {
-            let neighbours = || {
-                let others = all().filter(|(other, _)| *other != index);
-                Vec::from_iter(others.map(|(_, ((stage, request), usage))| Neighbour {
-                    source: stage.shader.source.clone(),
-                    usage,
-                    replacements: request.replacements.clone(),
-                }))
-            };
-            let place = Some(Place {
-                usage: &usage,
-                neighbours: &neighbours,
-                attributes: recipe.attributes(),
-                is_robust: recipe.is_robust(&usage),
-                lacks_fragment: recipe.lacks_fragment(),
-                colors: recipe.colors(|subpass| self.render_pass.as_ref()?.colors(subpass)),
-            });
-            let rebuild = Rebuild { request, is_counted: &shader.is_counted, latest, problems };
-            let mut code = None;
-            let seen =
-                mender.mend(&shader.source.shader(), place, Purpose::Rebuild(&rebuild), |it| {
-                    code = Some(it);
-                    Ok(())
-                });
-            let (_, seen) = mended.push_mut((code, seen.ok()?));
-            shader.note(request, seen);
+        let stages = || self.stages.iter().zip(&requests);
+        let rebuilds =
+            Vec::from_iter(stages().map(|(LiveStage { shader, latest, .. }, request)| Rebuild {
+                request,
+                is_counted: &shader.is_counted,
+                latest,
+                problems,
+            }));
+        let asked = self.stages.iter().zip(&rebuilds).map(|(stage, rebuild)| Asked {
+            source: &stage.shader.source,
+            replacements: rebuild.request.replacements.clone(),
+            purpose: Purpose::Rebuild(rebuild),
+        });
+        let mended = mould.mend(mender, &Vec::from_iter(asked))?;
+        for ((stage, request), mended) in stages().zip(&mended) {
+            stage.shader.note(request, &mended.seen);
         }
         Some(mended)
     }

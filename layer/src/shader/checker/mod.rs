@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::{io, mem, ptr};
 
 use ash::vk::MemoryPropertyFlags as Property;
-use vkmend_formats::check::{Note, Request, Variant};
+use vkmend_formats::check::{Note, Variant};
 use vkmend_formats::rules::Shader;
 use vkmend_host::check::{Check, Writer};
 use vkmend_passes::check::table::{self, RACE_BYTES, TICKETS};
@@ -83,8 +83,11 @@ impl Checker {
         self.note(gpu, check, (shader, code), |session, note| {
             let Some(place) = place else { return Ok(None) };
             note.stage = Some(stage_of(place.1.usage.stage));
-            let Request { faults, recording, .. } = &check.request;
-            if recording.is_none() && faults.iter().all(|it| it == Fault::Invalid) {
+            if check.request.recording.is_none() && !check.request.looks_inside() {
+                return Ok(None);
+            }
+            if place.1.is_deferred && self.support.allows(place.1.usage.stage).is_ok() {
+                note.is_deferred = true;
                 return Ok(None);
             }
             match catch(|| self.build((gpu, enabled), session, (shader, code), place)).flatten() {
@@ -129,6 +132,7 @@ impl Checker {
                 code: check.keep_code(code)?,
                 stage: None,
                 variant: None,
+                is_deferred: false,
                 unchecked: Vec::new(),
             };
             let instrumented = fill(&session, &mut note)?;

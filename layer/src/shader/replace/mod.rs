@@ -34,6 +34,8 @@ pub(crate) struct Place<'a> {
     pub is_robust: Option<bool>,
     /// See [`HasStages::lacks_fragment`](crate::vulkan::stages::HasStages::lacks_fragment).
     pub lacks_fragment: bool,
+    /// Its pipeline is never bound: a checked one is made when that is first asked.
+    pub is_deferred: bool,
 }
 
 impl Place<'_> {
@@ -85,7 +87,7 @@ pub(crate) struct Neighbour<'a> {
 }
 
 /// Those for the application's own objects.
-pub(super) fn at_start(settings: &Settings, shader: &Shader) -> Vec<Arc<Replacement>> {
+pub(crate) fn at_start(settings: &Settings, shader: &Shader) -> Vec<Arc<Replacement>> {
     // What was saved since is for live work to swap in, which can also take it back.
     let listing = (settings.replacements.as_ref())
         .filter(|listing| settings.live.is_none() || listing.is_as_listed(shader));
