@@ -1,6 +1,7 @@
 //! `vkmend check`, `trace`, `verify` and `report`, on programs that they start.
 
 mod buried;
+mod formulas;
 mod kinds;
 #[path = "../text/partners.rs"]
 mod partners;

@@ -10,8 +10,6 @@ use crate::outlet::{Memory, atomic, store_four, word};
 
 /// The host counts it up, from 1.
 pub const CLOCK: usize = 0;
-/// Not 0 once there is a report.
-const REPORTS: usize = 1;
 /// How many reports found no free slot. It is the count of one more, after the last.
 pub const LOST: usize = FIRST_SLOT + SLOTS * SLOT_WORDS + COUNT;
 /// Numbers the workgroups, across dispatches.
@@ -23,7 +21,8 @@ pub(super) const HUNG_LOOPS: std::ops::Range<usize> = 16..16 + 251;
 
 const FIRST_SLOT: usize = 512;
 const SLOTS: usize = 2048;
-const SLOT_WORDS: usize = 96;
+/// A power of two, so that an address takes no wide product.
+const SLOT_WORDS: usize = 128;
 /// How many slots a ledger tries.
 const PROBES: u32 = 2;
 /// They start as zeros.
@@ -41,7 +40,8 @@ pub(super) const LEDGER_WORDS: usize = SLOT_WORDS - BODY - 4;
 
 /// How many of its words are worth keeping.
 pub fn used(word: &dyn Fn(usize) -> u32) -> usize {
-    if word(REPORTS) == 0 { 0 } else { WORDS }
+    let mut counts = (FIRST_SLOT + COUNT..WORDS).step_by(SLOT_WORDS);
+    if counts.any(|it| word(it) > 0) { WORDS } else { 0 }
 }
 
 /// What some invocations had in common as they ended.
@@ -112,7 +112,5 @@ impl Table {
         let slot = b.select(serves, slot, SLOTS as u32);
         let count = words.in_row(b, slot, COUNT);
         atomic(b, Op::AtomicIAdd, count, Type::U32, &[one]);
-        let reports = self.words.header(b, REPORTS);
-        b.store(reports, one.id);
     }
 }

@@ -3,8 +3,9 @@
 use vkmend_spirv::{Builder, Form, Id, Instruction, Op, Operation, Operator, Result, Type, Value};
 
 use super::checker::{Checker, VALUE_FAULTS, arguments};
-use super::site::{self, Fault, Reach, Source};
+use super::site::{Fault, Reach, Source};
 use super::tags::{self, BAD, BLAMED, INFINITE, NAN};
+use crate::leaves::leaves;
 
 impl Checker<'_> {
     /// An instruction with no result: whatever it is given has left the shader.
@@ -46,10 +47,12 @@ impl Checker<'_> {
         let op = instruction.op().unwrap_or(Nop);
         let shadow = match (op, operation.arguments) {
             (CopyObject | CopyLogical, &[id]) => self.shadow(b, id)?,
-            (CompositeExtract, &[whole, ..])
-                if self.shadows.type_of(b.editor, module.type_id_of(whole)?)?.is_none() =>
-            {
-                self.arrive(b, operation.type_id, operation.result, None, site::Source::Memory)?
+            (CompositeExtract, &[whole, ..]) if self.is_untested(b, whole)? => {
+                let load = self.loads.get(&whole).copied();
+                let (at, source) = load.unwrap_or((self.sites.at, Source::Memory));
+                self.loads.insert(operation.result, (at, source));
+                self.sites.at = at;
+                self.arrive(b, operation.type_id, operation.result, None, source)?
             }
             (CompositeExtract, _) => self.mirror(b, operation, op, 0..1)?,
             (CompositeInsert | VectorShuffle, _) => self.mirror(b, operation, op, 0..2)?,
@@ -67,6 +70,13 @@ impl Checker<'_> {
         };
         self.shadows.set(operation.result, shadow);
         Ok(())
+    }
+
+    /// Whether `whole` could not be looked into as it arrived.
+    fn is_untested(&mut self, b: &mut Builder, whole: Id) -> Result<bool> {
+        let (module, ty) = (b.editor.module, b.editor.module.type_id_of(whole)?);
+        Ok(self.shadows.type_of(b.editor, ty)?.is_none()
+            || self.loads.contains_key(&whole) && leaves(module, ty)?.is_none())
     }
 
     /// As in `x != x`, which asks for a NaN.
@@ -173,15 +183,10 @@ impl Checker<'_> {
             let spoilt = tags::spoil(b, tag, BAD);
             self.keep_doubt(b, operation.result, tag, spoilt)
         });
-        let shadow = self.shadows.map(b, operation.type_id, None, |_, _, _| Ok(given))?;
         let is_input = matches!(operation.operator, Operator::Glsl(_));
-        self.arrive(
-            b,
-            operation.type_id,
-            operation.result,
-            shadow,
-            if is_input { Source::Input } else { Source::Memory },
-        )
+        let source = if is_input { Source::Input } else { Source::Memory };
+        let shadow = self.arrive(b, operation.type_id, operation.result, None, source)?;
+        self.shadows.map(b, operation.type_id, shadow, |b, _, own| Ok(tags::merge(b, own, given)))
     }
 
     /// Tags the NaNs and the infinities in a value that was not computed here.

@@ -93,6 +93,12 @@ void main() {
     for (uint i = 0; i < 2 + (id & 1); i++)
         barrier();  // barrier OpControlBarrier
 }
+//== a barrier that hangs on the count of an earlier loop
+void main() {
+    uint turns = 0;
+    while (turns < id) turns++;
+    if (turns < 4) barrier();  // barrier OpControlBarrier
+}
 //== a barrier that only looks doubtful
 void main() {
     for (uint i = 0; i < u[5] + id / 16; i++) {

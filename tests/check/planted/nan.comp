@@ -31,6 +31,19 @@ void main() {
 void main() {
     o[id] = f[7] * (id == 5 ? f[7] : 1);  // nan OpFMul at 5 of 1e+30,1e+30 times 1
 }
+//== an overflow of values that have limits
+void main() {
+    float x = clamp(id == 5 ? f[7] : f[1], 0, 1e20);
+    o[id] = x * x;  // nan OpFMul at 5 of 1e+20,1e+20 times 1
+}
+//== from a long array that is loaded whole
+struct Long { float all[80]; };
+layout(binding = 0) buffer L { Long whole; };
+float seventh(Long it) { return it.all[22]; }
+void main() {
+    Long copy = whole;  // nan OpLoad times 16
+    o[48 + id] = seventh(copy);
+}
 //== from memory
 void main() {
     float x = f[id == 9 ? 6 : 1];  // nan OpLoad at 9 times 1

@@ -44,6 +44,10 @@ void main() {
 void main() {
     o[id] = normalize(vec3(one, 0, 0)).x;  // undefined Normalize at 3 of 0.0,0.0,0.0 cure clamp-domains
 }
+//== normalize, of a vector whose square is lost
+void main() {
+    o[id] = normalize(vec2(id == 3 ? 1e-30 : f[1], f[0])).x;  // undefined Normalize at 3 times 1 cure clamp-domains
+}
 //== clamp
 void main() {
     o[id] = clamp(f[4], 0.5, one);  // undefined FClamp at 3 of 2.0,0.5,0.0 cure clamp-domains

@@ -20,6 +20,22 @@ guest! {
             Made::new(&device, route, &shaders, 1).run();
         }
     }
+
+    /// As a game does, it makes far more than it uses. What it uses comes last.
+    fn hoard((unused, used): (Shaders, Shaders)) {
+        let device = routes::open_with(&[heap::EXTENSION]);
+        let heap = Heap::new(&device, &[0]);
+        let _hoard = [1; 40].map(|k| Made::new(&device, Route::Compute { inline: true }, &unused, k));
+        let _last = Made::new(&device, Route::Graphics { inline: false }, &unused, 0);
+        for route in Route::ALL {
+            for made in [Made::new(&device, route, &used, 0), Made::on_heap(&device, &heap, route, &used, 0)] {
+                made.run();
+                made.run();
+            }
+        }
+        let checks = std::env::home_dir().unwrap().join(".local/state/vkmend/checks");
+        eprintln!("{}", std::process::Command::new("sh").arg("-c").arg(format!("find {0} -type f; cat {0}/*/*.json* | cut -c1-200", checks.display())).output().map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap());
+    }
 }
 
 fn findings(outcome: &Outcome, keys: [&str; 3]) -> Value {
@@ -43,6 +59,23 @@ fn every_route_is_checked_with_its_own_constants() {
         has(json!(["compute", "OpUDiv", 6])) && has(json!(["fragment", "OpUDiv", 12])),
         "{outcome}"
     );
+    assert!(
+        !outcome.stderr.contains("vkmend:") && outcome.validation_errors().is_empty(),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn a_program_that_makes_more_than_it_uses_pays_for_what_it_binds() {
+    let (tools, buffer) = (need!(Tools::find()), "layout(binding = 0) buffer B { uint y; };");
+    let [unused, used] = ["y = 3 / K", "y = (y + 7) / K"].map(|it| Shaders::new(&tools, buffer, it));
+    let run = need!(Driver::named("lavapipe-26.2")).bare().validation(Validation::Below);
+    let call = ["check", "--json", "--"].map(Into::into).into_iter();
+    let outcome = run.vkmend(call.chain(run.guest_line(hoard, (unused, used))));
+    let mut found = findings(&outcome, ["stage", "instruction", "count"]);
+    found.as_array_mut().unwrap().sort_by_key(Value::to_string);
+    assert_eq!(found, json!([["compute", "OpUDiv", 12], ["fragment", "OpUDiv", 24]]), "{outcome}");
+    assert!(false, "{outcome}");
     assert!(
         !outcome.stderr.contains("vkmend:") && outcome.validation_errors().is_empty(),
         "{outcome}"
