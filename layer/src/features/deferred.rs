@@ -11,6 +11,7 @@ use std::sync::{Arc, OnceLock};
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
 
 use crate::objects::Handles;
+use crate::process::guard::catch;
 use crate::shader::mould::{Asked, Mould};
 use crate::shader::seen::Source;
 use crate::shader::{Mender, Purpose, replace};
@@ -106,7 +107,16 @@ impl Deferred {
 }
 
 impl Later {
+    /// With `None`, the check has been told why its shaders run unchecked.
     fn make(&self, mender: &Mender) -> Option<Made> {
+        let check = mender.rewriter.gpu.settings.check.as_ref()?;
+        let leave_out = |why: &String| {
+            self.sources.iter().for_each(|it| mender.rewriter.leave_out(check, &it.shader(), why));
+        };
+        catch(|| self.attempt(mender)).flatten().inspect_err(leave_out).ok()
+    }
+
+    fn attempt(&self, mender: &Mender) -> Result<Made, String> {
         // The application's own object has been counted in the log's total.
         let (settings, is_counted) = (mender.rewriter.gpu.settings, &AtomicBool::new(true));
         let asked = self.sources.iter().map(|source| Asked {
@@ -115,15 +125,9 @@ impl Later {
             purpose: Purpose::Again(is_counted),
         });
         let stages = self.mould.mend(mender, &Vec::from_iter(asked));
+        let stages = stages.ok_or("its pipeline could not be made again")?;
         // SAFETY: the pipeline drops the result before the mould.
-        let made = stages.map(|it| unsafe { self.mould.make(mender, &it, Vec::new(), false) });
-        let why = match made {
-            Some(Ok(made)) => return Some(made),
-            Some(Err(error)) => format!("the driver answered its checks with VK_{error:?}"),
-            None => "its pipeline could not be made again".into(),
-        };
-        let check = settings.check.as_ref()?;
-        self.sources.iter().for_each(|it| mender.rewriter.leave_out(check, &it.shader(), &why));
-        None
+        unsafe { self.mould.make(mender, &stages, Vec::new(), false) }
+            .map_err(|error| format!("the driver answered its checks with VK_{error:?}"))
     }
 }

@@ -34,7 +34,7 @@ pub(crate) unsafe extern "system" fn bind_pipeline(
         let Some((device, next)) = with_next(commands, |next| next.bind_pipeline) else { return };
         let given = match (&device.live, &device.deferred) {
             (Some(live), _) => live.bind_pipeline(commands, point, pipeline),
-            (_, Some(deferred)) => guard(|| deferred.bind(pipeline)).unwrap_or(pipeline),
+            (_, Some(deferred)) => deferred.bind(pipeline),
             _ => pipeline,
         };
         next(commands, point, given);

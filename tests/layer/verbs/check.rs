@@ -1,8 +1,11 @@
 //! `vkmend check` on every route, for a whole run and live.
 
+use std::collections::BTreeSet;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
+use vkmend_host::check::Check;
+use vkmend_host::env;
 use vkmend_testbed::{Driver, Outcome, Tools, Validation, guest, need, vkmend};
 
 use super::tiles::Wall;
@@ -33,8 +36,10 @@ guest! {
                 made.run();
             }
         }
-        let checks = std::env::home_dir().unwrap().join(".local/state/vkmend/checks");
-        eprintln!("{}", std::process::Command::new("sh").arg("-c").arg(format!("find {0} -type f; cat {0}/*/*.json* | cut -c1-200", checks.display())).output().map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap());
+        let check = Check::open(std::env::var(env::CHECK).unwrap().as_ref()).unwrap();
+        let notes = check.devices().unwrap().remove(0).notes;
+        let instrumented = BTreeSet::from_iter(notes.iter().filter(|it| it.variant.is_some()).map(|it| it.shader));
+        eprintln!("{} are instrumented", instrumented.len());
     }
 }
 
@@ -68,14 +73,18 @@ fn every_route_is_checked_with_its_own_constants() {
 #[test]
 fn a_program_that_makes_more_than_it_uses_pays_for_what_it_binds() {
     let (tools, buffer) = (need!(Tools::find()), "layout(binding = 0) buffer B { uint y; };");
-    let [unused, used] = ["y = 3 / K", "y = (y + 7) / K"].map(|it| Shaders::new(&tools, buffer, it));
+    let [unused, used] =
+        ["y = 3 / K", "y = (y + 7) / K"].map(|it| Shaders::new(&tools, buffer, it));
     let run = need!(Driver::named("lavapipe-26.2")).bare().validation(Validation::Below);
     let call = ["check", "--json", "--"].map(Into::into).into_iter();
     let outcome = run.vkmend(call.chain(run.guest_line(hoard, (unused, used))));
     let mut found = findings(&outcome, ["stage", "instruction", "count"]);
     found.as_array_mut().unwrap().sort_by_key(Value::to_string);
     assert_eq!(found, json!([["compute", "OpUDiv", 12], ["fragment", "OpUDiv", 24]]), "{outcome}");
-    assert!(false, "{outcome}");
+    // All but the fragment shader that is never bound.
+    assert!(outcome.stderr.contains("4 are instrumented"), "{outcome}");
+    let all: Value = serde_json::from_str(&outcome.stdout).unwrap();
+    assert_eq!((&all["checked"], &all["unchecked"]), (&json!(5), &json!([])), "{outcome}");
     assert!(
         !outcome.stderr.contains("vkmend:") && outcome.validation_errors().is_empty(),
         "{outcome}"
