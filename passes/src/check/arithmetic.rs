@@ -30,10 +30,7 @@ impl Checker<'_> {
             .contains(&operator)
         {
             // Shaders load words and make floats of them.
-            let load = ids.first().and_then(|id| self.loads.get(id)).copied();
-            let (at, source) = load.unwrap_or((self.sites.at, Source::Memory));
-            self.sites.at = at;
-            return self.arrive(b, operation.type_id, result.id, tag.map(|it| it.id), source);
+            return self.arrive_late(b, operation, tag.map(|it| it.id));
         }
         if self.wants(Fault::Undefined) {
             tag = self.undefined(b, operator, result.ty, &operands, tag)?;

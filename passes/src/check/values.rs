@@ -48,11 +48,8 @@ impl Checker<'_> {
         let shadow = match (op, operation.arguments) {
             (CopyObject | CopyLogical, &[id]) => self.shadow(b, id)?,
             (CompositeExtract, &[whole, ..]) if self.is_untested(b, whole)? => {
-                let load = self.loads.get(&whole).copied();
-                let (at, source) = load.unwrap_or((self.sites.at, Source::Memory));
-                self.loads.insert(operation.result, (at, source));
-                self.sites.at = at;
-                self.arrive(b, operation.type_id, operation.result, None, source)?
+                self.loads.extend(self.loads.get(&whole).map(|&load| (operation.result, load)));
+                self.arrive_late(b, operation, None)?
             }
             (CompositeExtract, _) => self.mirror(b, operation, op, 0..1)?,
             (CompositeInsert | VectorShuffle, _) => self.mirror(b, operation, op, 0..2)?,
@@ -187,6 +184,19 @@ impl Checker<'_> {
         let source = if is_input { Source::Input } else { Source::Memory };
         let shadow = self.arrive(b, operation.type_id, operation.result, None, source)?;
         self.shadows.map(b, operation.type_id, shadow, |b, _, own| Ok(tags::merge(b, own, given)))
+    }
+
+    /// For floats that `operation` takes out of its first argument. If that was loaded, the load is blamed.
+    pub(super) fn arrive_late(
+        &mut self,
+        b: &mut Builder,
+        operation: &Operation,
+        shadow: Option<Id>,
+    ) -> Result<Option<Id>> {
+        let load = operation.arguments.first().and_then(|id| self.loads.get(id)).copied();
+        let (at, source) = load.unwrap_or((self.sites.at, Source::Memory));
+        self.sites.at = at;
+        self.arrive(b, operation.type_id, operation.result, shadow, source)
     }
 
     /// Tags the NaNs and the infinities in a value that was not computed here.
