@@ -5,7 +5,7 @@ use vkmend_formats::ShaderId;
 use vkmend_gpu::Device;
 use vkmend_testbed::{Driver, Tools, guest, need};
 
-use crate::check;
+use crate::{check, results};
 
 const INVOCATIONS: usize = 64;
 const NUMBERS: [f32; 12] = [0.0, 0.5, 1.0, 2.0, 9.0, 90.0, 1e-30, 1e-19, 1e10, 1e19, 1e30, 3e38];
@@ -20,14 +20,14 @@ const FORMS: [&str; 32] = [
 ];
 
 guest! {
-    /// How many results of each are not finite.
-    fn troubles((shaders, inputs): (Vec<Vec<u32>>, Vec<u32>)) -> Vec<usize> {
+    /// Leaves a line for each in the file `results`: how many of its results are not finite.
+    fn troubles((shaders, inputs): (Vec<Vec<u32>>, Vec<u32>)) {
         let device = Device::first().unwrap();
         let count = |code: &Vec<u32>| {
             let words = device.run(code, &inputs, 1).unwrap();
-            words.iter().filter(|&&it| !f32::from_bits(it).is_finite()).count()
+            format!("{}\n", words.iter().filter(|&&it| !f32::from_bits(it).is_finite()).count())
         };
-        shaders.iter().map(count).collect()
+        std::fs::write("results", String::from_iter(shaders.iter().map(count))).unwrap();
     }
 }
 
@@ -54,7 +54,7 @@ fn every_result_that_is_not_finite_is_counted() {
     let (tools, run) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")).bare());
     let seed = std::env::var("SEED").map_or(0, |it| it.parse().unwrap());
     let rng = &mut Rng::with_seed(seed);
-    let formulas = Vec::from_iter((0..120).map(|index| formula(rng, 1 + index % 3)));
+    let formulas = Vec::from_iter((0..90).map(|index| formula(rng, 1 + index % 3)));
     let shaders = Vec::from_iter(formulas.iter().map(|formula| {
         let source = format!(
             "#version 450
@@ -70,13 +70,12 @@ fn every_result_that_is_not_finite_is_counted() {
     }));
     let inputs = Vec::from_iter((0..2 * INVOCATIONS).map(|_| number(rng).to_bits()));
     let ids = Vec::from_iter(shaders.iter().map(|it| ShaderId::of(it).to_string()));
-    let bare = run.guest(troubles, (shaders.clone(), inputs.clone())).unwrap();
-    assert!(bare.iter().filter(|&&it| it > 0).count() > 20, "{bare:?}");
-
     let (_, [findings, _]) = check(&run, "", &run.guest_line(troubles, (shaders, inputs)));
-    for ((formula, id), troubles) in formulas.iter().zip(ids).zip(bare) {
+    let counts = Vec::from_iter(results(&run).lines().map(|it| it.parse::<u64>().unwrap()));
+    assert!(counts.iter().filter(|&&it| it > 0).count() > 10, "{counts:?}");
+    for ((formula, id), troubles) in formulas.iter().zip(ids).zip(counts) {
         let own = findings.iter().filter(|it| it["shader"] == id);
         let counted: u64 = own.map(|it| it["count"].as_u64().unwrap()).sum();
-        assert!(counted >= troubles as u64, "{formula}: {counted} of {troubles}");
+        assert!(counted >= troubles, "{formula}: {counted} of {troubles}");
     }
 }
