@@ -7,6 +7,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use ash::vk::{self, Handle, PipelineCreateFlags2KHR as Flags};
 
@@ -126,8 +127,13 @@ impl Later {
         });
         let stages = self.mould.mend(mender, &Vec::from_iter(asked));
         let stages = stages.ok_or("its pipeline could not be made again")?;
+        let start = Instant::now();
         // SAFETY: the pipeline drops the result before the mould.
-        unsafe { self.mould.make(mender, &stages, Vec::new(), false) }
-            .map_err(|error| format!("the driver answered its checks with VK_{error:?}"))
+        let made = unsafe { self.mould.make(mender, &stages, Vec::new(), false) };
+        if let Some(compiles) = &mender.account.compiles {
+            let ids = Vec::from_iter(self.sources.iter().map(|it| it.shader().id()));
+            compiles.add_one(&ids, start.elapsed());
+        }
+        made.map_err(|error| format!("the driver answered its checks with VK_{error:?}"))
     }
 }

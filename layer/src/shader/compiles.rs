@@ -80,7 +80,7 @@ impl Compiles {
         }
     }
 
-    fn add_one(&self, ids: &[ShaderId], time: Duration) {
+    pub(crate) fn add_one(&self, ids: &[ShaderId], time: Duration) {
         let mut shaders = lock(&self.shaders);
         for &id in ids {
             *shaders.entry(id).or_default().time.get_or_insert_default() += time;
