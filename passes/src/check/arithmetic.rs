@@ -255,13 +255,16 @@ impl Checker<'_> {
             }
             _ => self.worst(b, ids)?,
         };
+        let is_int = |&id: &Id| self.flow.module.int(id).is_ok();
+        let hides_floats = self.casts_floats || !ids.iter().all(is_int);
         let mut tags = Vec::new();
         for leaf in crate::leaves::leaves(b.editor.module, operation.type_id)?.unwrap_or_default() {
             let (tag, value) =
                 (given.map(|it| b.splat(it, leaf.ty.lanes)), leaf.value(b, operation.result));
             tags.push(match leaf.ty.is_float() {
                 true => self.float(b, operation.operator, (operation.result, value), &[], tag)?,
-                false => tag.map(|it| tags::spoil(b, it, BAD)),
+                false if hides_floats => tag.map(|it| tags::spoil(b, it, BAD)),
+                false => tag,
             });
         }
         let mut tags = tags.into_iter();

@@ -77,7 +77,8 @@ pub fn instrument(code: &[u32], pipeline: Pipeline, check: &Check) -> Result<Che
         original.check()?;
         let flat = prepare::flatten(&original, pipeline)?;
         let module = Module::new(&flat)?;
-        walk::instrument(&module, pipeline, &original, check)
+        let checked = walk::instrument(&module, pipeline, &original, check)?;
+        Ok(Checked { code: prepare::simplified(checked.code)?, ..checked })
     };
     attempt().map_err(|error: Error| error.to_string())
 }

@@ -28,12 +28,17 @@ pub(super) fn flatten(original: &Module, pipeline: Pipeline) -> Result<Vec<u32>>
         return Err(Error::unsupported(format!("{pass} cannot prepare it: {why}")));
     }
     let inlined = mended.code.unwrap_or(numbered);
-    let module = Module::new(&inlined)?;
+    simplified(inlined)
+}
+
+/// Does what a driver would do first, and takes longer over.
+pub(super) fn simplified(code: Vec<u32>) -> Result<Vec<u32>> {
+    let module = Module::new(&code)?;
     // Ids cannot be renamed in an instruction that is newer than the grammar.
     if module.functions().any(|it| module.each_use(it, |_, _| {}).is_err()) {
-        return Ok(inlined);
+        return Ok(code);
     }
-    let opened = open_idle_loops(&inlined)?;
+    let opened = open_idle_loops(&code)?;
     let promoted = Module::new(&opened)?.edited(promote)?.unwrap_or(opened);
     join_blocks(&forward_copies(&promoted)?)
 }
