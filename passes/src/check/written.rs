@@ -1,5 +1,7 @@
 //! Finds the loads of variables that every path has written, which need no test.
 
+use std::collections::hash_map::Entry;
+
 use crate::leaves::leaves;
 use crate::prelude::*;
 
@@ -75,14 +77,14 @@ pub(super) fn sure_loads(flow: &Flow, partial: &FxHashSet<Id>) -> Result<FxHashS
                 _ => continue,
             };
             let Some(part) = parts.get(&pointer) else { continue };
-            if !places.contains_key(&part.variable) {
+            if let Entry::Vacant(place) = places.entry(part.variable) {
                 let scalars = scalars(module, part.variable)?;
                 let count = scalars.as_ref().map_or(1, Vec::len);
                 if taken + count > u64::BITS as usize {
                     words.push(Vec::new());
                     taken = 0;
                 }
-                places.insert(part.variable, (words.len() - 1, taken, scalars));
+                place.insert((words.len() - 1, taken, scalars));
                 taken += count;
             }
             let (word, first, scalars) = &places[&part.variable];
