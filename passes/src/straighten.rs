@@ -58,12 +58,19 @@ pub(crate) fn forward_copies(code: &[u32]) -> Result<Vec<u32>> {
     for copy in module.functions().filter(is_copy) {
         let [_, id, value] = copy.take()?;
         // Where nothing leads, a phi may name itself.
-        if !non_uniform.contains(&id) && module.definition(value)?.offset < copy.offset {
+        let is_earlier = module.definition(value)?.offset < copy.offset;
+        if is_earlier && !non_uniform.contains(&id) && !is_negative(&module, value)? {
             renamed.insert(id, renamed.get(&value).copied().unwrap_or(value));
             gone.insert(copy.offset);
         }
     }
     Ok(rewritten(&module, &renamed, &gone))
+}
+
+/// Such a constant is no valid index, even where it is never reached.
+fn is_negative(module: &Module, id: Id) -> Result<bool> {
+    let Ok(value) = module.int(id) else { return Ok(false) };
+    Ok(module.literal(id)?.is_some_and(|it| value.ty.number(it) < 0))
 }
 
 /// What is said of a `renamed` id goes too.

@@ -5,7 +5,7 @@ use vkmend_formats::ShaderId;
 use vkmend_gpu::{Device, Job, Work};
 use vkmend_spirv::Stage;
 use vkmend_spirv::reflect::Summary;
-use vkmend_testbed::{Driver, Run, Tools, guest, need};
+use vkmend_testbed::{Driver, Run, Tools, guest, need, read_spirv};
 
 use crate::planted::{self, Case, Expected};
 use crate::{check, partners, perform, results};
@@ -113,6 +113,21 @@ fn innocent_shaders_give_the_same_bits_and_no_finding() {
         for ((case, bare), checked) in innocent.iter().zip(bare.lines()).zip(results(&run).lines())
         {
             assert_eq!(bare, checked, "{driver}: {}", case.name);
+        }
+    }
+}
+
+#[test]
+fn checked_shaders_are_valid() {
+    let (tools, driver) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")));
+    let (cases, run) = (planted::cases(&tools), driver.bare().passes("none"));
+    let cases = Vec::from_iter(cases.iter().filter(|it| it.expected.is_empty()));
+    for (dump, flags) in [("all", ""), ("one", "--only nan")] {
+        findings(&tools, &run, &format!("--hang-after 60 --dump {dump} {flags}"), &cases);
+        for case in &cases {
+            let file = format!("{dump}/{}.mended.spv", ShaderId::of(&case.code));
+            let verdict = tools.validate(&read_spirv(run.home().join(file)));
+            assert_eq!(verdict, Ok(()), "{} {flags}", case.name);
         }
     }
 }

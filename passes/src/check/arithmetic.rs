@@ -51,20 +51,18 @@ impl Checker<'_> {
         index: usize,
         tag: Value,
     ) -> Result<Value> {
-        use {Glsl::*, Op::*};
+        use Op::*;
         let (operand, is) =
             (operands[index], |all: &[Op]| all.iter().any(|&it| operator == it.into()));
         let given = tag;
         let mut tag = match (operand.ty.kind, result.kind) {
-            (Kind::Float, _) if self.spans.of(operand.id).is_finite() => tag,
-            (Kind::Float, Kind::Bool) if !self.spans.of(operand.id).may_be_nan => b.smin(tag, 0),
-            (Kind::Float, Kind::Float)
-                if matches!(operator, Operator::Glsl(NMin | NMax | NClamp)) =>
-            {
+            (Kind::Float, Kind::Float) if tags::drops_nan(operator) => {
                 let is_nan = tags::is_nan(b, operand);
                 b.except(tag, is_nan, 0)
             }
             (Kind::Float, Kind::Float) => tag,
+            (Kind::Float, _) if self.spans.of(operand.id).is_finite() => tag,
+            (Kind::Float, Kind::Bool) if !self.spans.of(operand.id).may_be_nan => b.smin(tag, 0),
             (Kind::Float, _) if is(&[Bitcast]) => {
                 let evidence = b.and(tag, COMPUTED | SPOILT);
                 let is_a_number = b.ine(evidence, 0);

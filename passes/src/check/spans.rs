@@ -1,5 +1,6 @@
 //! How great a float can be. An operation that can make no trouble of its operands needs no test.
 
+use super::tags;
 use crate::case::float_value;
 use crate::prelude::*;
 
@@ -56,8 +57,15 @@ impl Span {
         Self::of(corners.as_flattened())
     }
 
+    /// Where terms cancel, their errors stay: a driver may take `1 - x + 1e-9` for `1 - x`.
     fn plus(self, other: Self) -> Self {
-        Self::of(&[self.low + other.low, self.high + other.high])
+        let error = |x: f64, y: f64| if x * y < 0.0 { x.abs().min(y.abs()) * 0.01 } else { 0.0 };
+        let low = self.low + other.low - error(self.low, other.low);
+        Self::of(&[low, self.high + other.high + error(self.high, other.high)])
+    }
+
+    fn minus(self, other: Self) -> Self {
+        self.plus(other.map(|it| -it))
     }
 
     /// Zero times an infinity is no number, so it bounds nothing.
@@ -157,10 +165,15 @@ impl<'a> Spans<'a> {
     }
 
     fn computed(&mut self, operation: &Operation, room: Room) -> Option<Span> {
-        let given = Vec::from_iter(operation.arguments.iter().map(|&it| self.of(it)));
+        let mut given = Vec::from_iter(operation.arguments.iter().map(|&it| self.of(it)));
+        // These drop a NaN with its tag, even a spoilt one.
+        let drops_nan = tags::drops_nan(operation.operator);
+        for (span, id) in given.iter_mut().zip(operation.arguments).filter(|_| drops_nan) {
+            span.may_be_nan |= self.known.contains_key(id);
+        }
         let may_be_nan = given.iter().any(|it| it.may_be_nan);
         if let Some(span) = self.chosen(operation, &given, may_be_nan) {
-            self.tame.insert(operation.result);
+            self.tame.extend((!drops_nan || !span.may_be_nan).then_some(operation.result));
             return Some(span);
         }
         let (exact, is_harmless) = self.exact(operation, &given, room)?;
@@ -231,7 +244,7 @@ impl<'a> Spans<'a> {
         let shrinks = |x: Span| x.size() <= 1.0 && x.least() >= room.least;
         Some(match (operation.operator, given) {
             (Core(FAdd), &[x, y]) => (x.plus(y), is_slight(x) || is_slight(y)),
-            (Core(FSub), &[x, y]) => (x.plus(y.map(|it| -it)), is_slight(x) || is_slight(y)),
+            (Core(FSub), &[x, y]) => (x.minus(y), is_slight(x) || is_slight(y)),
             (Core(FMul | VectorTimesScalar), &[x, y]) => (product(x, y), shrinks(x) || shrinks(y)),
             (Core(FDiv), &[x, y]) if y.least() >= room.least => {
                 let inverse = y.map(f64::recip);
@@ -241,7 +254,9 @@ impl<'a> Spans<'a> {
             (Core(FConvert), &[x]) => (x, false),
             (Extended(Fma), &[x, y, z]) => (product(x, y).plus(z), false),
             (Extended(FMix), &[x, y, t]) => {
-                (x.times(one.plus(t.map(|it| -it))).plus(y.times(t)), false)
+                // Drivers use either formula.
+                let weighted = x.times(one.minus(t)).plus(y.times(t));
+                (weighted.hull(x.plus(t.times(y.minus(x)))), false)
             }
             (Extended(Cross), &[x, y]) => (Span::of(&[-2.0, 2.0]).times(x).times(y), false),
             (Extended(Length), &[x]) => {

@@ -119,9 +119,12 @@ pub(super) fn keeps_trouble(operator: vkmend_spirv::Operator) -> bool {
     let core = [FAdd, FSub, FMul, FNegate, FConvert, Dot, VectorTimesScalar, MatrixTimesVector]
         .map(Into::into);
     let glsl =
-        [Fma, FMix, Fract, Distance, FAbs, Floor, Ceil, Trunc, Round, RoundEven, Sqrt, Length]
-            .map(Into::into);
+        [Fma, Distance, FAbs, Floor, Ceil, Trunc, Round, RoundEven, Sqrt, Length].map(Into::into);
     core.contains(&operator) || glsl.contains(&operator)
+}
+
+pub(super) fn drops_nan(operator: vkmend_spirv::Operator) -> bool {
+    [Glsl::NMin, Glsl::NMax, Glsl::NClamp].map(Into::into).contains(&operator)
 }
 
 pub(super) fn is_sum_or_product(operator: vkmend_spirv::Operator) -> bool {

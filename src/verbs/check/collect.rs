@@ -30,7 +30,7 @@ pub(super) struct Verdict {
 /// `unchecked` is what the caller knows to have been left out.
 pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdict> {
     let devices = check.devices().context("cannot read what the check has left")?;
-    let missed = BTreeSet::from_iter(unchecked.iter().flat_map(|it| it.shader));
+    let mut missed = BTreeSet::from_iter(unchecked.iter().flat_map(|it| it.shader));
     let (mut findings, mut unchecked) = (Vec::new(), BTreeSet::from_iter(unchecked));
     if check.has_a_gap() {
         let why = "some shaders, since the layer could not write to the disk".into();
@@ -48,11 +48,14 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
         |note: &Note, why: &String| Unchecked { why: why.clone(), shader: Some(note.shader) };
     unchecked.extend(notes().flat_map(|note| note.unchecked.iter().map(|why| left_out(note, why))));
     let subject = |note: &Note| Subject::widest(note.shader, note.name.as_deref());
+    // The driver got these as they came, even if an earlier note has a variant.
+    let is_forwarded = |it: &&Note| it.stage.is_none() && !it.unchecked.is_empty();
+    missed.extend(notes().filter(is_forwarded).map(|it| it.shader));
     // One that was never bound has not gone unseen, any more than a checked one that never ran.
     let refused = BTreeSet::from_iter(unchecked.iter().flat_map(|it| it.shader));
     let is_checked = |it: &&Note| match it.variant {
         Some(_) => !missed.contains(&it.shader),
-        None => it.is_deferred && !refused.contains(&it.shader),
+        None => it.is_deferred && !refused.contains(&it.shader) && !check.has_a_gap(),
     };
     let mut checked = BTreeSet::from_iter(notes().filter(is_checked).map(subject));
 

@@ -115,3 +115,8 @@ void main() {
     o[id] = textureLod(textures[nonuniformEXT(id & 3)], vec2(0), 0).y + others[u[2]].words[id];
     o[id] += others[nonuniformEXT(id & 1)].words[id];
 }
+//== a negative index that is never used
+float at(int index) { return index >= 0 ? f[index] : 0; }
+void main() {
+    o[id] = at(-1) + at(1);
+}

@@ -2,8 +2,10 @@
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #extension GL_EXT_nonuniform_qualifier : require
+#extension GL_EXT_spirv_intrinsics : require
 layout(local_size_x = 16) in;
 layout(binding = 0) buffer B { uint u[16]; float f[16]; float o[]; };
+spirv_instruction(set = "GLSL.std.450", id = 80) float nmax(float x, float y);
 #define id gl_LocalInvocationID.x
 // It is 0 in invocation 3, and 1 in the others.
 #define one (id == 3 ? f[0] : f[1])
@@ -43,6 +45,15 @@ float seventh(Long it) { return it.all[22]; }
 void main() {
     Long copy = whole;  // nan OpLoad times 16
     o[48 + id] = seventh(copy);
+}
+//== a safeguard that the driver rounds away
+void main() {
+    float x = clamp(id == 3 ? f[4] : f[0], 0, 2);
+    o[id] = 1 / (2 - x + 1e-9);  // nan OpFDiv at 3 of 1.0,0.0 times 1
+}
+//== the greater of two NaNs
+void main() {
+    o[id] = nmax(f[id == 3 ? 6 : 1], f[6]);  // nan NMax at 3 times 1
 }
 //== from memory
 void main() {
@@ -96,6 +107,10 @@ void main() {
     float y = sqrt(one - 1);  // undefined Sqrt at 3 of -1.0 cure clamp-domains
     o[id] = x;
     o[id + 16] = y;
+}
+//== not mixed in
+void main() {
+    o[id] = mix(f[1], 1 / one, 0.0);
 }
 //== not selected
 void main() {

@@ -2,8 +2,10 @@
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 #extension GL_EXT_nonuniform_qualifier : require
+#extension GL_EXT_spirv_intrinsics : require
 layout(local_size_x = 16) in;
 layout(binding = 0) buffer B { uint u[16]; float f[16]; float o[]; };
+spirv_instruction(set = "GLSL.std.450", id = 80) float nmax(float x, float y);
 #define id gl_LocalInvocationID.x
 // It is 0 in invocation 3, and 1 in the others.
 #define one (id == 3 ? f[0] : f[1])
@@ -15,6 +17,11 @@ void main() {
 //== sqrt, hidden by a maximum
 void main() {
     o[id] = max(sqrt(one - 1), 0);  // undefined Sqrt at 3 of -1.0 cure clamp-domains
+}
+//== sqrt, of what a maximum has put in place of a NaN
+void main() {
+    float root = nmax(sqrt(clamp(id == 3 ? f[3] : f[1], -2, 2)), -1);
+    o[id] = sqrt(root);  // undefined Sqrt at 3 of -1.0 times 1 cure clamp-domains
 }
 //== log
 void main() {
