@@ -19,9 +19,13 @@ impl Checker<'_> {
         };
         let is_lanewise = is_lanewise(operator, result.ty, &operands);
         let mut given = None;
+        // A NaN is dropped only for a number.
+        let stays_nan = tags::drops_nan(operator) && self.spans.of(result.id).may_be_nan;
+        let stays_nan = stays_nan.then(|| tags::is_nan(b, result));
         for (index, &operand) in operands.iter().enumerate() {
-            let Some(mut tag) = self.tag(b, operand)? else { continue };
-            tag = self.through(b, operator, result.ty, &operands, index, tag)?;
+            let Some(own) = self.tag(b, operand)? else { continue };
+            let mut tag = self.through(b, operator, result.ty, &operands, index, own)?;
+            tag = stays_nan.map_or(tag, |it| b.select(it, own, tag));
             tag = if is_lanewise { tag } else { tags::worst(b, tag) };
             given = self.merge(b, given, Some(tag));
         }

@@ -173,7 +173,7 @@ impl<'a> Spans<'a> {
         }
         let may_be_nan = given.iter().any(|it| it.may_be_nan);
         if let Some(span) = self.chosen(operation, &given, may_be_nan) {
-            self.tame.extend((!drops_nan || !span.may_be_nan).then_some(operation.result));
+            self.tame.insert(operation.result);
             return Some(span);
         }
         let (exact, is_harmless) = self.exact(operation, &given, room)?;

@@ -53,7 +53,8 @@ void main() {
 }
 //== the greater of two NaNs
 void main() {
-    o[id] = nmax(f[id == 3 ? 6 : 1], f[6]);  // nan NMax at 3 times 1
+    float x = one / one;  // nan OpFDiv at 3 times 1 cure clamp-domains
+    o[id] = nmax(x, x + f[1]);
 }
 //== from memory
 void main() {
