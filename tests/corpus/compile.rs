@@ -102,7 +102,7 @@ pub(crate) fn compare(paths: &[PathBuf], rewrite: Rewrite) -> bool {
     let (most_at_the_median, most_at_worst) = match rewrite {
         Rewrite::All => (1.5, 5.0),
         Rewrite::Check { is_robust: true } => (3.0, f64::MAX),
-        Rewrite::Check { is_robust: false } => (4.5, f64::MAX),
+        Rewrite::Check { is_robust: false } => (4.0, f64::MAX),
     };
     let driver = Driver::named("radv-25.0").unwrap();
     // By turns, so that both meet the same load on the machine.
