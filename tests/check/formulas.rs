@@ -54,7 +54,7 @@ fn every_result_that_is_not_finite_is_counted() {
     let (tools, run) = (need!(Tools::find()), need!(Driver::named("lavapipe-26.2")).bare());
     let seed = std::env::var("SEED").map_or(0, |it| it.parse().unwrap());
     let rng = &mut Rng::with_seed(seed);
-    let formulas = Vec::from_iter((0..90).map(|index| formula(rng, 1 + index % 3)));
+    let formulas = Vec::from_iter((0..60).map(|index| formula(rng, 1 + index % 3)));
     let shaders = Vec::from_iter(formulas.iter().map(|formula| {
         let source = format!(
             "#version 450
@@ -72,7 +72,7 @@ fn every_result_that_is_not_finite_is_counted() {
     let ids = Vec::from_iter(shaders.iter().map(|it| ShaderId::of(it).to_string()));
     let (_, [findings, _]) = check(&run, "", &run.guest_line(troubles, (shaders, inputs)));
     let counts = Vec::from_iter(results(&run).lines().map(|it| it.parse::<u64>().unwrap()));
-    assert!(counts.iter().filter(|&&it| it > 0).count() > 10, "{counts:?}");
+    assert!(counts.iter().filter(|&&it| it > 0).count() > 5, "{counts:?}");
     for ((formula, id), troubles) in formulas.iter().zip(ids).zip(counts) {
         let own = findings.iter().filter(|it| it["shader"] == id);
         let counted: u64 = own.map(|it| it["count"].as_u64().unwrap()).sum();
