@@ -32,7 +32,8 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
     let devices = check.devices().context("cannot read what the check has left")?;
     let mut missed = BTreeSet::from_iter(unchecked.iter().flat_map(|it| it.shader));
     let (mut findings, mut unchecked) = (Vec::new(), BTreeSet::from_iter(unchecked));
-    if check.has_a_gap() {
+    let has_a_gap = check.has_a_gap();
+    if has_a_gap {
         let why = "some shaders, since the layer could not write to the disk".into();
         unchecked.insert(Unchecked { why, shader: None });
     }
@@ -55,7 +56,7 @@ pub(super) fn verdict(check: &Check, unchecked: Vec<Unchecked>) -> Result<Verdic
     let refused = BTreeSet::from_iter(unchecked.iter().flat_map(|it| it.shader));
     let is_checked = |it: &&Note| match it.variant {
         Some(_) => !missed.contains(&it.shader),
-        None => it.is_deferred && !refused.contains(&it.shader) && !check.has_a_gap(),
+        None => it.is_deferred && !refused.contains(&it.shader) && !has_a_gap,
     };
     let mut checked = BTreeSet::from_iter(notes().filter(is_checked).map(subject));
 
